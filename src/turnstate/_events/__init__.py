@@ -1,0 +1,1 @@
+"""The vocabulary: what a log can hold, as plain data."""

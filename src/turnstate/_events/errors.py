@@ -1,0 +1,34 @@
+"""Every error that the library raises, by who can put it right."""
+
+
+class TurnstateError(Exception):
+    """The base of all of turnstate's errors."""
+
+
+class InvalidInput(TurnstateError, ValueError):
+    """The caller passed something that cannot be used. Nothing was written."""
+
+
+class NotFound(TurnstateError, LookupError):
+    """No such session, event, call or handle."""
+
+
+class Conflict(TurnstateError):
+    """The write contradicts one that is already in the log. Nothing was written."""
+
+
+class OverBudget(TurnstateError):
+    """What a request must hold is larger than its budget."""
+
+    def __init__(self, message: str, needed: int = 0, budget: int = 0) -> None:
+        super().__init__(message)
+        self.needed = needed
+        self.budget = budget
+
+
+class CannotCarry(TurnstateError):
+    """The conversation holds content that the requested format has no way to express."""
+
+
+class StoreError(TurnstateError):
+    """The database cannot be opened, read or written, or what it holds is damaged."""

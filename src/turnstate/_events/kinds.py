@@ -1,0 +1,226 @@
+"""The kinds of event. This module is the stored format: fields are added, never changed.
+
+A field that equals its default is not stored, so a default can never change either.
+Events refer to each other by number.
+"""
+
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from msgspec import Struct
+
+Role = Literal["system", "user", "assistant", "tool"]
+Range = tuple[int, int]
+"""The first and last of a run of event numbers."""
+
+
+class Usage(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Tokens as the provider reported them. None means that it did not say."""
+
+    input: int | None = None
+    """All input, the cached part included, whichever way the provider counts."""
+    output: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+
+
+class Payload(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    kind: ClassVar[str]
+
+    @property
+    def target(self) -> int | None:
+        """The earlier event whose standing this one changes. Stores index it."""
+        return None
+
+
+class Configured(Payload, frozen=True, kw_only=True):
+    kind = "recipe"
+    recipe: dict[str, Any]
+    subject: str | None = None
+
+
+class Instructed(Payload, frozen=True, kw_only=True):
+    """One named block of instructions: as text, or as the wire message that carried it."""
+
+    kind = "instructions"
+    name: str
+    format: str = "plain"
+    items: list[Any]
+    """Empty when the block is withdrawn."""
+    version: str | None = None
+
+
+class Said(Payload, frozen=True, kw_only=True):
+    """A message, kept exactly as its format wrote it. One tool result is one event."""
+
+    role: ClassVar[Role]
+    format: str = "plain"
+    items: list[Any]
+    joined: bool = False
+    """It shared one wire message with the event before it."""
+
+
+class SystemSaid(Said, frozen=True, kw_only=True):
+    kind = "system"
+    role = "system"
+
+
+class UserSaid(Said, frozen=True, kw_only=True):
+    kind = "user"
+    role = "user"
+
+
+class AssistantSaid(Said, frozen=True, kw_only=True):
+    kind = "assistant"
+    role = "assistant"
+    request: int | None = None
+    usage: Usage | None = None
+    finish: str | None = None
+    interrupted: bool = False
+    withheld: str | None = None
+    """Why nobody may see it."""
+
+
+class ToolSaid(Said, frozen=True, kw_only=True):
+    kind = "tool_result"
+    role = "tool"
+    denied: bool = False
+    repair: int | None = None
+    """The event whose call never finished; this result was written to stand in."""
+
+
+class Failed(Payload, frozen=True, kw_only=True):
+    kind = "failure"
+    request: int
+    error: str
+    overflow: bool = False
+    counted: int | None = None
+    """The provider's own count of the input, where its error gave one."""
+    limit: int | None = None
+
+
+class Excluded(Payload, frozen=True, kw_only=True):
+    kind = "exclusion"
+    event: int
+    why: str | None = None
+
+    @property
+    def target(self) -> int:
+        return self.event
+
+
+class Corrected(Payload, frozen=True, kw_only=True):
+    kind = "correction"
+    event: int
+    role: Role
+    format: str = "plain"
+    items: list[Any]
+    why: str | None = None
+
+    @property
+    def target(self) -> int:
+        return self.event
+
+
+class Rewound(Payload, frozen=True, kw_only=True):
+    """Events from `before` up to this one no longer count."""
+
+    kind = "rewind"
+    before: int
+    why: str | None = None
+
+    @property
+    def target(self) -> int:
+        return self.before
+
+
+class Forked(Payload, frozen=True, kw_only=True):
+    """The events before this one are copies from another session."""
+
+    kind = "fork"
+    parent: str
+    at: int
+
+
+class Stub(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What stands for part of a message in later requests."""
+
+    event: int
+    why: str
+    text: str | None = None
+    arguments: dict[str, str] = {}
+    """Shorter arguments, as JSON text, by the position of the call in the message."""
+    reasoning: bool = True
+    """False once the message's reasoning is no longer sent."""
+
+
+class Rebuilt(Payload, frozen=True, kw_only=True):
+    """Curation: what left the request, what stands for it, why, and who decided."""
+
+    kind = "rebuild"
+    why: str
+    by: Literal["application", "rule", "model"] = "rule"
+    dropped: list[Range] = []
+    stubs: list[Stub] = []
+    before: int
+    after: int
+    """The size of the request in tokens, before and after."""
+
+
+class Span(NamedTuple):
+    """Why a run of events is not in a request, or not whole."""
+
+    first: int
+    last: int
+    reason: str
+    by: int | None = None
+    """The event that decided it."""
+
+
+class Requested(Payload, frozen=True, kw_only=True):
+    """A request, stored as its difference from an earlier one (see `_assembly.delta`)."""
+
+    kind = "request"
+    format: str
+    model: str
+    base: int | None = None
+    lists: dict[str, list[Any]]
+    check: str
+    """A fingerprint of the body's bytes."""
+    head: str
+    """A fingerprint of the tools."""
+    estimate: int
+    """The counter's figure before anything learned from usage was applied."""
+    layers: dict[str, int]
+    budget: int | None = None
+    cached: int = 0
+    rebuild: int | None = None
+
+
+class Record(Struct, frozen=True):
+    """One event of one session."""
+
+    seq: int
+    at: float
+    """Seconds since 1970, UTC."""
+    payload: Payload
+
+
+SAID: dict[Role, type[Said]] = {
+    said.role: said for said in (SystemSaid, UserSaid, AssistantSaid, ToolSaid)
+}
+
+KINDS: dict[str, type[Payload]] = {
+    payload.kind: payload
+    for payload in (
+        *SAID.values(),
+        Configured,
+        Instructed,
+        Failed,
+        Excluded,
+        Corrected,
+        Rewound,
+        Forked,
+        Rebuilt,
+        Requested,
+    )
+}
