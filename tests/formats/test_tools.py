@@ -25,6 +25,7 @@ def test_recorded_tools_pass_untouched_and_convert_or_say_why_not(format):
     converted = 0
     for row in rows(f"data/wire/{format}.jsonl"):
         tools = row["request"].get("tools") or []
+        tools = [tools] if isinstance(tools, dict) else tools  # Gemini takes a lone group too
         assert [id(tool) for tool in convert_tools(format, tools)] == [id(tool) for tool in tools]
         for target in SHAPES.keys() - {format}:
             try:
