@@ -18,6 +18,11 @@ Path = tuple[int | str, ...]
 class Text(Struct, frozen=True, tag=True):
     text: str
     at: Path = ()
+    """The string itself, where other parts point at their block."""
+    block: Path = ()
+    """The block that holds it; empty where it is a message's whole content."""
+    parsed: bool = False
+    """The wire holds a JSON value, and `text` is that value written out."""
 
 
 class Media(Struct, frozen=True, tag=True):
@@ -30,6 +35,8 @@ class Media(Struct, frozen=True, tag=True):
     """Means something only to the provider that issued it."""
     name: str | None = None
     at: Path = ()
+    issuer: str | None = None
+    """Whose `file_id` it is: "openai", "anthropic" or "gemini"."""
 
 
 class Opaque(Struct, frozen=True, tag=True):
@@ -45,6 +52,8 @@ class Reasoning(Struct, frozen=True, tag=True):
     sealed: int = 0
     """Characters of encrypted reasoning that the provider will turn back into input."""
     at: Path = ()
+    replayable: bool = True
+    """False for Anthropic thinking that lacks its signature."""
 
 
 class Call(Struct, frozen=True, tag=True):
@@ -53,6 +62,15 @@ class Call(Struct, frozen=True, tag=True):
     arguments: str
     """JSON text as the model wrote it, or `json.dumps` of an object. It may not parse."""
     at: Path = ()
+    id_at: Path = ()
+    name_at: Path = ()
+    arguments_at: Path = ()
+    parsed: bool = False
+    """The wire holds the arguments as an object."""
+    kind: str = "function"
+    """The wire's name for any other sort of call, which its result has to match."""
+    sealed: int = 0
+    """Characters of the thought signature that has to stay on the call."""
 
 
 class Result(Struct, frozen=True, tag=True):
@@ -61,6 +79,9 @@ class Result(Struct, frozen=True, tag=True):
     parts: tuple[Text | Media | Opaque, ...]
     error: bool = False
     at: Path = ()
+    id_at: Path = ()
+    content_at: Path = ()
+    """Empty where the content has a fixed structure that a string cannot replace."""
 
 
 Part = Text | Media | Opaque | Reasoning | Call | Result

@@ -1,0 +1,75 @@
+"""Reading Anthropic messages."""
+
+from typing import Any
+
+from ..._events.errors import InvalidInput
+from ..._events.kinds import Role
+from ..blocks import read_block, read_content
+from ..parts import Call, Part, Path, Reasoning, Result
+from ..values import as_text, maybe, need, role_of, string
+
+ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
+THINKING = ("thinking", "redacted_thinking")
+
+
+def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
+    if not items:
+        return ()
+    content = items[0].get("content")
+    if not isinstance(content, list):
+        return read_content(content, (0, "content"))
+    return tuple([_part(role, block, (0, "content", n)) for n, block in enumerate(content)])
+
+
+def _part(role: Role, block: Any, at: Path) -> Part:
+    kind = need(block, dict, "a content block").get("type")
+    if kind == "tool_result" and role == "tool":
+        call_id = need(block.get("tool_use_id"), str, "tool_use_id")
+        inside = (*at, "content")
+        parts = read_content(block.get("content"), inside)
+        error = bool(block.get("is_error"))
+        return Result(call_id, None, parts, error, at, (*at, "tool_use_id"), inside)
+    if kind == "tool_use" and role == "assistant":
+        use_id = maybe(block.get("id"), str, "a tool call's id") or None
+        name = need(block.get("name"), str, "a tool's name")
+        value = block.get("input")
+        text = value if isinstance(value, str) else as_text({} if value is None else value)
+        paths = (*at, "id"), (*at, "name"), (*at, "input")
+        return Call(use_id, name, text, at, *paths, isinstance(value, dict))
+    if kind in THINKING and role == "assistant":
+        seal = string(block.get("signature" if kind == "thinking" else "data")) or ""
+        return Reasoning(string(block.get("thinking")) or "", len(seal), at, bool(seal))
+    if kind in ("tool_use", "tool_result"):
+        raise InvalidInput(f"a {kind} block cannot be in a message of the role {role!r}")
+    return read_block(block, at)
+
+
+def divide(item: dict[str, Any]) -> list[tuple[Role, Any]]:
+    role, content = role_of(item, ROLES), item.get("content")
+    if item.get("tool_calls"):
+        raise InvalidInput("tool_calls belongs to the format 'openai-chat'")
+    if role != "user" or not isinstance(content, list):
+        return [(role, item)]
+    pieces: list[tuple[Role, Any]] = []
+    rest = []
+    for block in content:
+        if isinstance(block, dict) and block.get("type") == "tool_result":
+            pieces.append(("tool", {**item, "content": [block]}))
+        else:
+            rest.append(block)
+    if not pieces:
+        return [(role, item)]
+    return [*pieces, (role, {**item, "content": rest})] if rest else pieces
+
+
+def instructions(body: dict[str, Any]) -> Any:
+    system = body.get("system")
+    return None if system is None else {"role": "system", "content": system}
+
+
+def add_text(role: Role, items: list[Any], text: str) -> list[Any]:
+    item = items[0] if items else {"role": role}
+    blocks: list[Any] = list(item.get("content") or ())
+    place = next((n for n, block in enumerate(blocks) if block["type"] == "tool_use"), len(blocks))
+    blocks.insert(place, {"type": "text", "text": text})
+    return [{**item, "content": blocks}]

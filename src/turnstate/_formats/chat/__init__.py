@@ -1,0 +1,1 @@
+"""Chat Completions, and its strict form for local chat templates."""

@@ -1,0 +1,103 @@
+"""Editing a message of any format, through the paths of its parts. The original is not changed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import plain
+from .gemini.read import response
+from .messages import WIRES, read
+from .parts import Media, Message, Opaque, Path, Reasoning, Text
+from .paths import get, put, remove
+from .responses.read import unlinked
+from .values import as_object, parse
+
+
+def _reread(message: Message, items: list[Any]) -> Message:
+    return read(message.format, message.role, items, message.joined)
+
+
+def with_text(message: Message, text: str) -> Message:
+    """The message with `text` in place of all its text and media.
+
+    Unknown blocks go too where they are content: in a user's message and in a result.
+    """
+    if message.role == "tool":
+        return _with_result(message, text)
+    if message.format == "plain":
+        return _reread(message, [{"content": text}])
+    # A text document is an attachment, so the new text does not go inside one.
+    texts = [part for part in message.parts if isinstance(part, Text)]
+    kept = next((part for part in texts if part.at[-1] != "data"), None)
+    items = message.items if kept is None else put(message.items, kept.at, text)
+    content = (Media, Opaque) if message.role == "user" else (Media,)
+    gone = [part.block or part.at for part in texts if part is not kept]
+    gone += [part.at for part in message.parts if isinstance(part, content)]
+    items = _prune(message, items, gone)
+    if kept is None:
+        items = WIRES[message.format].add_text(message.role, items, text)
+    return _reread(message, items)
+
+
+def _prune(message: Message, items: list[Any], gone: list[Path]) -> list[Any]:
+    """Removes blocks, and where a message has several items, any item that this empties."""
+    items = remove(items, gone)
+    if not WIRES[message.format].runs or any(len(path) == 1 for path in gone):
+        return items
+    key = "parts" if message.format == "gemini" else "content"
+    hollow = {i for i, *_ in gone if isinstance(i, int) and not items[i].get(key)}
+    hollow = {i for i in hollow if "system_instruction" not in items[i]}
+    orphans = any(i and items[i - 1].get("type") == "reasoning" for i in hollow)
+    items = [item for i, item in enumerate(items) if i not in hollow]
+    return unlinked(items) if orphans else items
+
+
+def _with_result(message: Message, text: str) -> Message:
+    result = message.result
+    if not result.content_at:
+        items = plain.result(result.call_id, result.name, text, result.error)
+        return read("plain", "tool", items, message.joined)
+    if message.format != "gemini":
+        return _reread(message, put(message.items, result.content_at, text))
+    items = put(message.items, result.content_at, response(text, result.error))
+    if "parts" in get(items, result.content_at[:-1]):
+        items = remove(items, [(*result.content_at[:-1], "parts")])
+    return _reread(message, items)
+
+
+def map_text(message: Message, change: Callable[[str], str]) -> Message:
+    """The message with `change` applied to each text. JSON that still parses stays JSON."""
+    items = message.items
+    for part in message.content:
+        if not isinstance(part, Text) or (text := change(part.text)) == part.text:
+            continue
+        value: Any = text
+        if part.parsed and message.format == "gemini":
+            value = response(text, message.result.error)
+        elif part.parsed:
+            value = parse(text)
+            if value is None or type(value) is not type(get(items, part.at)):
+                return with_text(message, text)
+        items = put(items, part.at, value)
+    return message if items is message.items else _reread(message, items)
+
+
+def with_arguments(message: Message, call_index: int, json_text: str) -> Message:
+    call = message.calls[call_index]
+    value: Any = as_object(json_text) if call.parsed else json_text
+    if call.arguments_at[-1] == "actions":  # A computer call's steps are a list.
+        steps = parse(json_text)
+        value = steps if isinstance(steps, list) else []
+    return _reread(message, put(message.items, call.arguments_at, value))
+
+
+def without_reasoning(message: Message) -> Message:
+    gone = [part.at for part in message.parts if isinstance(part, Reasoning)]
+    if not gone:
+        return message
+    if message.format == "openai-responses":
+        return _reread(message, unlinked(message.items))
+    return without_blocks(message, gone)
+
+
+def without_blocks(message: Message, gone: list[Path]) -> Message:
+    return _reread(message, _prune(message, message.items, gone))

@@ -1,0 +1,1 @@
+"""Gemini's generateContent, in camelCase and in snake_case."""

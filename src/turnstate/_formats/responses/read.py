@@ -1,0 +1,149 @@
+"""Reading Responses items."""
+
+from typing import Any
+
+from ..._events.errors import InvalidInput
+from ..._events.kinds import Role
+from ..blocks import Content, read_block, read_content, read_output
+from ..parts import Call, Opaque, Part, Reasoning, Result, Text
+from ..paths import without
+from ..values import as_text, maybe, need, role_of, string
+
+ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+}
+CALLS = {
+    "function_call": "arguments",
+    "custom_tool_call": "input",
+    "tool_search_call": "arguments",
+    "computer_call": "action",
+    "shell_call": "action",
+    "local_shell_call": "action",
+    "apply_patch_call": "operation",
+}
+"""Calls that the application answers, and the field that holds each one's arguments."""
+OUTPUTS = {
+    "function_call_output": "output",
+    "custom_tool_call_output": "output",
+    "tool_search_output": "tools",
+    "computer_call_output": "output",
+    "shell_call_output": "output",
+    "local_shell_call_output": "output",
+    "apply_patch_call_output": "output",
+}
+_STRUCTURED = ("tool_search_output", "computer_call_output", "shell_call_output")
+_FROM_USER = ("mcp_approval_response", "compaction_trigger")
+_TRACES = (
+    "web_search_call",
+    "file_search_call",
+    "code_interpreter_call",
+    "image_generation_call",
+    "mcp_call",
+    "mcp_list_tools",
+)
+"""Items that are not valid without their id."""
+_REFERRED_TO = ("mcp_approval_request", "item_reference")
+
+
+def _on_server(item: dict[str, Any]) -> bool:
+    return item["type"].startswith("tool_search") and item.get("execution") != "client"
+
+
+def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
+    if role == "tool":
+        return (_result(items[0]),)
+    parts: list[Part] = []
+    for i, item in enumerate(items):
+        kind = item.get("type")
+        if kind is None and "role" not in item and "instructions" in item:
+            parts.append(Text(need(item["instructions"], str, "instructions"), (i, "instructions")))
+        elif kind == "message" or (kind is None and "role" in item):
+            parts += read_content(item.get("content"), (i, "content"))
+        elif kind == "reasoning":
+            parts.append(_reasoning(item, i))
+        elif kind in CALLS and not _on_server(item) and not _answered(item, items):
+            parts.append(_call(item, i))
+        else:
+            parts.append(Opaque(kind or "item_reference", item, (i,)))
+    return tuple(parts)
+
+
+def _answered(call: dict[str, Any], items: list[Any]) -> bool:
+    """A hosted shell's call comes with its output, in the same response."""
+    return call["type"] == "shell_call" and any(
+        item.get("type") == "shell_call_output" and item.get("call_id") == call.get("call_id")
+        for item in items
+    )
+
+
+def _reasoning(item: dict[str, Any], i: int) -> Reasoning:
+    blocks = [b for key in ("summary", "content") for b in maybe(item.get(key), list, key) or ()]
+    words = [string(block.get("text")) for block in blocks if isinstance(block, dict)]
+    sealed = len(string(item.get("encrypted_content")) or "")
+    return Reasoning("\n".join(filter(None, words)), sealed, (i,))
+
+
+def _call(item: dict[str, Any], i: int) -> Call:
+    kind = item["type"]
+    key = "actions" if kind == "computer_call" and item.get("actions") else CALLS[kind]
+    named = kind in ("function_call", "custom_tool_call")
+    name = need(item.get("name"), str, "a tool's name") if named else kind.removesuffix("_call")
+    value = item.get(key)
+    parsed = not isinstance(value, str)
+    text = as_text({} if value is None else value) if parsed else value
+    call_id = maybe(item.get("call_id"), str, "call_id") or None
+    paths = (i, "call_id"), (i, "name") if named else (), (i, key)
+    sort = "function" if kind == "function_call" else kind
+    return Call(call_id, name, text or "", (i,), *paths, parsed, sort)
+
+
+def _result(item: dict[str, Any]) -> Result:
+    kind = item["type"]
+    id_key = "id" if kind == "local_shell_call_output" and "call_id" not in item else "call_id"
+    call_id = maybe(item.get(id_key), str, id_key) or None
+    at, value = (0, OUTPUTS[kind]), item.get(OUTPUTS[kind])
+    parts: tuple[Content, ...]
+    if kind == "computer_call_output":
+        parts = (read_block(value, at),)
+    elif kind in _STRUCTURED:
+        parts = (Text(as_text(value), at, parsed=True),)
+    else:
+        parts = read_output(value, at)
+    error = item.get("status") == "failed"
+    inside = () if kind in _STRUCTURED else at
+    return Result(call_id, string(item.get("name")), parts, error, (0,), (0, id_key), inside)
+
+
+def divide(item: dict[str, Any]) -> list[tuple[Role, Any]]:
+    kind = maybe(item.get("type"), str, "the type")
+    if kind in OUTPUTS and not _on_server(item):
+        return [("tool", item)]
+    if item.get("tool_calls"):
+        raise InvalidInput("tool_calls belongs to the format 'openai-chat'")
+    if kind in CALLS or kind == "reasoning":
+        return [("assistant", item)]
+    if kind == "message" or "role" in item or (kind is None and "id" not in item):
+        return [(role_of(item, ROLES), item)]
+    return [("user" if kind in _FROM_USER else "assistant", item)]
+
+
+def instructions(body: dict[str, Any]) -> Any:
+    text = body.get("instructions")
+    return None if text is None else {"instructions": text}
+
+
+def add_text(role: Role, items: list[Any], text: str) -> list[Any]:
+    # In front, where it cannot come between reasoning and the item that has to follow it.
+    return [{"role": role, "content": text}, *items]
+
+
+def unlinked(items: list[Any]) -> list[Any]:
+    """What is left of a response without its reasoning, which the server would look for by id."""
+    return [
+        item if item.get("type", "message") in _REFERRED_TO else without(item, "id")
+        for item in items
+        if item.get("type") != "reasoning" and item.get("type") not in _TRACES
+    ]

@@ -1,0 +1,133 @@
+"""What of one message may go to a given format and model."""
+
+from msgspec.structs import replace
+
+from .edits import without_blocks, without_reasoning
+from .media import text_of
+from .models import binds_thinking, family
+from .parts import Call, Media, Message, Opaque, Part, Reasoning, Result, Text, Turn
+from .values import blank
+
+CHATS = ("openai-chat", "local-chat")
+
+
+def native(message: Message, format: str) -> bool:
+    """Whether the message's wire data can be sent as it is."""
+    return message.format == format or (format in CHATS and message.format in CHATS)
+
+
+def label(part: Part) -> str:
+    """What a part that is left out is called in the report."""
+    if isinstance(part, Media):
+        return part.kind
+    return part.name if isinstance(part, Opaque) else "reasoning"
+
+
+def sent_parts(turn: Turn, format: str, model: str) -> tuple[Part, ...]:
+    """The parts of a turn that a request would hold."""
+    return sendable(turn, format, model)[0].parts
+
+
+def sendable(
+    turn: Turn, format: str, model: str, stored: bool = True
+) -> tuple[Message, tuple[str, ...]]:
+    """The message to send, which has no parts if nothing is left, and the names of what it lost.
+
+    `stored` says that the provider keeps its responses, and so can find reasoning by its id.
+    """
+    message = turn.message
+    parts = message.parts
+    if len(parts) == 1:
+        only = parts[0]
+        if type(only) is Result and len(only.parts) == 1:
+            only = only.parts[0]
+        if type(only) is Text and not blank(only.text):
+            return message, ()
+    if native(message, format):
+        return _own(turn, format, model, stored)
+    return _foreign(message)
+
+
+def _own(turn: Turn, format: str, model: str, stored: bool) -> tuple[Message, tuple[str, ...]]:
+    message = turn.message
+    lost: list[str] = []
+    kinds = set(map(type, message.parts))
+    if Reasoning in kinds and not _takes_reasoning(turn, format, model, stored):
+        message = without_reasoning(message)
+        left = {part.name for part in message.parts if type(part) is Opaque}
+        traces = [part.name for part in turn.message.parts if type(part) is Opaque]
+        lost += ["reasoning", *(name for name in traces if name not in left)]
+    if format == "anthropic":
+        gone = [p.block for p in message.content if type(p) is Text and p.block and blank(p.text)]
+        if Reasoning in kinds:
+            unsigned = [p.at for p in message.parts if type(p) is Reasoning and not p.replayable]
+            lost += ["reasoning"] if unsigned else []
+            gone += unsigned
+        message = without_blocks(message, gone) if gone else message
+    elif Media in kinds and format in CHATS and message.role != "user":
+        media = [part for part in message.parts if type(part) is Media]
+        lost += [part.kind for part in media]
+        message = without_blocks(message, [part.at for part in media])
+    if Call in kinds or _says_something(message) or _kept_empty(turn):
+        return message, tuple(lost)
+    if Reasoning in kinds and "reasoning" not in lost:
+        lost.append("reasoning")
+    return replace(message, parts=()), tuple(lost)
+
+
+def _says_something(message: Message) -> bool:
+    for part in message.parts:
+        if type(part) is not Reasoning and not (type(part) is Text and blank(part.text)):
+            return True
+    return False
+
+
+def _kept_empty(turn: Turn) -> bool:
+    """Empty text that the provider takes, and that the caller wrote rather than a model."""
+    message = turn.message
+    if turn.model is not None or not message.parts or type(message.parts[0]) is not Text:
+        return False
+    return message.format == "gemini" or "instructions" in message.items[0]
+
+
+def same_maker(turn: Turn, format: str, model: str) -> bool:
+    """Many providers speak Chat Completions, so there the format does not say whose it is."""
+    writer, reader = family(turn.model), family(model)
+    if writer is None or reader is None:
+        return turn.message.format == format
+    return writer == reader
+
+
+def _takes_reasoning(turn: Turn, format: str, model: str, stored: bool) -> bool:
+    if format in CHATS:
+        return same_maker(turn, format, model)
+    if format == "openai-responses":
+        message = turn.message
+        followed = message.items[-1].get("type") != "reasoning"
+        return followed and (stored or all(p.sealed for p in message.parts if type(p) is Reasoning))
+    return not (turn.unbound and binds_thinking(format, model))
+
+
+def _foreign(message: Message) -> tuple[Message, tuple[str, ...]]:
+    kept: list[Part] = []
+    lost: dict[str, None] = {}
+    # What a user or a tool gave is never left out quietly: the writer carries it or refuses.
+    given = message.role in ("user", "tool")
+    for part in message.content:
+        if type(part) is Media and (text := text_of(part)) is not None:
+            part = Text(text)
+        if type(part) is Text:
+            if not blank(part.text):
+                kept.append(part)
+        elif type(part) is Call:
+            kept.append(replace(part, sealed=0) if part.sealed else part)
+            if part.sealed:
+                lost["reasoning"] = None
+        elif given and type(part) is not Reasoning:
+            kept.append(part)
+        else:
+            lost[label(part)] = None
+    parts = tuple(kept)
+    if message.role == "tool":
+        parts = (replace(message.result, parts=parts),)
+    return Message(message.role, message.format, message.items, parts, message.joined), tuple(lost)

@@ -1,0 +1,74 @@
+"""JSON values inside messages: checking their types, and moving between values and text."""
+
+import json
+from typing import Any, TypeVar
+
+import msgspec
+
+from .._events.data import MAX_DEPTH, plain
+from .._events.errors import InvalidInput
+from .._events.kinds import Role
+
+T = TypeVar("T")
+
+_NAMES: dict[type, str] = {
+    str: "a string",
+    dict: "an object",
+    list: "a list",
+    bool: "a boolean",
+    int: "a number",
+    float: "a number",
+    type(None): "missing",
+}
+
+as_text = json.JSONEncoder(ensure_ascii=False).encode
+_decode = msgspec.json.Decoder().decode
+
+
+def wrong(what: str, value: Any, wanted: str) -> InvalidInput:
+    found = _NAMES.get(type(value), type(value).__name__)
+    return InvalidInput(f"{what} is {found}; it must be {wanted}")
+
+
+def need(value: Any, kind: type[T], what: str) -> T:
+    if isinstance(value, kind):
+        return value
+    raise wrong(what, value, _NAMES[kind])
+
+
+def maybe(value: Any, kind: type[T], what: str) -> T | None:
+    return None if value is None else need(value, kind, what)
+
+
+def string(value: Any) -> str | None:
+    """`value` if it is a string with something in it."""
+    return value if isinstance(value, str) and value else None
+
+
+def blank(text: str) -> bool:
+    return not text or text.isspace()
+
+
+def parse(text: str) -> Any:
+    """The value that `text` spells, or None if it spells none that could be stored and sent."""
+    try:
+        value = _decode(text)
+        # Walking the value costs more than parsing it, so only what may be too deep is walked.
+        return plain(value) if text.count("{") + text.count("[") > MAX_DEPTH else value
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+
+
+def as_object(arguments: str) -> dict[str, Any]:
+    """A call's arguments for a format that takes only an object. Broken ones are kept as text."""
+    value = parse(arguments)
+    if isinstance(value, dict):
+        return value
+    return {} if blank(arguments) else {"arguments": arguments}
+
+
+def role_of(item: dict[str, Any], roles: dict[str, Role]) -> Role:
+    name = need(item.get("role"), str, "the role")
+    if name not in roles:
+        raise InvalidInput(f"the role is {name[:40]!r}; this format has {', '.join(roles)}")
+    return roles[name]
