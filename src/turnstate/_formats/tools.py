@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from .._events.errors import CannotCarry, InvalidInput
+from .messages import check_format
 
 _Json = dict[str, Any]
 
@@ -58,9 +59,8 @@ class _Kind(NamedTuple):
 
 def convert_tools(format: str, tools: list[Any]) -> list[Any]:
     """`tools` in the shape of `format`. Those already in it are passed on as the same objects."""
-    target = _SHAPES.get(format)
-    if target is None:
-        raise InvalidInput(f"unknown format {format!r}; the formats are {', '.join(_SHAPES)}")
+    check_format(format)
+    target = _SHAPES[format]
     if not isinstance(tools, list):
         raise InvalidInput(f"tools must be a list of definitions, not {type(tools).__name__}")
     converted: list[Any] = []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from ..._events.errors import InvalidInput
-from .. import read
+from ..messages import check_format, read
 from ..parts import Outcome
 from . import anthropic, chat, gemini, responses
 from .errors import describe, overflow
@@ -65,8 +65,7 @@ def gather(format: str, chunks: list[Any]) -> Outcome:
 
 
 def _reader(format: str) -> _Reader:
-    if format not in _READERS:
-        raise InvalidInput(f"unknown format {format!r}; the formats are {', '.join(_READERS)}")
+    check_format(format)
     return _READERS[format]
 
 
