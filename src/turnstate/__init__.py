@@ -1,1 +1,46 @@
-"""turnstate."""
+"""One log of a conversation with a model, and requests assembled from it."""
+
+from ._assembly.report import Explanation, Omission, Report
+from ._events.errors import (
+    CannotCarry,
+    Conflict,
+    InvalidInput,
+    NotFound,
+    OverBudget,
+    StoreError,
+    TurnstateError,
+)
+from ._events.kinds import Usage
+from ._events.recipe import Prices, Recipe
+from ._session.chat import Chat
+from ._session.events import Call, Event, Reply
+from ._session.replies import Stream
+from ._session.requests import Request
+from ._session.store import SessionInfo, Store, open
+from ._session.verify import Problem
+
+__all__ = [
+    "Call",
+    "CannotCarry",
+    "Chat",
+    "Conflict",
+    "Event",
+    "Explanation",
+    "InvalidInput",
+    "NotFound",
+    "Omission",
+    "OverBudget",
+    "Prices",
+    "Problem",
+    "Recipe",
+    "Reply",
+    "Report",
+    "Request",
+    "SessionInfo",
+    "Store",
+    "StoreError",
+    "Stream",
+    "TurnstateError",
+    "Usage",
+    "open",
+]

@@ -4,6 +4,7 @@ A field that equals its default is not stored, so a default can never change eit
 Events refer to each other by number.
 """
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
@@ -31,6 +32,11 @@ class Payload(Struct, frozen=True, omit_defaults=True, kw_only=True):
         """The earlier event whose standing this one changes. Stores index it."""
         return None
 
+    @property
+    def content(self) -> Any:
+        """The data whose strings a stored request may point to instead of copying them."""
+        return None
+
 
 class Configured(Payload, frozen=True, kw_only=True):
     kind = "recipe"
@@ -38,23 +44,30 @@ class Configured(Payload, frozen=True, kw_only=True):
     subject: str | None = None
 
 
-class Instructed(Payload, frozen=True, kw_only=True):
-    """One named block of instructions: as text, or as the wire message that carried it."""
+class Wire(Payload, frozen=True, kw_only=True):
+    """Content kept exactly as its format wrote it; "plain" content came from no provider."""
 
-    kind = "instructions"
-    name: str
     format: str = "plain"
     items: list[Any]
-    """Empty when the block is withdrawn."""
+
+    @property
+    def content(self) -> Any:
+        return self.items
+
+
+class Instructed(Wire, frozen=True, kw_only=True):
+    """One named block of instructions. With no items, the block is withdrawn."""
+
+    kind = "instructions"
+    role: ClassVar[Role] = "system"
+    name: str
     version: str | None = None
 
 
-class Said(Payload, frozen=True, kw_only=True):
-    """A message, kept exactly as its format wrote it. One tool result is one event."""
+class Said(Wire, frozen=True, kw_only=True):
+    """A message. One tool result is one event."""
 
     role: ClassVar[Role]
-    format: str = "plain"
-    items: list[Any]
     joined: bool = False
     """It shared one wire message with the event before it."""
 
@@ -108,12 +121,10 @@ class Excluded(Payload, frozen=True, kw_only=True):
         return self.event
 
 
-class Corrected(Payload, frozen=True, kw_only=True):
+class Corrected(Wire, frozen=True, kw_only=True):
     kind = "correction"
     event: int
     role: Role
-    format: str = "plain"
-    items: list[Any]
     why: str | None = None
 
     @property
@@ -165,6 +176,10 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
     after: int
     """The size of the request in tokens, before and after."""
 
+    @property
+    def content(self) -> Any:
+        return [stub.text for stub in self.stubs]
+
 
 class Span(NamedTuple):
     """Why a run of events is not in a request, or not whole."""
@@ -209,18 +224,12 @@ SAID: dict[Role, type[Said]] = {
     said.role: said for said in (SystemSaid, UserSaid, AssistantSaid, ToolSaid)
 }
 
-KINDS: dict[str, type[Payload]] = {
-    payload.kind: payload
-    for payload in (
-        *SAID.values(),
-        Configured,
-        Instructed,
-        Failed,
-        Excluded,
-        Corrected,
-        Rewound,
-        Forked,
-        Rebuilt,
-        Requested,
-    )
-}
+
+def _with_kind(base: type[Payload]) -> Iterator[type[Payload]]:
+    for payload in base.__subclasses__():
+        if "kind" in vars(payload):
+            yield payload
+        yield from _with_kind(payload)
+
+
+KINDS = {payload.kind: payload for payload in _with_kind(Payload)}

@@ -1,0 +1,145 @@
+"""What a request holds and what it leaves out, read from what was logged with it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._events.errors import NotFound, StoreError
+from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Wire
+from .._events.ranges import within
+from .excerpt import handle
+
+_WORDS = {
+    "sent": "sent whole",
+    "later": "it came after this request",
+    "record": "a record of what happened, not content for a model",
+    "cut": "left out by a rebuild",
+    "past": "left out long before this request",
+    "excluded": "excluded",
+    "corrected": "its correction stands in its place",
+    "replaced": "replaced",
+    "rewound": "rewound",
+    "withheld": "withheld",
+    "empty": "it has no content",
+    "no_call": "it is a result whose call is not in the conversation",
+    "call_left": "it is a result whose call was taken out",
+    "not_carried": "nothing in it can go to this provider",
+    "oversized": "too large, so its start and end were sent",
+}
+# These cover whole stretches, so an event's own reason is the better answer.
+_BROAD = {"cut": 1, "past": 2}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Omission:
+    """Why the messages numbered from `first` to `last` are not in a request, or not whole."""
+
+    first: int
+    last: int
+    reason: str
+    by: int | None
+    """The event that decided it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    tokens: int
+    """The input by the session's counter."""
+    budget: int | None
+    layers: Mapping[str, int]
+    definition_share: float
+    """The part of the input that is instructions."""
+    expected_cached: int
+    """Tokens that the provider should be able to read from its cache."""
+    rebuild: int | None
+    """The rebuild that was made for this request, if one was."""
+    left_out: tuple[Omission, ...]
+    shortened: tuple[Omission, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """Whether one event is in one request, and why."""
+
+    event: int
+    sent: bool
+    whole: bool
+    reason: str
+    """A word for programs."""
+    detail: str
+    """A sentence for people."""
+    by: int | None = None
+    handle: str | None = None
+    """For `chat.recall`, where content was left out only to save room."""
+
+    def __str__(self) -> str:
+        return f"event {self.event}: {self.detail}"
+
+
+def report(request: Requested, account: Mapping[str, list[Any]]) -> Report:
+    def omissions(name: str) -> tuple[Omission, ...]:
+        spans = sorted(account.get(name, []), key=lambda span: span[:2])
+        return tuple(Omission(first=a, last=b, reason=why, by=by) for a, b, why, by in spans)
+
+    tokens = sum(request.layers.values())
+    return Report(
+        tokens=tokens,
+        budget=request.budget,
+        layers=dict(request.layers),
+        definition_share=request.layers.get("instructions", 0) / max(tokens, 1),
+        expected_cached=request.cached,
+        rebuild=request.rebuild,
+        left_out=omissions("gone"),
+        shortened=omissions("partial"),
+    )
+
+
+def explain(
+    record: Record, last: int, account: Mapping[str, list[Any]], fetch: Callable[[int], Record]
+) -> Explanation:
+    """For a request that was assembled from the events up to `last`."""
+    seq, event = record.seq, record.payload
+    sent = within(seq, account.get("held", []))
+    spans = [Span(*span) for span in account.get("partial" if sent else "gone", [])]
+    span = _reason(spans, seq)
+    if seq > last:
+        span = Span(seq, seq, "later")
+    elif sent:
+        span = span or Span(seq, seq, "sent")
+    elif not isinstance(event, Wire):
+        span = Span(seq, seq, "record")
+    elif isinstance(event, Corrected) and not (span and span.reason == "rewound"):
+        # It shares the fate of the message that it corrects, unless a newer correction took over.
+        others = [s for s in spans if not (s.reason == "corrected" and (s.by or 0) <= seq)]
+        span = _reason(others, event.event) or Span(seq, seq, "past")
+    if span is None:
+        raise StoreError(f"the request records no reason for leaving out event {seq}")
+
+    reason, _, part = span.reason.partition(":")
+    detail = f"sent without its {part}" if part else _WORDS.get(reason, reason)
+    if span.by is not None:
+        why = _why(span.by, fetch)
+        detail += (f" (event {span.by})" if span.by != seq else "") + (f": {why}" if why else "")
+    recallable = reason == "cut" or (sent and span.by is not None)
+    return Explanation(
+        event=seq,
+        sent=sent,
+        whole=reason == "sent",
+        reason=reason,
+        detail=detail,
+        by=span.by,
+        handle=handle(event.event if isinstance(event, Corrected) else seq) if recallable else None,
+    )
+
+
+def _reason(spans: list[Span], seq: int) -> Span | None:
+    covering = [span for span in reversed(spans) if span.first <= seq <= span.last]
+    return min(covering, key=lambda span: _BROAD.get(span.reason, 0), default=None)
+
+
+def _why(seq: int, fetch: Callable[[int], Record]) -> str | None:
+    try:
+        event = fetch(seq).payload
+    except NotFound:
+        return None  # The curation of a preview is not in the log.
+    return event.withheld if isinstance(event, AssistantSaid) else getattr(event, "why", None)

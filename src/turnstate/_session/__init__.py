@@ -1,0 +1,1 @@
+"""The shell around the core: it reads the clock, takes the locks and does the I/O."""

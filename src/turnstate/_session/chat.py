@@ -1,0 +1,294 @@
+"""A conversation: the calls that an application makes."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
+
+from .._events.data import plain
+from .._events.errors import Conflict
+from .._events.kinds import Configured, Instructed, Record, Rewound, ToolSaid
+from .._events.recipe import Recipe, recipe_data
+from .._formats import answer, say
+from .._formats.replies import decode
+from .._workset.state import State
+from . import amend, intake, reading, replies, requests
+from .events import Call, Event, Reply, event
+from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
+from .journal import Batch, Journal
+from .replies import Stream
+from .requests import Request
+
+Chunk = TypeVar("Chunk")
+
+
+class Chat:
+    """One session of a store. It holds nothing that the log does not, and any thread may use it.
+
+    Every write takes `key=`, which makes a retry harmless, and returns its event.
+    """
+
+    def __init__(self, journal: Journal, journal_of: Callable[[str], Journal]) -> None:
+        self._journal = journal
+        self._journal_of = journal_of
+
+    def __repr__(self) -> str:
+        return f"<Chat {self.id!r}>"
+
+    @property
+    def id(self) -> str:
+        return self._journal.name
+
+    @property
+    def subject(self) -> str | None:
+        """Whom the conversation is about."""
+        return self._journal.current().state.subject
+
+    def _configure(self, recipe: Recipe | None, subject: str | None) -> None:
+        def change(state: State) -> Configured | None:
+            if subject and state.subject not in (None, subject):
+                raise Conflict(f"session {self.id!r} belongs to another subject, not {subject!r}")
+            data, about = recipe_data(recipe or state.recipe), subject or state.subject
+            same = (data, about) == (recipe_data(state.recipe), state.subject)
+            return None if same else Configured(recipe=data, subject=about)
+
+        def build(batch: Batch) -> list[Record]:
+            return [batch.add(new)] if (new := change(batch.state)) else []
+
+        # Looking first spares a stateless handler the write lock.
+        if (recipe or subject) and change(self._journal.current().state):
+            self._journal.write(build)
+        self._journal.code = recipe or self._journal.code
+
+    # Messages
+
+    def instruct(
+        self,
+        text: str,
+        *,
+        name: str = "system",
+        version: str | int | None = None,
+        default: bool = False,
+        key: str | None = None,
+    ) -> Event | None:
+        """Sets a named block of instructions, in place of any of that name. "" withdraws it.
+
+        An unchanged block writes nothing, and with `default` neither does a name that was ever
+        set. Then the event in force is returned, or None if there is none.
+        """
+        items = [{"content": text}] if text_of("instructions", text).strip() else []
+        version = str(version) if isinstance(version, int) else optional_text("version", version)
+        new = Instructed(name=name_of("name", name), items=items, version=version)
+
+        def build(batch: Batch) -> list[Record]:
+            old = batch.state.instructions.get(name)
+            same = (old.entry.original.items, old.version) == (items, version) if old else not items
+            if same or (default and ("instructions", name) in batch.state.ever_set):
+                return [self._journal.fetch(old.entry.seq)] if old else []
+            return [batch.add(new)]
+
+        records = self._journal.write(build, key=key, intent=new)
+        return event(records[0]) if records else None
+
+    def user(self, content: Any, *, key: str | None = None, time: Time | None = None) -> Event:
+        """Appends what the person said: text, or content blocks in any provider's shape."""
+        said = intake.said(say("user", plain(content, "content")))
+        return Event(self._journal.append(said, key=key, time=time))
+
+    def assistant(self, content: Any, *, key: str | None = None, time: Time | None = None) -> Reply:
+        """Appends an assistant's message that did not come from a request, such as a greeting."""
+        said = intake.said(say("assistant", plain(content, "content")))
+        return Reply(self._journal.append(said, key=key, time=time))
+
+    def add(
+        self,
+        messages: Any,
+        *,
+        format: str | None = None,
+        key: str | None = None,
+        time: Time | None = None,
+    ) -> list[Event]:
+        """Appends messages, as dicts or SDK objects; or those of a whole request body."""
+        return self._take(intake.add, messages, format, key, time)
+
+    def sync(
+        self,
+        messages: Any,
+        *,
+        format: str | None = None,
+        key: str | None = None,
+        time: Time | None = None,
+    ) -> list[Event]:
+        """Follows the caller's own list: appends what is new, and rewinds where it was edited."""
+        return self._take(intake.sync, messages, format, key, time)
+
+    def _take(
+        self,
+        how: Callable[[Batch, list[Any]], list[Record]],
+        messages: Any,
+        format: str | None,
+        key: str | None,
+        time: Time | None,
+    ) -> list[Event]:
+        given = intake.read_messages(messages, format)
+        intent = (how.__name__, [message.items for message in given])
+        records = self._journal.write(lambda b: how(b, given), key=key, intent=intent, time=time)
+        return [event(record) for record in records]
+
+    # Requests
+
+    def request(
+        self,
+        format: str,
+        *,
+        model: str,
+        tools: Sequence[Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        cache: bool = True,
+        key: str | None = None,
+        time: Time | None = None,
+    ) -> Request:
+        """Assembles the next request and logs it. `cache=False` adds no cache breakpoints."""
+        wanted = requests.ask(self._journal, format, model, tools, params, cache)
+        return requests.request(self._journal, wanted, self._now(time), key, time)
+
+    def preview(
+        self,
+        format: str,
+        *,
+        model: str,
+        tools: Sequence[Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        cache: bool = True,
+        time: Time | None = None,
+    ) -> Request:
+        """What `request` would return, with nothing written."""
+        wanted = requests.ask(self._journal, format, model, tools, params, cache)
+        return requests.preview(self._journal, wanted, self._now(time))
+
+    def _now(self, time: Time | None) -> float:
+        return self._journal.clock() if time is None else moment(time)
+
+    def record(
+        self,
+        request: EventRef,
+        response: Any,
+        *,
+        withheld: str | bool | None = None,
+        key: str | None = None,
+        time: Time | None = None,
+    ) -> Reply:
+        """Logs the provider's response. One that is `withheld` reaches no later request."""
+        seq, format = replies.identify(self._journal, request)
+        why = (
+            "by the application"
+            if withheld is True
+            else optional_text("withheld", withheld or None)
+        )
+        outcome = decode(format, plain(response, "the response"))
+        return replies.record(self._journal, seq, outcome, withheld=why, key=key, time=time)
+
+    def stream(
+        self, request: EventRef, chunks: Iterable[Chunk], *, key: str | None = None
+    ) -> Stream[Chunk]:
+        """Passes a streamed response on, and logs it when it ends."""
+        return Stream(self._journal, request, chunks, key)
+
+    def fail(
+        self, request: EventRef, error: Any, *, key: str | None = None, time: Time | None = None
+    ) -> Event:
+        """Logs a request's error. If it says "too long", the next request is smaller."""
+        seq, _ = replies.identify(self._journal, request)
+        return Event(self._journal.append(replies.failure(seq, error), key=key, time=time))
+
+    def replay(self, request_id: EventRef) -> Request:
+        """A past request, with the very body that it had."""
+        return requests.replay(self._journal, number_of(request_id))
+
+    # The tool loop
+
+    def pending_calls(self) -> list[Call]:
+        """The calls that have no result yet, oldest first."""
+        waiting = [c for c in self._journal.current().state.open.values() if not c.repaired]
+        own = [c.call.id for c in waiting]
+        return [
+            Call(
+                id=c.call.id if c.call.id and own.count(c.call.id) == 1 else c.id,
+                name=c.call.name,
+                raw_arguments=c.call.arguments,
+            )
+            for c in waiting
+        ]
+
+    def tool_result(
+        self,
+        call_id: str,
+        content: Any,
+        *,
+        error: bool = False,
+        key: str | None = None,
+        time: Time | None = None,
+    ) -> Event:
+        """Answers a call with text, any JSON value, or content blocks."""
+        message = answer(text_of("call_id", call_id), None, plain(content, "content"), bool(error))
+        return Event(self._journal.append(intake.said(message), key=key, time=time))
+
+    def tool_denied(
+        self,
+        call_id: str,
+        *,
+        why: str | None = None,
+        key: str | None = None,
+        time: Time | None = None,
+    ) -> Event:
+        """Tells the model that its call was not allowed to run."""
+        reason = f": {why}" if optional_text("why", why) else "."
+        message = answer(text_of("call_id", call_id), None, f"This call was denied{reason}", True)
+        said = ToolSaid(format=message.format, items=message.items, denied=True)
+        return Event(self._journal.append(said, key=key, time=time))
+
+    # Changing the past
+
+    def exclude(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
+        """Takes an event out of later requests. A call takes its results with it."""
+        seq, why = number_of(event), optional_text("why", why)
+        return self._write(lambda b: amend.exclude(b, seq, why), key, "exclude", seq, why)
+
+    def correct(
+        self, event: EventRef, content: Any, *, why: str | None = None, key: str | None = None
+    ) -> Event:
+        """Puts other content in a message's place in later requests."""
+        seq, new, why = number_of(event), plain(content, "content"), optional_text("why", why)
+        return self._write(lambda b: amend.correct(b, seq, new, why), key, "correct", seq, new, why)
+
+    def rewind(self, *, before: EventRef, why: str | None = None, key: str | None = None) -> Event:
+        """Takes the conversation back to just before an event. The log keeps what was undone."""
+        new = Rewound(before=number_of(before), why=optional_text("why", why))
+        return self._write(lambda b: [amend.rewind(b, new)], key, "rewind", new)
+
+    def _write(
+        self, build: Callable[[Batch], list[Record]], key: str | None, *intent: Any
+    ) -> Event:
+        return event(self._journal.write(build, key=key, intent=intent)[0])
+
+    def fork(self, new_id: str, *, at: EventRef | None = None) -> "Chat":
+        """A new session that has this one's events up to and including `at`, or all of them."""
+        child = self._journal_of(name_of("the session id", new_id))
+        amend.fork(self._journal, child, None if at is None else number_of(at))
+        return Chat(child, self._journal_of)
+
+    # Reading
+
+    def events(self, *, after: EventRef = 0) -> list[Event]:
+        """The log, as it was written."""
+        return [event(record) for record in self._journal.records(max(number_of(after), 0) + 1)]
+
+    def timeline(self, *, audience: Literal["user", "operator"] = "user") -> list[Event]:
+        """What the person should see of the conversation; or every event, with its status."""
+        return reading.timeline(self._journal, audience)
+
+    def transcript(self, format: str) -> dict[str, Any]:
+        """The whole conversation in force, uncut, shaped like a request body."""
+        return reading.transcript(self._journal, format)
+
+    def recall(self, handle: str | EventRef) -> str:
+        """The whole text of a message that a request shortened or left out."""
+        return reading.recall(self._journal, handle)

@@ -1,0 +1,81 @@
+"""Views of the whole log: the timeline, a transcript, and the content behind a handle."""
+
+import re
+from typing import Any
+
+from .._assembly.assemble import repairs
+from .._assembly.layout import lay_out
+from .._events.data import dumps, loads
+from .._events.errors import InvalidInput, NotFound
+from .._events.kinds import AssistantSaid, Corrected, Rebuilt, Record, Said, UserSaid
+from .._formats import check_format, encode
+from .._formats.parts import Draft, Media
+from .._workset.fold import apply
+from .._workset.state import State
+from .events import Event, event, message_of
+from .inputs import EventRef, number_of
+from .journal import Journal
+
+_HANDLE = re.compile(r"\s*(?:recall\s+)?#?(\d{1,18})\s*")
+
+
+def timeline(journal: Journal, audience: str) -> list[Event]:
+    if audience not in ("user", "operator"):
+        raise InvalidInput(f"audience must be 'user' or 'operator', not {audience!r}")
+    head = journal.log.head(journal.name)
+    standing = journal.standing(head)
+    records = journal.log.read(head.id, 1, head.seq)
+    if audience == "operator":
+        return [event(record, standing.status(record)) for record in records]
+    shown = []
+    for record in records:
+        status = standing.status(record)
+        if isinstance(record.payload, UserSaid | AssistantSaid) and status not in _UNSEEN:
+            item = event(record, status, standing.corrections.get(record.seq))
+            parts = item._message.parts if item._message else ()
+            if item.text.strip() or any(isinstance(part, Media) for part in parts):
+                shown.append(item)
+    return shown
+
+
+_UNSEEN = ("rewound", "withheld")
+
+
+def transcript(journal: Journal, format: str) -> dict[str, Any]:
+    check_format(format)
+    head = journal.log.head(journal.name)
+    state = State()
+    for record in journal.standing(head).live(journal.log.read(head.id, 1, head.seq)):
+        if not isinstance(record.payload, Rebuilt):
+            apply(state, record)
+    # Calls at the very end are still waiting for their results, and are left so.
+    last = state.steps[-1] if state.steps else None
+    waiting = {e.seq for e in last.said} if last and not last.results else set()
+    for repair in repairs(state):
+        if repair.repair not in waiting:
+            apply(state, Record(state.seq + 1, 0, repair))
+    layout = lay_out(state)
+    system = [entry.turn for entry in layout.system]
+    body = encode(Draft(format=format, model="", system=system, turns=layout.turns, open=True)).body
+    copy: dict[str, Any] = loads(dumps(body))
+    return {key: value for key, value in copy.items() if key not in ("model", "max_tokens")}
+
+
+def recall(journal: Journal, handle: str | EventRef) -> str:
+    if not isinstance(handle, str):
+        seq = number_of(handle)
+    elif match := _HANDLE.fullmatch(handle):
+        seq = int(match[1])
+    else:
+        raise NotFound(f"{handle!r:.60} is not a handle; they look like '#12'")
+    record = journal.fetch(seq)
+    standing = journal.standing(journal.log.head(journal.name))
+    if isinstance(record.payload, Corrected) and not standing.is_rewound(seq):
+        record = journal.fetch(record.payload.event)
+    if (status := standing.status(record)) not in (None, "corrected"):
+        raise NotFound(f"event {seq} was {status}, and cannot be recalled")
+    message = message_of(standing.corrections.get(record.seq, record).payload)
+    if message is None or not isinstance(record.payload, Said):
+        raise NotFound(f"event {seq} is not a message, so there is nothing to recall")
+    calls = [f"{call.name}({call.arguments})" for call in message.calls]
+    return "\n".join(filter(None, [message.text, *calls]))

@@ -1,0 +1,115 @@
+"""A store of sessions, and how to open one."""
+
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+from weakref import WeakValueDictionary
+
+from .._events.errors import InvalidInput
+from .._events.recipe import Recipe, require_number
+from .._stores.log import Log
+from .._stores.sqlite import SQLite
+from .chat import Chat
+from .inputs import Time, moment, name_of
+from .journal import Journal
+from .verify import Problem, verify
+
+_WARM_SESSIONS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionInfo:
+    id: str
+    subject: str | None
+    events: int
+    created: datetime
+    updated: datetime
+
+
+class Store:
+    """Many sessions in one database. Threads may share it; each process opens its own."""
+
+    def __init__(self, log: Log, clock: Callable[[], float]) -> None:
+        self._log = log
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._journals: WeakValueDictionary[str, Journal] = WeakValueDictionary()
+        # Keeps recent sessions folded for handlers that hold no `Chat` between messages.
+        self._warm: OrderedDict[str, Journal] = OrderedDict()
+
+    def session(self, id: str, recipe: Recipe | None = None, *, subject: str | None = None) -> Chat:
+        """Opens a session, which exists from its first write.
+
+        Without a recipe or a subject, it keeps those that it had.
+        """
+        if not isinstance(recipe, Recipe | None):
+            raise InvalidInput(f"recipe must be a turnstate.Recipe, not {type(recipe).__name__}")
+        chat = Chat(self._journal(name_of("the session id", id)), self._journal)
+        chat._configure(recipe, None if subject is None else name_of("subject", subject))
+        return chat
+
+    def _journal(self, name: str) -> Journal:
+        with self._lock:
+            journal = self._journals.get(name) or Journal(self._log, name, self._clock)
+            self._journals[name] = self._warm[name] = journal
+            self._warm.move_to_end(name)
+            if len(self._warm) > _WARM_SESSIONS:
+                self._warm.popitem(last=False)
+            return journal
+
+    def sessions(self, *, subject: str | None = None) -> list[SessionInfo]:
+        """Every session, or every one about a subject, oldest first."""
+        rows = self._log.sessions(None if subject is None else name_of("subject", subject))
+        return [
+            SessionInfo(id=name, subject=about, events=n, created=_when(a), updated=_when(b))
+            for name, about, n, a, b in rows
+        ]
+
+    def verify(self) -> list[Problem]:
+        """Reads every event and replays every request. A sound store gives an empty list."""
+        return verify(self._log, self._clock)
+
+    def _atomic(self) -> AbstractContextManager[None]:
+        """Makes all the writes of this thread inside it one transaction."""
+        return self._log.database.writing(None)
+
+    def close(self) -> None:
+        self._log.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+def _when(microseconds: int) -> datetime:
+    return datetime.fromtimestamp(microseconds / 1e6, UTC)
+
+
+def open(
+    where: str | os.PathLike[str],
+    *,
+    create: bool = True,
+    timeout: float = 30,
+    clock: Callable[[], Time] | None = None,
+) -> Store:
+    """Opens the store in a SQLite file, or in ":memory:".
+
+    `timeout` is how many seconds a write waits for other writers. `clock` stands in for the
+    time of day, in tests.
+    """
+    path = os.fspath(where) if isinstance(where, str | os.PathLike) else None
+    if not isinstance(path, str) or not path or "\0" in path:
+        raise InvalidInput(f"a store is a file's path or ':memory:', not {where!r:.80}")
+    if "://" in path:
+        raise InvalidInput(f"{path.partition('://')[0]}:// stores are not supported")
+    require_number("timeout", timeout, least=0)
+    now = time.time if clock is None else lambda: moment(clock())
+    return Store(Log(SQLite(path, create=create, timeout=timeout)), now)

@@ -1,0 +1,88 @@
+"""An event as a row, and back. Long strings are taken out, to be stored once by their hash."""
+
+import hashlib
+import zlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from .._events.data import dumps, loads, refer, resolve
+from .._events.errors import InvalidInput
+from .._events.kinds import KINDS, Record
+
+BLOB_CHARS = 4096
+MAX_EVENT_BYTES = 256 * 2**20
+
+_DECODERS = {kind: msgspec.json.Decoder(payload) for kind, payload in KINDS.items()}
+
+
+class Row(NamedTuple):
+    seq: int
+    kind: str
+    time: int
+    """Microseconds since 1970."""
+    target: int | None
+    packed: int
+    """1 if the payload refers to blobs."""
+    checksum: int
+    payload: str
+
+
+def microseconds(at: float) -> int:
+    return round(at * 1_000_000)
+
+
+def _checksum(seq: int, kind: str, time: int, payload: bytes) -> int:
+    return zlib.crc32(payload, zlib.crc32(f"{seq} {kind} {time}".encode()))
+
+
+def blob_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def pack(value: Any) -> tuple[bytes, dict[str, bytes]]:
+    """The JSON to store for `value`, and the blobs that it refers to."""
+    data, blobs = dumps(value), {}
+    if len(data) > MAX_EVENT_BYTES:
+        raise InvalidInput(f"an event of {len(data):,} bytes is over the limit of 256 MiB")
+
+    def take_out(text: str) -> str | None:
+        if len(text) < BLOB_CHARS:
+            return None
+        blob = text.encode("utf-8", "surrogatepass")
+        name = blob_hash(blob)
+        blobs[name] = blob
+        return name
+
+    if len(data) >= BLOB_CHARS:
+        referring = refer(msgspec.to_builtins(value), take_out)
+        if blobs:
+            data = dumps(referring)
+    return data, blobs
+
+
+def to_row(record: Record) -> tuple[Row, dict[str, bytes]]:
+    seq, payload, time = record.seq, record.payload, microseconds(record.at)
+    data, blobs = pack(payload)
+    check = _checksum(seq, payload.kind, time, data)
+    row = Row(seq, payload.kind, time, payload.target, int(bool(blobs)), check, data.decode())
+    return row, blobs
+
+
+def from_row(row: Row, blob: Callable[[str], bytes]) -> Record:
+    """Raises ValueError, with the cause, if the row is not as it was written."""
+    data = row.payload.encode() if isinstance(row.payload, str) else b""
+    if _checksum(row.seq, row.kind, row.time, data) != row.checksum:
+        raise ValueError("its checksum does not match its content")
+    if row.kind not in KINDS:
+        raise ValueError(f"its kind, {row.kind!r}, is from a newer release of turnstate")
+    if not row.packed:
+        try:
+            return Record(row.seq, row.time / 1e6, _DECODERS[row.kind].decode(data))
+        except msgspec.DecodeError:
+            pass  # A lone surrogate needs the slower reader.
+    value = loads(data)
+    if row.packed:
+        value = resolve(value, lambda name: blob(name).decode("utf-8", "surrogatepass"))
+    return Record(row.seq, row.time / 1e6, msgspec.convert(value, KINDS[row.kind]))

@@ -1,0 +1,165 @@
+"""The append-only log of every session, on any `Database`."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .._events.data import dumps, loads
+from .._events.errors import StoreError
+from .._events.kinds import Record
+from .codec import Row, blob_hash, from_row, microseconds, to_row
+from .database import Database
+
+_COLUMNS = ", ".join(Row._fields)
+_INSERT = f"INSERT INTO events (session, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+_PAGE = 500
+
+
+class Head(NamedTuple):
+    """Where a session's log ends. Equal heads mean equal logs."""
+
+    id: int = 0
+    """0 until the session has been written to."""
+    seq: int = 0
+    tip: int = 0
+    """The last event's checksum: a number alone could be reused after a rollback."""
+    epoch: int = 0
+    """Counts erasures, the only thing that changes the past."""
+
+
+class Damaged(StoreError):
+    def __init__(self, place: str, seq: int, cause: str) -> None:
+        super().__init__(f"{place}, event {seq}: {cause}")
+        self.seq = seq
+        self.cause = cause
+
+
+class Log:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._run = database.run
+
+    def head(self, name: str) -> Head:
+        rows = self._run("SELECT id, head, tip, epoch FROM sessions WHERE name = ?", (name,))
+        return Head(*rows[0]) if rows else Head()
+
+    def continues(self, old: Head, new: Head) -> bool:
+        """Whether `new` is `old` with only more events."""
+        if (old.id, old.epoch) != (new.id, new.epoch):
+            return False
+        sql = "SELECT checksum FROM events WHERE session = ? AND seq = ?"
+        return self._run(sql, (old.id, old.seq)) == [(old.tip,)]
+
+    def last_stored(self, session: int) -> int:
+        return self._run("SELECT max(seq) FROM events WHERE session = ?", (session,))[0][0] or 0
+
+    def create(self, name: str, now: float) -> Head:
+        sql = "INSERT INTO sessions (name, created, updated) VALUES (?, ?, ?)"
+        self._run(sql, (name, microseconds(now), microseconds(now)))
+        return self.head(name)
+
+    def set_subject(self, session: int, subject: str) -> None:
+        self._run("UPDATE sessions SET subject = ? WHERE id = ?", (subject, session))
+
+    def append(self, head: Head, records: Sequence[Record], now: float) -> Head:
+        """Adds events after `head`. The caller is inside `database.writing`."""
+        for record in records:
+            row, blobs = to_row(record)
+            self._run(_INSERT, (head.id, *row))
+            for name, data in blobs.items():
+                self._run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (name, data))
+                self._run("INSERT INTO blob_uses VALUES (?, ?, ?)", (head.id, row.seq, name))
+            head = Head(head.id, row.seq, row.checksum, head.epoch)
+        self._run(
+            "UPDATE sessions SET head = ?, tip = ?, updated = ? WHERE id = ?",
+            (head.seq, head.tip, microseconds(now), head.id),
+        )
+        return head
+
+    def copy(self, parent: int, last: int, name: str, now: float) -> None:
+        """Starts the session `name` with the first `last` events of another."""
+        child = self.create(name, now).id
+        for table, columns in (("events", _COLUMNS), ("blob_uses", "seq, hash")):
+            self._run(
+                f"INSERT INTO {table} (session, {columns}) "
+                f"SELECT ?, {columns} FROM {table} WHERE session = ? AND seq <= ?",
+                (child, parent, last),
+            )
+        self._run(
+            "UPDATE sessions SET parent = ?, forked_at = ?, head = ?, "
+            "subject = (SELECT subject FROM sessions WHERE id = ?), "
+            "tip = (SELECT checksum FROM events WHERE session = ? AND seq = ?) WHERE id = ?",
+            (parent, last, last, parent, child, last, child),
+        )
+
+    def read(self, session: int, first: int, last: int) -> Iterator[Record]:
+        """The events from `first` to `last`, a page at a time. A gap is an error."""
+        for start in range(first, last + 1, _PAGE):
+            wanted = range(start, min(start + _PAGE, last + 1))
+            page = self._select(session, "seq BETWEEN ? AND ? ORDER BY seq", (start, wanted[-1]))
+            self._expect(session, wanted, page)
+            yield from page
+
+    def pick(self, session: int, numbers: Collection[int]) -> dict[int, Record]:
+        wanted, found = sorted(numbers), []
+        for start in range(0, len(wanted), _PAGE):
+            page = wanted[start : start + _PAGE]
+            found += self._select(session, f"seq IN ({_marks(page)})", page)
+        self._expect(session, wanted, found)
+        return {record.seq: record for record in found}
+
+    def backwards(self, session: int, kinds: Sequence[str], last: int) -> Iterator[Record]:
+        """Events of some kinds, newest first, read only as far as they are asked for."""
+        where = f"kind IN ({_marks(kinds)}) AND seq <= ? ORDER BY seq DESC LIMIT 64"
+        while page := self._select(session, where, (*kinds, last)):
+            yield from page
+            last = page[-1].seq - 1
+
+    def amendments(self, session: int, last: int) -> list[Record]:
+        """The events up to `last` that change an earlier one's standing, in order."""
+        found = self._select(session, "target IS NOT NULL AND target <= ?", (last,))
+        return sorted((r for r in found if r.seq <= last), key=lambda record: record.seq)
+
+    def _select(self, session: int, where: str, values: Sequence[Any]) -> list[Record]:
+        sql = f"SELECT {_COLUMNS} FROM events WHERE session = ? AND {where}"
+        records = []
+        for row in map(Row._make, self._run(sql, (session, *values))):
+            try:
+                records.append(from_row(row, self._blob))
+            except ValueError as error:
+                raise Damaged(self._place(session), row.seq, str(error)) from error
+        return records
+
+    def _expect(self, session: int, wanted: Sequence[int], found: list[Record]) -> None:
+        if len(found) < len(wanted):
+            missing = min(set(wanted) - {record.seq for record in found})
+            raise Damaged(self._place(session), missing, "it is missing")
+
+    def _place(self, session: int) -> str:
+        names = self._run("SELECT name FROM sessions WHERE id = ?", (session,))
+        return f"{self.database.name}: session {names[0][0] if names else session!r}"
+
+    def _blob(self, name: str) -> bytes:
+        rows = self._run("SELECT data FROM blobs WHERE hash = ?", (name,))
+        if not rows or not isinstance(rows[0][0], bytes) or blob_hash(rows[0][0]) != name:
+            raise ValueError(f"its content (blob {name[:12]}) is missing or damaged")
+        return rows[0][0]
+
+    def keyed(self, session: int, key: str) -> tuple[str, list[int]] | None:
+        """The fingerprint and the events of the write that used `key`."""
+        sql = "SELECT intent, events FROM write_keys WHERE session = ? AND name = ?"
+        rows = self._run(sql, (session, key))
+        return (rows[0][0], loads(rows[0][1])) if rows else None
+
+    def keep_key(self, session: int, key: str, intent: str, events: Iterable[int]) -> None:
+        values = (session, key, intent, dumps(list(events)).decode())
+        self._run("INSERT INTO write_keys VALUES (?, ?, ?, ?)", values)
+
+    def sessions(self, subject: str | None) -> list[tuple[str, str | None, int, int, int]]:
+        """The name, subject, length and first and last write of each session, oldest first."""
+        where, values = ("", ()) if subject is None else ("WHERE subject = ?", (subject,))
+        sql = f"SELECT name, subject, head, created, updated FROM sessions {where} ORDER BY id"
+        return self._run(sql, values)
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

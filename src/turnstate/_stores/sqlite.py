@@ -1,0 +1,134 @@
+"""A store in one SQLite file."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from .._events.errors import StoreError
+from .sqlite_schema import APPLICATION_ID, MIGRATIONS
+
+_ADVICE = {
+    "SQLITE_BUSY": "another connection has held its lock for too long",
+    "SQLITE_CANTOPEN": "the file cannot be opened; check its folder and permissions",
+    "SQLITE_CORRUPT": "the file is damaged; `turnstate verify` locates the damage",
+    "SQLITE_FULL": "the disk is full",
+    "SQLITE_NOTADB": "it is not a turnstate store",
+    "SQLITE_READONLY": "the file or its folder is read-only",
+}
+
+
+class SQLite:
+    """One connection, which threads take in turn; SQLite has one writer in any case."""
+
+    def __init__(self, path: str, *, create: bool, timeout: float) -> None:
+        self.name = path
+        self._timeout = timeout
+        self._lock = threading.RLock()
+        self._closed = False
+        if not create and not os.path.exists(path):
+            raise StoreError(f"{path}: there is no such store")
+        try:
+            self._connection = sqlite3.connect(
+                path, timeout=timeout, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise self._translate(error) from error
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, create: bool) -> None:
+        # Look before changing anything: someone else's database must be left as it was.
+        with self.reading():
+            version = self._version()
+        if version == 0 and not create:
+            raise StoreError(f"{self.name}: it is not a turnstate store")
+        self._use_wal()
+        self.run("PRAGMA synchronous = FULL")
+        # Freed pages are zeroed from the first day, or erasure could not vouch for the file.
+        self.run("PRAGMA secure_delete = ON")
+        if version < len(MIGRATIONS):
+            with self.writing(None):
+                for step in MIGRATIONS[self._version() :]:
+                    for statement in step:
+                        self.run(statement)
+                self.run(f"PRAGMA application_id = {APPLICATION_ID}")
+                self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _version(self) -> int:
+        ours = self.run("PRAGMA application_id")[0][0] == APPLICATION_ID
+        version: int = self.run("PRAGMA user_version")[0][0]
+        if not ours and (version or self.run("SELECT 1 FROM sqlite_master LIMIT 1")):
+            raise StoreError(f"{self.name}: it is a SQLite database, but not a turnstate store")
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{self.name}: its format is version {version}, and this release of turnstate "
+                f"reads up to {len(MIGRATIONS)}; upgrade turnstate"
+            )
+        return version
+
+    def _use_wal(self) -> None:
+        # This pragma does not wait for a lock, and workers often open a new file all at once.
+        deadline = time.monotonic() + self._timeout
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                return
+            except sqlite3.Error as error:
+                if _code(error) != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise self._translate(error) from error
+                time.sleep(0.01)
+
+    def reading(self) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN")
+
+    def writing(self, session: str | None) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self._lock:
+            nested = not self._closed and self._connection.in_transaction
+            try:
+                self.run("SAVEPOINT nested" if nested else begin)
+                yield
+                self.run("RELEASE nested" if nested else "COMMIT")
+            except BaseException:
+                # After some faults, such as a full disk, SQLite has already rolled back.
+                if not self._closed and self._connection.in_transaction:
+                    self.run("ROLLBACK TO nested" if nested else "ROLLBACK")
+                    if nested:
+                        self.run("RELEASE nested")
+                raise
+
+    def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        with self._lock:
+            try:
+                return self._connection.execute(sql, values).fetchall()
+            except sqlite3.Error as error:
+                raise self._translate(error) from error
+
+    def _translate(self, error: sqlite3.Error) -> StoreError:
+        if self._closed:
+            return StoreError(f"{self.name}: the store is closed")
+        advice = _ADVICE.get(_code(error))
+        return StoreError(f"{self.name}: {advice} ({error})" if advice else f"{self.name}: {error}")
+
+    def damage(self) -> list[str]:
+        return [line for (line,) in self.run("PRAGMA integrity_check") if line != "ok"]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._connection.close()
+
+
+def _code(error: sqlite3.Error) -> str:
+    """The primary result code: SQLITE_BUSY for SQLITE_BUSY_RECOVERY."""
+    return "_".join((getattr(error, "sqlite_errorname", None) or "").split("_")[:2])

@@ -1,0 +1,62 @@
+"""The SQLite schema, as the steps that build it. A released step never changes."""
+
+APPLICATION_ID = 0x7475726E  # "turn"
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        # An id is never used twice, so what a process remembers of an erased session cannot be
+        # taken for the session that next has its name.
+        """CREATE TABLE sessions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT NOT NULL UNIQUE,
+            subject TEXT,
+            parent INTEGER,
+            forked_at INTEGER,
+            head INTEGER NOT NULL DEFAULT 0,
+            tip INTEGER NOT NULL DEFAULT 0,
+            epoch INTEGER NOT NULL DEFAULT 0,
+            created INTEGER NOT NULL,
+            updated INTEGER NOT NULL
+        )""",
+        "CREATE INDEX sessions_by_subject ON sessions (subject) WHERE subject IS NOT NULL",
+        "CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL",
+        """CREATE TABLE events (
+            session INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            kind TEXT NOT NULL,
+            time INTEGER NOT NULL,
+            target INTEGER,
+            packed INTEGER NOT NULL,
+            checksum INTEGER NOT NULL,
+            payload TEXT NOT NULL,
+            PRIMARY KEY (session, seq)
+        )""",
+        "CREATE INDEX events_by_target ON events (session, target) WHERE target IS NOT NULL",
+        "CREATE TABLE blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL)",
+        """CREATE TABLE blob_uses (
+            session INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            hash TEXT NOT NULL,
+            PRIMARY KEY (session, seq, hash)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX blob_uses_by_hash ON blob_uses (hash)",
+        """CREATE TABLE write_keys (
+            session INTEGER NOT NULL,
+            name TEXT NOT NULL,
+            intent TEXT NOT NULL,
+            events TEXT NOT NULL,
+            PRIMARY KEY (session, name)
+        ) WITHOUT ROWID""",
+        # Has a row only inside a transaction that is erasing from that session.
+        "CREATE TABLE erasing (session INTEGER PRIMARY KEY)",
+        """CREATE TRIGGER events_are_never_updated BEFORE UPDATE ON events
+        BEGIN SELECT RAISE(ABORT, 'turnstate events are append-only'); END""",
+        # INSERT OR REPLACE would otherwise get past both of the other triggers.
+        """CREATE TRIGGER events_are_never_replaced BEFORE INSERT ON events
+        WHEN EXISTS (SELECT 1 FROM events WHERE session = NEW.session AND seq = NEW.seq)
+        BEGIN SELECT RAISE(ABORT, 'turnstate events are append-only'); END""",
+        """CREATE TRIGGER events_leave_only_by_erasure BEFORE DELETE ON events
+        WHEN NOT EXISTS (SELECT 1 FROM erasing WHERE session = OLD.session)
+        BEGIN SELECT RAISE(ABORT, 'turnstate events are append-only'); END""",
+    ),
+)

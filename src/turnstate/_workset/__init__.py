@@ -1,0 +1,1 @@
+"""Pure folds: from a log to what is in force now."""

@@ -1,0 +1,83 @@
+"""How each kind of event changes the state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .._events import kinds
+from .._events.kinds import Record
+from .._events.recipe import recipe_from
+from .._formats import read
+from .._formats.parts import Turn
+from . import edits, messages
+from .gauge import Gauge
+from .state import HEAD, Asked, Block, State
+from .steps import Entry, shared_strings
+
+
+def apply(state: State, record: Record) -> None:
+    """Changes `state` in place. The events that a rewind undid must never have been applied."""
+    state.seq = record.seq
+    _RULES[type(record.payload)](state, record, record.payload)
+
+
+def _configured(state: State, record: Record, event: kinds.Configured) -> None:
+    state.recipe = recipe_from(event.recipe)
+    state.subject = event.subject
+    state.configured = record.seq
+    # A new recipe is also the way out when what was learned leaves no room for a request.
+    state.gauges = {}
+
+
+def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
+    if old := state.instructions.get(event.name):
+        state.leave(old.entry.seq, old.entry.seq, "replaced", record.seq)
+    if event.items:
+        message = read(event.format, "system", event.items)
+        turn = Turn(message, record.seq)
+        entry = Entry(turn=turn, original=message, shared=shared_strings(record))
+        state.instructions[event.name] = Block(entry, event.version)
+    else:
+        state.instructions.pop(event.name, None)
+        state.leave(record.seq, record.seq, "empty")
+    state.ever_set |= {("instructions", event.name)}
+    state.touch(HEAD)
+
+
+def _requested(state: State, record: Record, event: kinds.Requested) -> None:
+    state.retool(event.format, event.head)
+    state.asked = Asked(record.seq, record.at, event)
+    state.edited = None
+    state.grown = False
+
+
+def _failed(state: State, record: Record, event: kinds.Failed) -> None:
+    asked = state.asked
+    if event.overflow and asked and asked.seq == event.request:
+        sent = asked.payload
+        gauge = state.gauges.get(sent.model, Gauge())
+        state.gauges[sent.model] = gauge.refused(sent.estimate, event.counted, event.limit)
+
+
+def _rewound(state: State, record: Record, event: kinds.Rewound) -> None:
+    state.leave(event.before, record.seq - 1, "rewound", record.seq)
+
+
+def _forked(state: State, record: Record, event: kinds.Forked) -> None:
+    """A fork carries on from its parent's state as it is."""
+
+
+_RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
+    kinds.Configured: _configured,
+    kinds.Instructed: _instructed,
+    kinds.SystemSaid: messages.system,
+    kinds.UserSaid: messages.user,
+    kinds.AssistantSaid: messages.assistant,
+    kinds.ToolSaid: messages.tool,
+    kinds.Requested: _requested,
+    kinds.Failed: _failed,
+    kinds.Excluded: edits.excluded,
+    kinds.Corrected: edits.corrected,
+    kinds.Rebuilt: edits.rebuilt,
+    kinds.Rewound: _rewound,
+    kinds.Forked: _forked,
+}

@@ -1,0 +1,174 @@
+"""Folding messages into steps, and pairing each result with its call."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from .._events.kinds import AssistantSaid, Record, Said, ToolSaid
+from .._formats import read
+from .._formats.parts import Call, Opaque, Reasoning, Result, Text, Turn
+from .gauge import Gauge
+from .state import HEAD, State
+from .steps import Entry, OpenCall, Step, is_output, made_up_id, shared_strings
+
+
+def _entry(record: Record, event: Said, **extra: Any) -> Entry:
+    message = read(event.format, event.role, event.items, event.joined)
+    turn = Turn(message, record.seq)
+    return Entry(turn=turn, original=message, shared=shared_strings(record), **extra)
+
+
+def _is_empty(state: State, entry: Entry) -> bool:
+    if all(isinstance(part, Text) and not part.text.strip() for part in entry.message.parts):
+        state.leave(entry.seq, entry.seq, "empty")
+        return True
+    return False
+
+
+def system(state: State, record: Record, event: Said) -> None:
+    entry = _entry(record, event)
+    if not _is_empty(state, entry):
+        state.steps.append(Step(record.seq, "system", (entry,)))
+        state.grown = True
+        if event.format != "anthropic":
+            state.unbind(HEAD)  # There it moves to the top of the request.
+
+
+def user(state: State, record: Record, event: Said) -> None:
+    entry = _entry(record, event)
+    if _is_empty(state, entry):
+        return
+    state.grown = True
+    if state.steps and is_output(entry.message, state.steps[-1]):
+        state.steps[-1] = replace(state.steps[-1], results=(entry,))
+    else:
+        state.steps.append(Step(record.seq, "user", (entry,)))
+
+
+def assistant(state: State, record: Record, event: AssistantSaid) -> None:
+    entry = _entry(record, event, request=event.request, interrupted=event.interrupted)
+    asked = state.asked.payload if state.asked and state.asked.seq == event.request else None
+    # A server's own tools add input that the request did not hold.
+    plain_turn = not any(isinstance(part, Opaque) for part in entry.message.parts)
+    if asked and event.usage and event.usage.input and plain_turn:
+        gauge = state.gauges.get(asked.model, Gauge())
+        state.gauges[asked.model] = gauge.told(asked.estimate, event.usage.input)
+    if event.withheld is not None:
+        state.leave(record.seq, record.seq, "withheld", record.seq)
+        return
+    if _is_empty(state, entry):
+        return
+    if event.request and (earlier := reply_to(state, event.request)):
+        take_out(state, earlier, "replaced", record.seq)
+
+    last = state.steps[-1] if state.steps else None
+    follows_itself = last is not None and last.role == "assistant" and not last.results
+    if event.request:
+        # Its thinking is bound to its request, which must still be all that comes before it.
+        moved = not asked or state.grown or state.edited is not None or follows_itself
+    else:
+        moved = state.asked is not None and state.edited is not None
+    step = last if last and follows_itself and _is_unfinished(last) else None
+    entry = entry.changed(
+        ids=open_calls(state, entry, step.seq if step else record.seq),
+        model=asked.model if asked else None,
+        unbound=moved,
+    )
+    if step:
+        state.steps[-1] = replace(step, said=(*step.said, entry))
+    else:
+        state.steps.append(Step(record.seq, "assistant", (entry,)))
+    state.grown = True
+
+
+def _is_unfinished(step: Step) -> bool:
+    """Frameworks often hand over one reply an item at a time: reasoning, a call, another call."""
+    parts = step.said[-1].message.parts
+    return isinstance(parts[-1], Reasoning) or any(isinstance(part, Call) for part in parts)
+
+
+def reply_to(state: State, request: int) -> Entry | None:
+    later = state.steps[max(state.index(request) - 1, 0) :]
+    return next((e for step in later for e in step.said if e.request == request), None)
+
+
+def open_calls(state: State, entry: Entry, step: int) -> tuple[str, ...]:
+    """Gives each call of a message an id that no other call in force has."""
+    ids = []
+    for position, call in enumerate(entry.message.calls):
+        key = call.id if call.id and call.id not in state.ids else made_up_id(entry.seq, position)
+        while key in state.ids:
+            key += "x"
+        state.ids.add(key)
+        state.open[key] = OpenCall(key, call, entry.seq, step)
+        ids.append(key)
+    return tuple(ids)
+
+
+def call_for(state: State, call_id: str | None, name: str | None = None) -> OpenCall | None:
+    """The call that a result answers: the latest with its id, or failing ids, with its name."""
+    calls = state.open.values()
+    found = [c for c in calls if call_id and call_id in (c.call.id, c.id)] or [
+        c for c in calls if name == c.call.name and not (call_id and c.call.id)
+    ]
+    return min(found, key=lambda c: (c.repaired, -c.step), default=None)
+
+
+def tool(state: State, record: Record, event: ToolSaid) -> None:
+    entry = _entry(record, event)
+    result: Result = entry.message.result
+    if event.repair:
+        call = state.open.get(result.call_id or "")
+    else:
+        call = call_for(state, result.call_id, result.name)
+    if call is None:
+        state.leave(record.seq, record.seq, "no_call")
+        return
+    entry = entry.changed(ids=(call.id,), tool=call.call.name)
+    index = state.index(call.step)
+    step = state.steps[index]
+    if call.repaired:
+        stand_in = next(e for e in step.results if e.turn.ids == entry.turn.ids)
+        state.put(index, stand_in, entry)
+        if not stand_in.void:
+            state.leave(stand_in.seq, stand_in.seq, "replaced", record.seq)
+    else:
+        state.steps[index] = replace(step, results=(*step.results, entry))
+        if any(later.role == "assistant" for later in state.steps[index + 1 :]):
+            state.touch(step.seq, spare_thinking=True)
+    if event.repair:
+        state.open[call.id] = replace(call, repaired=True)
+    else:
+        del state.open[call.id]
+    state.grown = True
+
+
+def take_out(state: State, entry: Entry, reason: str, by: int) -> None:
+    """Removes something that was said, with the results of its calls."""
+    found = state.find(entry.seq)
+    assert found
+    index, step = found[0], state.steps[found[0]]
+    said = tuple(e for e in step.said if e.seq != entry.seq)
+    state.leave(entry.seq, entry.seq, reason, by)
+    results = close_calls(state, step, entry.turn.ids, by, everything=not said)
+    if said:
+        state.steps[index] = replace(step, said=said, results=results)
+        state.touch(step.seq)
+    else:
+        state.remove([step])
+
+
+def close_calls(
+    state: State, step: Step, ids: tuple[str, ...], by: int, *, everything: bool = False
+) -> tuple[Entry, ...]:
+    """Forgets some calls of a step, and returns the results that it still has."""
+    for key in ids:
+        state.open.pop(key, None)
+        state.ids.discard(key)
+    kept = []
+    for result in step.results:
+        if not everything and not set(result.turn.ids) & set(ids):
+            kept.append(result)
+        elif not result.void:
+            state.leave(result.seq, result.seq, "call_left", by)
+    return tuple(kept)

@@ -1,0 +1,157 @@
+import base64
+import random
+from itertools import pairwise
+
+import pytest
+
+import turnstate
+from support.talk import FORMATS, ask, calling, completion, contents, sent, tool_steps, words
+from turnstate import Recipe
+
+
+def test_without_a_budget_everything_is_sent_as_it_is(store):
+    chat = store.session("s")
+    chat.user("Go")
+    tool_steps(chat, 30, size=3000)
+    request = ask(chat)
+    assert len(request.body["messages"]) == 61
+    assert request.report.left_out == request.report.shortened == ()
+
+
+def test_a_large_image_counts_as_an_image(store):
+    chat = store.session("s", Recipe(budget=8000))
+    data = base64.b64encode(random.Random(1).randbytes(1_500_000)).decode()
+    chat.user([{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}])
+    assert data in sent(ask(chat))
+
+
+def test_chinese_arguments_and_tools_are_all_counted(store):
+    chat = store.session("s")
+    chat.user("你好世界" * 500)
+    text = ask(chat).report.tokens
+    assert text >= 2000
+    chat.add([calling("a", code=words(9000))])
+    chat.tool_result("a", "ok")
+    assert ask(chat).report.tokens - text >= 9000
+    tools = [
+        {"type": "function", "function": {"name": f"tool{n}", "description": words(60)}}
+        for n in range(40)
+    ]
+    report = ask(chat, tools=tools).report
+    assert report.layers["tools"] >= 40 * 60
+    assert sum(report.layers.values()) == report.tokens
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_oversized_result_is_sent_as_its_start_and_end_once(store, format):
+    chat = store.session("s", Recipe(budget=1000))
+    chat.user("Read the log")
+    chat.add([calling("a")])
+    whole = f"FIRST {words(10_000)} LAST"
+    result = chat.tool_result("a", whole)
+    request = ask(chat, format)
+    why = request.explain(result)
+    assert (why.sent, why.whole) == (True, False)
+    assert all(piece in sent(request) for piece in ("FIRST", "LAST", why.handle))
+    assert chat.recall(why.handle) == whole
+    again = ask(chat, format)
+    assert (again.body, again.report.rebuild) == (request.body, None)
+
+
+def test_oversized_arguments_are_shortened_and_still_parse(store):
+    chat = store.session("s", Recipe(budget=1000))
+    chat.user("Write it")
+    chat.add([calling("a", path="a.txt", content=words(9000))])
+    chat.tool_result("a", "written")
+    assert ask(chat, "anthropic").body["messages"][1]["content"][0]["input"]["path"] == "a.txt"
+
+
+def test_instructions_over_the_budget_are_an_error_with_both_sizes(store):
+    chat = store.session("s", Recipe(budget=100, count=lambda text: len(text.split())))
+    chat.instruct("rule " * 500)
+    chat.user("Hi")
+    before = chat.events()
+    with pytest.raises(turnstate.OverBudget, match="budget is 100.*instructions 504") as raised:
+        chat.request("openai-chat", model="m")
+    assert raised.value.needed > 500
+    assert chat.events() == before
+
+
+def test_the_live_request_is_never_shortened(store):
+    chat = store.session("s", Recipe(budget=200))
+    long = chat.user(words(900))
+    with pytest.raises(turnstate.OverBudget, match=f"event {long.seq}"):
+        chat.request("openai-chat", model="m")
+
+
+def test_the_request_is_still_there_after_200_steps_and_cuts_are_seldom(store):
+    chat = store.session("s", Recipe(budget=6000))
+    chat.user("Find the invoice for the oak table.")
+    requests = tool_steps(chat, 200, size=150)
+    assert "Find the invoice for the oak table." in contents(requests[-1])
+    lists = [request.body["messages"] for request in requests]
+    breaks = sum(after[: len(before)] != before for before, after in pairwise(lists))
+    assert 0 < breaks == sum(r.report.rebuild is not None for r in requests) <= 25
+
+
+def test_command_output_in_user_messages_is_not_the_live_request(store):
+    chat = store.session("s", Recipe(budget=1500))
+    chat.user("An earlier question")
+    chat.assistant("An earlier answer")
+    chat.user("Fix the parser.")
+    for n in range(20):
+        chat.assistant(f"```bash\ncat part{n}.py\n```")
+        chat.user(f"<returncode>0</returncode>\n<output>{words(3000 if n == 19 else 300)}</output>")
+        assert "Fix the parser." in contents(ask(chat))
+
+
+@pytest.mark.parametrize("budget", [None, 50_000])
+def test_after_too_long_the_next_request_is_smaller(store, budget):
+    chat = store.session("s", Recipe(budget=budget))
+    chat.user("Go")
+    tool_steps(chat, 10)
+    refused = ask(chat)
+    counted = 2 * refused.report.tokens
+    chat.fail(refused, RuntimeError(f"prompt is too long: {counted} tokens > 4000 maximum"))
+    smaller = ask(chat)
+    assert smaller.report.tokens <= 4000
+    assert smaller.report.tokens / len(sent(smaller)) > 1.5 * refused.report.tokens / len(
+        sent(refused)
+    )
+
+
+def test_another_failure_changes_nothing(store):
+    chat = store.session("s")
+    chat.user("Go")
+    first = ask(chat)
+    assert chat.fail(first, TimeoutError("no answer")).kind == "failure"
+    assert ask(chat).body == first.body
+
+
+def test_the_estimate_learns_for_each_model_and_an_exact_counter_is_left_alone(store):
+    for name, recipe, learns in (("a", Recipe(), True), ("b", Recipe(count=len), False)):
+        chat = store.session(name, recipe)
+        chat.user(words(900))
+        request = ask(chat)
+        reported = 2 * request.report.tokens
+        chat.record(request, completion("Yes", prompt_tokens=reported))
+        assert (ask(chat).report.tokens >= reported) is learns
+        assert ask(chat, model="other").report.tokens < reported
+
+
+def test_the_cache_is_expected_only_while_it_is_warm(store):
+    chat = store.session("s")
+    chat.instruct(words(1500))
+    chat.user("Hello")
+    first = ask(chat, "anthropic", time=1000)
+    assert first.report.expected_cached == 0
+    assert first.report.definition_share > 0.9
+    chat.assistant("Hi")
+    chat.user("More")
+    expected = [
+        chat.preview("anthropic", model="m", time=time).report.expected_cached
+        for time in (1200, 1400)
+    ]
+    assert expected == [first.report.tokens, 0]
+    chat.instruct(words(1500, "new"))
+    assert ask(chat, "anthropic", time=1200).report.expected_cached == 0

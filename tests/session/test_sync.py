@@ -1,0 +1,78 @@
+import pytest
+
+from support.talk import FORMATS, ask, calling, completion, contents
+
+
+def talk(*texts):
+    return [{"role": ("user", "assistant")[n % 2], "content": t} for n, t in enumerate(texts)]
+
+
+def kinds(events):
+    return [event.kind for event in events]
+
+
+@pytest.fixture
+def chat(store):
+    chat = store.session("s")
+    chat.sync([{"role": "system", "content": "Rules"}, *talk("a", "b", "c", "d")])
+    return chat
+
+
+def test_only_what_is_new_is_appended(chat):
+    assert chat.sync(talk("a", "b", "c", "d")) == []
+    assert kinds(chat.sync(talk("a", "b", "c", "d", "e"))) == ["user"]
+
+
+def test_a_list_trimmed_at_the_front_is_not_an_edit(chat):
+    assert kinds(chat.sync(talk("c", "d", "e"))) == ["user"]
+    assert contents(ask(chat)) == ["Rules", *"abcde"]
+
+
+def test_a_changed_system_prompt_is_not_an_edit(chat):
+    events = chat.sync([{"role": "system", "content": "New"}, *talk(*"abcde")])
+    assert kinds(events) == ["instructions", "user"]
+    assert contents(ask(chat)) == ["New", *"abcde"]
+
+
+@pytest.mark.parametrize(
+    ("given", "after"),
+    [("abX", "abX"), ("abc", "abc"), ("X", "X"), ("Xbcde", "Xbcde"), ("cX", "abcX")],
+)
+def test_an_edit_rewinds_to_where_it_was_made(chat, given, after):
+    assert kinds(chat.sync(talk(*given)))[0] == "rewind"
+    assert contents(ask(chat)) == ["Rules", *after]
+
+
+def test_repeated_messages_are_not_mistaken_for_old_ones(store):
+    chat, said = store.session("r"), []
+    for n in range(41):
+        said.append(("again", "ok")[n % 2])
+        assert len(chat.sync(talk(*said))) == 1
+
+
+def test_dropped_optional_fields_are_not_an_edit(chat):
+    chat.user("e")
+    message = {**calling("x", b=1, a=2), "refusal": None, "reasoning_content": "Hmm"}
+    chat.record(ask(chat), completion(message))
+    own = [*talk(*"abcde"), calling("x", a=2, b=1, text="")]
+    result = {"role": "tool", "tool_call_id": "x", "content": [{"type": "text", "text": "ok"}]}
+    assert kinds(chat.sync([*own, result])) == ["tool_result"]
+
+
+def test_what_was_excluded_or_corrected_stays_so_whatever_the_list_holds(chat):
+    a, b = chat.timeline()[:2]
+    chat.correct(a, "A")
+    chat.exclude(b)
+    assert kinds(chat.sync(talk(*"abcde"))) == ["user"]
+    assert chat.sync([*talk("A"), *talk(*"cde")]) == []
+    assert contents(ask(chat)) == ["Rules", *"Acde"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_transcript_in_any_format_is_the_same_conversation(chat, format):
+    chat.user("e")
+    chat.add([calling("x", "y", text="Looking", q=1)])
+    chat.tool_result("x", "plain words")
+    chat.tool_result("y", {"n": 1})
+    chat.assistant("f")
+    assert chat.sync(chat.transcript(format), format=format) == []
