@@ -45,7 +45,6 @@ def _prune(message: Message, items: list[Any], gone: list[Path]) -> list[Any]:
         return items
     key = "parts" if message.format == "gemini" else "content"
     hollow = {i for i, *_ in gone if isinstance(i, int) and not items[i].get(key)}
-    hollow = {i for i in hollow if "system_instruction" not in items[i]}
     orphans = any(i and items[i - 1].get("type") == "reasoning" for i in hollow)
     items = [item for i, item in enumerate(items) if i not in hollow]
     return unlinked(items) if orphans else items

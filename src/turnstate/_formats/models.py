@@ -44,6 +44,15 @@ def served_by_openai(model: str) -> bool:
     return _OPENAI.match(model) is not None
 
 
+def served_by_deepseek(model: str) -> bool:
+    return model.startswith(("deepseek-reasoner", "deepseek-v"))
+
+
+def via_gateway(model: str) -> bool:
+    """Whether it is named as "maker/model", and the maker is not OpenAI."""
+    return "/" in model and not model.startswith("openai/")
+
+
 def binds_thinking(format: str, model: str) -> bool:
     """Whether an edit to a request voids all the thinking that comes after it."""
     return format == "anthropic" and not before(model, "claude", (5, 0))

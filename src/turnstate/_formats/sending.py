@@ -25,15 +25,23 @@ def label(part: Part) -> str:
 
 def sent_parts(turn: Turn, format: str, model: str) -> tuple[Part, ...]:
     """The parts of a turn that a request would hold."""
-    return sendable(turn, format, model)[0].parts
+    return sendable(turn, format, model, continued=may_continue(turn, format))[0].parts
+
+
+def may_continue(turn: Turn, format: str) -> bool:
+    """Whether the turn can be a piece of a reply that was handed over an item at a time."""
+    message = turn.message
+    whole = turn.model is not None or format in CHATS
+    return not whole and message.role == "assistant" and message.format == format
 
 
 def sendable(
-    turn: Turn, format: str, model: str, stored: bool = True
+    turn: Turn, format: str, model: str, *, stored: bool = True, continued: bool = False
 ) -> tuple[Message, tuple[str, ...]]:
     """The message to send, which has no parts if nothing is left, and the names of what it lost.
 
     `stored` says that the provider keeps its responses, and so can find reasoning by its id.
+    `continued` says that the next turn goes on with this reply, so reasoning may come last.
     """
     message = turn.message
     parts = message.parts
@@ -44,19 +52,19 @@ def sendable(
         if type(only) is Text and not blank(only.text):
             return message, ()
     if native(message, format):
-        return _own(turn, format, model, stored)
+        return _own(turn, format, model, stored, continued)
     return _foreign(message)
 
 
-def _own(turn: Turn, format: str, model: str, stored: bool) -> tuple[Message, tuple[str, ...]]:
+def _own(
+    turn: Turn, format: str, model: str, stored: bool, continued: bool
+) -> tuple[Message, tuple[str, ...]]:
     message = turn.message
     lost: list[str] = []
     kinds = set(map(type, message.parts))
-    if Reasoning in kinds and not _takes_reasoning(turn, format, model, stored):
+    if Reasoning in kinds and not _takes_reasoning(turn, format, model, stored, continued):
         message = without_reasoning(message)
-        left = {part.name for part in message.parts if type(part) is Opaque}
-        traces = [part.name for part in turn.message.parts if type(part) is Opaque]
-        lost += ["reasoning", *(name for name in traces if name not in left)]
+        lost += lost_with_reasoning(turn.message, message)
     if format == "anthropic":
         gone = [p.block for p in message.content if type(p) is Text and p.block and blank(p.text)]
         if Reasoning in kinds:
@@ -68,11 +76,19 @@ def _own(turn: Turn, format: str, model: str, stored: bool) -> tuple[Message, tu
         media = [part for part in message.parts if type(part) is Media]
         lost += [part.kind for part in media]
         message = without_blocks(message, [part.at for part in media])
-    if Call in kinds or _says_something(message) or _kept_empty(turn):
+    leads_on = continued and bool(message.parts) and type(message.parts[-1]) is Reasoning
+    if Call in kinds or leads_on or _says_something(message) or _kept_empty(turn):
         return message, tuple(lost)
     if Reasoning in kinds and "reasoning" not in lost:
         lost.append("reasoning")
     return replace(message, parts=()), tuple(lost)
+
+
+def lost_with_reasoning(whole: Message, rest: Message) -> tuple[str, ...]:
+    """The reasoning, and any traces of server tools that could not stay without it."""
+    left = {part.name for part in rest.parts if type(part) is Opaque}
+    names = (label(part) for part in whole.parts if isinstance(part, Reasoning | Opaque))
+    return tuple(dict.fromkeys(name for name in names if name not in left))
 
 
 def _says_something(message: Message) -> bool:
@@ -94,16 +110,16 @@ def same_maker(turn: Turn, format: str, model: str) -> bool:
     """Many providers speak Chat Completions, so there the format does not say whose it is."""
     writer, reader = family(turn.model), family(model)
     if writer is None or reader is None:
-        return turn.message.format == format
+        return turn.message.format == format or reader == "deepseek"  # It insists on having it.
     return writer == reader
 
 
-def _takes_reasoning(turn: Turn, format: str, model: str, stored: bool) -> bool:
+def _takes_reasoning(turn: Turn, format: str, model: str, stored: bool, continued: bool) -> bool:
     if format in CHATS:
         return same_maker(turn, format, model)
     if format == "openai-responses":
         message = turn.message
-        followed = message.items[-1].get("type") != "reasoning"
+        followed = continued or message.items[-1].get("type") != "reasoning"
         return followed and (stored or all(p.sealed for p in message.parts if type(p) is Reasoning))
     return not (turn.unbound and binds_thinking(format, model))
 
@@ -116,6 +132,8 @@ def _foreign(message: Message) -> tuple[Message, tuple[str, ...]]:
     for part in message.content:
         if type(part) is Media and (text := text_of(part)) is not None:
             part = Text(text)
+        elif type(part) is Opaque and part.name == "tool_reference":
+            part = Text(f"Tool available: {part.block.get('tool_name')}")
         if type(part) is Text:
             if not blank(part.text):
                 kept.append(part)

@@ -1,6 +1,7 @@
 """What writing a request has in common across formats: the walk, call ids, glue and the account."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .._events.errors import CannotCarry
@@ -9,7 +10,7 @@ from .names import call_id, tool_name
 from .params import setting, settings
 from .parts import Call, Draft, Encoded, Media, Message, Opaque, Part, Reasoning, Text, Turn
 from .paths import put
-from .sending import label, native, sendable
+from .sending import label, may_continue, native, sendable
 
 USER_GLUE = "Continue."
 ASSISTANT_GLUE = "OK."
@@ -57,8 +58,11 @@ class Writer:
             "assistant": self.assistant,
             "tool": self.tool,
         }
-        for turn in self.turns():
-            message = self.admit(turn)
+        turns = self.turns()
+        for n, turn in enumerate(turns):
+            parts = turn.message.parts
+            unfinished = bool(parts) and type(parts[-1]) is Reasoning
+            message = self.admit(turn, unfinished and self.continues(turns, n))
             if message.parts and message.role == "system":
                 self.system(turn, message)
             elif message.parts:
@@ -71,8 +75,23 @@ class Writer:
     def turns(self) -> list[Turn]:
         return self.draft.turns
 
-    def admit(self, turn: Turn) -> Message:
-        message, lost = sendable(turn, self.format, self.model, self.stored)
+    def continues(self, turns: list[Turn], start: int) -> bool:
+        """Whether the reasoning that ends a turn gets what it led to from the turns after it."""
+        for turn in islice(turns, start, None):
+            if not may_continue(turn, self.format):
+                break
+            message, lost = self.sendable(turn, True)
+            if lost or not message.parts:
+                break
+            if type(message.parts[-1]) is not Reasoning:
+                return True
+        return False
+
+    def sendable(self, turn: Turn, continued: bool) -> tuple[Message, tuple[str, ...]]:
+        return sendable(turn, self.format, self.model, stored=self.stored, continued=continued)
+
+    def admit(self, turn: Turn, continued: bool = False) -> Message:
+        message, lost = self.sendable(turn, continued)
         if lost:
             self.encoded.omitted += [(turn.seq, name) for name in lost]
         if not message.parts:

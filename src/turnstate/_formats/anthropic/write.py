@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..._events.errors import InvalidInput
 from ..media import PDF, WEB_IMAGES, describe, longest_side
-from ..models import before, binds_thinking, since, version
+from ..models import before, binds_thinking, since
 from ..parts import Media, Message, Text, Turn
 from ..paths import put, without
 from ..sending import sendable
@@ -45,7 +45,8 @@ class AnthropicWriter(Writer):
             if message.role != "system":
                 previous = message.role
                 continue
-            following = live[k + 1][1].role if k + 1 < len(live) else "assistant"
+            roles = (live[later][1].role for later in range(k, len(live)))
+            following = next((role for role in roles if role != "system"), "assistant")
             legal = previous in ("user", "tool") and following == "assistant"
             if legal and message.format == _FORMAT and self.takes_system_turns():
                 self.in_place.add(n)
@@ -57,8 +58,8 @@ class AnthropicWriter(Writer):
         return [replace(turn, unbound=True) for turn in turns[:hoisted]] + turns[hoisted:]
 
     def takes_system_turns(self) -> bool:
-        sonnet_5 = "sonnet" in self.model and version(self.model, "claude") == (5, 0)
-        return not (sonnet_5 or before(self.model, "claude", (4, 8)))
+        smaller = "sonnet" in self.model or "haiku" in self.model
+        return not (smaller or before(self.model, "claude", (4, 8)))
 
     def system(self, turn: Turn, message: Message) -> None:
         if len(self.ends) - 1 in self.in_place:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..models import family
 from ..parts import Call, Media, Message, Part, Turn
 from ..sending import CHATS
 from ..values import as_object, as_text, parse
@@ -48,6 +49,9 @@ class LocalWriter(ChatWriter):
             self.out[-1] = self.merged(self.out[-1], item)
         else:
             self.out.append(item)
+
+    def needs_reasoning(self) -> bool:
+        return family(self.model) == "deepseek"
 
     def arguments(self, call: Call, own: bool) -> str:
         # The server parses them for the template, and fails on anything but an object.

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..breakpoints import mark_openai
 from ..media import PDF, WEB_IMAGES, address, file_name
-from ..models import family
+from ..models import served_by_deepseek, via_gateway
 from ..parts import Call, Media, Message, Part, Text, Turn
 from ..paths import get, put, without
 from ..sending import CHATS, same_maker
@@ -56,11 +56,21 @@ class ChatWriter(Writer):
 
     def reply(self, turn: Turn, message: Message) -> Item:
         calls = self.calls(turn, message)
-        if message.format not in CHATS:
-            item: Item = {"role": "assistant", "content": words(message.parts) or None}
+        if message.format in CHATS:
+            item = self.own_reply(turn, message, calls)
+        else:
+            item = {"role": "assistant", "content": words(message.parts) or None}
             if calls:
                 item["tool_calls"] = [self.call(call, sent) for call, sent in calls]
-            return item
+        if calls and self.needs_reasoning() and item.get("reasoning_content") is None:
+            item = {**item, "reasoning_content": ""}
+        return item
+
+    def needs_reasoning(self) -> bool:
+        """DeepSeek refuses a call that lacks the field, but takes an empty one."""
+        return served_by_deepseek(self.model)
+
+    def own_reply(self, turn: Turn, message: Message, calls: list[tuple[Call, Sent]]) -> Item:
         items = self.own_items(message, calls)
         for call, _ in calls:
             arguments = call.arguments if call.kind == "custom" else self.arguments(call, True)
@@ -88,9 +98,9 @@ class ChatWriter(Writer):
     def wire_id(self, id: str, call: Call, own: bool) -> str | None:
         if own and call.kind == LEGACY:
             return None
-        # The limit on length is OpenAI's; other makers' models issue longer ids and take them back.
-        if own and self.format == "openai-chat" and family(self.model) not in (None, "gpt"):
-            return id if id == call.id else super().wire_id(id, call, own)
+        # The limit on length is OpenAI's. Through a gateway, other makers take back their own ids.
+        if own and id == call.id and self.format == "openai-chat" and via_gateway(self.model):
+            return id
         return super().wire_id(id, call, own)
 
     def merged(self, first: Item, second: Item) -> Item:

@@ -31,7 +31,7 @@ def _tidy(items: list[Item]) -> list[Item]:
 
 
 def _as_user(item: Item) -> Item:
-    return item if item.get("role") in ("user", None) else {**item, "role": "user"}
+    return item if item.get("role") == "user" else {**item, "role": "user"}
 
 
 def _merged(items: list[Item]) -> Item:
@@ -64,12 +64,8 @@ class GeminiWriter(Writer):
         if message.format != _FORMAT:
             self.out.append({"role": "user", "parts": [self.block(turn, p) for p in message.parts]})
             return
-        items = [_as_user(item) for item in _tidy(message.items)]
-        # Text after function responses in one content can fail, so only media goes back there.
-        if message.joined and self.last == "tool" and Text not in map(type, message.parts):
-            self.out[-1] = _merged([self.out[-1], *items])
-        else:
-            self.out += items
+        # Never joined to function responses again: what follows them in one content can fail.
+        self.out += [_as_user(item) for item in _tidy(message.items)]
 
     def wire_id(self, id: str, call: Call, own: bool) -> str | None:
         return None if own and call.id is None else super().wire_id(id, call, own)

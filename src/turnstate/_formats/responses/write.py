@@ -4,10 +4,13 @@ from msgspec.structs import replace
 
 from ..breakpoints import mark_openai
 from ..media import WEB_IMAGES, address, file_name
+from ..messages import read
 from ..parts import Call, Media, Message, Part, Text, Turn
 from ..paths import put
+from ..sending import lost_with_reasoning, may_continue
 from ..values import blank
 from ..writer import FAILED, Item, Sent, Writer, words
+from .read import unlinked
 
 _FORMAT = "openai-responses"
 _ANSWERS = {
@@ -27,6 +30,23 @@ def _function_call(call: Call, sent: Sent) -> Item:
 
 
 class ResponsesWriter(Writer):
+    cut_off = False
+    """The reply that is being written lost the reasoning that an earlier turn held."""
+
+    def sendable(self, turn: Turn, continued: bool) -> tuple[Message, tuple[str, ...]]:
+        if not (self.cut_off and may_continue(turn, _FORMAT)):
+            return super().sendable(turn, continued)
+        rest = read(_FORMAT, "assistant", unlinked(turn.message.items))
+        message, _ = super().sendable(replace(turn, message=rest), continued)
+        return message, lost_with_reasoning(turn.message, rest)
+
+    def admit(self, turn: Turn, continued: bool = False) -> Message:
+        message = super().admit(turn, continued)
+        # Items are copied only to drop some; where none are left, a stub has taken them.
+        lost = message.items is not turn.message.items or not message.items
+        self.cut_off = lost and may_continue(turn, _FORMAT)
+        return message
+
     def head(self, system: list[tuple[Turn, Message]]) -> None:
         self.instructions: list[str] = []
         for turn, message in system:
