@@ -1,0 +1,1 @@
+"""Work on whole conversations: reading transcripts, importing them, comparing strategies."""

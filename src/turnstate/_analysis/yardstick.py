@@ -1,0 +1,103 @@
+"""What a series of requests costs under a prefix cache, judged from the requests alone.
+
+It shares the library's token counter, so that a budget means the same to every strategy. It takes
+nothing from the library's reports or from its forecast of cache use.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, assert_never
+
+from .._assembly.meter import MESSAGE, Meter
+from .._events.data import dumps
+from .._events.kinds import Role
+from .._events.recipe import Prices
+from .._formats import sent_parts, split
+from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text, Turn
+
+
+class Piece(NamedTuple):
+    """One message as a cache sees it. Equal pieces in a row from the start are a cache hit."""
+
+    role: Role
+    content: Hashable
+    tokens: int
+
+
+class Yardstick:
+    """Measures the wire data of one run."""
+
+    def __init__(self, format: str, model: str) -> None:
+        self._meter = Meter(None, format, model)
+        self._known: dict[Hashable, Piece] = {}
+
+    def tools(self, tools: Any) -> list[Piece]:
+        data = dumps(tools)
+        return [Piece("system", data, self._meter.definitions(data))] if tools else []
+
+    def messages(self, data: Any) -> list[Piece]:
+        meter, pieces = self._meter, []
+        for message in split(meter.format, data):
+            # What a provider would not take counts for no strategy.
+            if parts := sent_parts(Turn(message), meter.format, meter.model):
+                content = (message.role, *map(_content, parts))
+                if (piece := self._known.get(content)) is None:
+                    tokens = MESSAGE + sum(map(meter.part, parts))
+                    piece = self._known[content] = Piece(message.role, content, tokens)
+                pieces.append(piece)
+        return pieces
+
+
+def _content(part: Part) -> Hashable:
+    """A part without its spelling on the wire, which changes as cache breakpoints move."""
+    match part:
+        case Text():
+            return part.text
+        case Call():
+            return "call", part.id, part.name, part.arguments
+        case Result():
+            return "result", part.call_id, *map(_content, part.parts)
+        case Reasoning():
+            return "reasoning", part.text, part.sealed
+        case Media():
+            return part.kind, part.data, part.url, part.file_id
+        case Opaque():
+            fields = part.block.items() if isinstance(part.block, dict) else [("", part.block)]
+            return dumps([field for field in fields if field[0] != "cache_control"])
+        case _:
+            assert_never(part)
+
+
+def size(pieces: Iterable[Piece]) -> int:
+    return sum(piece.tokens for piece in pieces)
+
+
+@dataclass(frozen=True)
+class Cost:
+    tokens: int = 0
+    bill: float = 0
+    """In tokens at the price of plain input."""
+    over: int = 0
+    """Requests that were larger than the budget."""
+    largest: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.tokens + other.tokens,
+            self.bill + other.bill,
+            self.over + other.over,
+            max(self.largest, other.largest),
+        )
+
+
+def cost(request: Sequence[Piece], previous: Sequence[Piece], budget: int, prices: Prices) -> Cost:
+    """The start that a request shares with the one before is read; the rest is written."""
+    tokens, cached = size(request), 0
+    for piece, before in zip(request, previous, strict=False):
+        if piece != before:
+            break
+        cached += piece.tokens
+    if cached < prices.minimum:
+        cached = 0
+    write = prices.write if tokens >= prices.minimum else 1  # Too short to be cached at all.
+    return Cost(tokens, prices.read * cached + write * (tokens - cached), tokens > budget, tokens)

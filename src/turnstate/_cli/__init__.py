@@ -1,0 +1,43 @@
+"""The command line: a module for each command, which parses, calls the library and prints."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from .._events.errors import TurnstateError
+from .compare import compare
+from .export import export
+from .import_ import import_
+from .log import log
+from .output import printable
+from .sessions import sessions
+from .show import show
+from .verify import verify
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except (TurnstateError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="turnstate")
+def main() -> None:
+    """Measure what your conversations with a model cost, and look into their logs.
+
+    Start with: turnstate compare TRANSCRIPT --budget 16000
+    """
+    # A terminal's encoding may lack characters that a log holds.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+for command in (compare, import_, export, sessions, log, show, verify):
+    main.add_command(command)

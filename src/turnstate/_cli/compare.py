@@ -1,0 +1,122 @@
+import textwrap
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._analysis import compare as analysis
+from .._analysis.files import require_apart
+from .._analysis.transcripts import read_runs
+from .._analysis.verdict import verdict
+from .._events.recipe import Prices
+from .options import PATH, files_argument, input_format_option, json_option
+from .output import count, print_json, print_table, progress, say
+
+_LABELS = {"append": "Appending", "window": "Sliding window", "turnstate": "turnstate"}
+_USUAL = Prices()
+
+
+@click.command(context_settings={"show_default": True})
+@files_argument
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1, max=10**9),
+    metavar="TOKENS",
+    required=True,
+    help="The most input that one request may have.",
+)
+@click.option("--requests", type=PATH, help="Write turnstate's requests here, one a line.")
+@click.option("--store", type=PATH, help="Keep each run as a session in this store.")
+@click.option(
+    "--cache-read",
+    type=click.FloatRange(min=0),
+    metavar="PRICE",
+    default=_USUAL.read,
+    help="The price of cached input, as a multiple of plain input.",
+)
+@click.option(
+    "--cache-write",
+    type=click.FloatRange(min=0),
+    metavar="PRICE",
+    default=_USUAL.write,
+    help="The price of input that is new to the cache.",
+)
+@click.option(
+    "--cache-minimum",
+    type=click.IntRange(min=0),
+    metavar="TOKENS",
+    default=_USUAL.minimum,
+    help="The shortest prefix that is cached.",
+)
+@input_format_option
+@json_option
+def compare(
+    files: tuple[str, ...],
+    budget: int,
+    requests: Path | None,
+    store: Path | None,
+    cache_read: float,
+    cache_write: float,
+    cache_minimum: int,
+    format: str | None,
+    as_json: bool,
+) -> None:
+    """Show what appending costs, and what assembling would.
+
+    Replays the recorded runs in each FILE call by call. No model is called. "-" is standard input.
+    """
+    prices = Prices(read=cache_read, write=cache_write, minimum=cache_minimum)
+    require_apart(requests, store, *files)
+    runs = read_runs(files, format)
+    with progress("Replaying calls") as advance:
+        tallies = analysis.compare(
+            runs, budget, prices, requests=requests, store=store, progress=advance
+        )
+    total = sum(tallies, analysis.NOTHING)
+    outcome = verdict(total)
+    if as_json:
+        print_json(
+            {
+                "budget": budget,
+                "prices": {"read": cache_read, "write": cache_write, "minimum": cache_minimum},
+                **_data(total),
+                "verdict": outcome._asdict(),
+                "runs": [
+                    {"id": run.id, "file": run.node.file, "format": run.format, **_data(tally)}
+                    for run, tally in zip(runs, tallies, strict=True)
+                ],
+            }
+        )
+        return
+    say(f"{count(len(runs), 'run')}, {count(total.calls, 'call')}, budget {budget:,} tokens")
+    say()
+    print_table(
+        ["", ">Tokens", ">Share", ">Cached bill", ">Share", ">Over budget"],
+        [_row(total, name) for name in analysis.STRATEGIES],
+    )
+    note = (
+        f"Tokens are estimated. The bill is in tokens of plain input: a cached prefix of"
+        f" {cache_minimum:,} or more costs {cache_read:g} a token, and the rest {cache_write:g}."
+        " It does not say how well a model would answer from the shorter requests."
+    )
+    for paragraph in (outcome.text, note):
+        click.echo("\n" + textwrap.fill(paragraph, 76))
+
+
+def _row(total: analysis.Tally, name: str) -> list[str]:
+    cost, (tokens, bill) = total.costs[name], total.shares(name)
+    figures = f"{cost.tokens:,} {tokens:.0%} {cost.bill:,.0f} {bill:.0%} {cost.over:,}"
+    return [_LABELS[name], *figures.split()]
+
+
+def _data(tally: analysis.Tally) -> dict[str, Any]:
+    strategies = {}
+    for name, cost in tally.costs.items():
+        tokens, bill = tally.shares(name)
+        strategies[name] = asdict(cost) | {
+            "bill": round(cost.bill, 2),
+            "tokens_share": round(tokens, 4),
+            "bill_share": round(bill, 4),
+        }
+    return {"calls": tally.calls, "strategies": strategies}

@@ -1,0 +1,48 @@
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from .._analysis.transcripts import read_runs
+from .._analysis.transfer import import_runs
+from .options import files_argument, input_format_option, json_option, store_argument
+from .output import count, print_json, print_table, progress, say
+
+
+@click.command("import")
+@store_argument
+@files_argument
+@click.option("--session", metavar="ID", help="The session's id, for a single run.")
+@click.option("--prefix", default="", help="Put this before each session's id.")
+@input_format_option
+@json_option
+def import_(
+    path: Path,
+    files: tuple[str, ...],
+    session: str | None,
+    prefix: str,
+    format: str | None,
+    as_json: bool,
+) -> None:
+    """Put transcripts into a store, a session for each run.
+
+    Imports everything or nothing, and is safe to repeat. "-" is standard input.
+    """
+    runs = read_runs(files, format)
+    if session and len(runs) > 1:
+        raise click.UsageError(f"--session names one run, and there are {len(runs)}; use --prefix")
+    runs = [replace(run, id=f"{prefix}{session or run.id}") for run in runs]
+    with progress("Importing") as advance:
+        results = import_runs(path, runs, advance)
+    if as_json:
+        print_json([result._asdict() for result in results])
+        return
+    print_table(
+        ["Session", "Format", ">Events", "Result"],
+        [
+            [r.session, r.format, f"{r.events:,}", "imported" if r.new else "already there"]
+            for r in results
+        ],
+    )
+    say()
+    say(f"Imported {count(sum(result.new for result in results), 'session')} into {path}.")

@@ -1,0 +1,66 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from .._analysis.transfer import existing
+from .._events.errors import NotFound
+from .._session.requests import Request
+from .._session.store import open as open_store
+from .options import json_option, session_argument, store_argument
+from .output import indented_json, print_json, say
+from .wording import brief, words
+
+
+@click.command()
+@store_argument
+@session_argument
+@click.argument("number", metavar="[REQUEST]", type=int, required=False)
+@json_option
+def show(path: Path, session: str, number: int | None, as_json: bool) -> None:
+    """Print an exact request, and why each event is or is not in it.
+
+    REQUEST is the number of the request's event, as `log` prints it. The default is the latest.
+    """
+    with open_store(path, create=False) as store:
+        chat = existing(store, session)
+        events = chat.events()
+        if number is None:
+            number = next((e.seq for e in reversed(events) if e.kind == "request"), None)
+        if number is None:
+            raise NotFound(f"session {session!r} has no requests; `turnstate log` shows its events")
+        request = chat.replay(number)
+        explained = [(e, request.explain(e)) for e in events if e.seq < request.id]
+    if as_json:
+        print_json(
+            {
+                "session": session,
+                "request": request.id,
+                "format": request.format,
+                "model": request.model,
+                "body": request.body,
+                "report": asdict(request.report),
+                "events": [{"kind": event.kind, **asdict(why)} for event, why in explained],
+            }
+        )
+        return
+    # The body comes first, so that the shorter account is what stays on the screen.
+    click.echo(indented_json(request.body))
+    say()
+    for event, why in explained:
+        absent = "record" if why.reason == "record" else "out"
+        fate = "whole" if why.whole else "part" if why.sent else absent
+        say(f"{event.seq:>5}  {event.kind:<12}  {fate:<6}  {brief(words(event))}")
+        if fate in ("part", "out"):
+            say(f"{'':29}({why.detail})")
+    say()
+    _summarise(request)
+
+
+def _summarise(request: Request) -> None:
+    report = request.report
+    budget = "no budget" if report.budget is None else f"a budget of {report.budget:,}"
+    layers = ", ".join(f"{name} {tokens:,}" for name, tokens in report.layers.items())
+    say(f"Request {request.id} to {request.model} ({request.format})")
+    say(f"{report.tokens:,} tokens with {budget}: {layers}")
+    say(f"{report.expected_cached:,} tokens expected from the cache")

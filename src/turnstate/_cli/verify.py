@@ -1,0 +1,30 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from .._session.store import open as open_store
+from .options import json_option, store_argument
+from .output import count, print_json, progress, say
+
+
+@click.command()
+@store_argument
+@json_option
+def verify(path: Path, as_json: bool) -> None:
+    """Read every event and replay every request.
+
+    Exits with 1 if anything is damaged.
+    """
+    with open_store(path, create=False) as store, progress("Verifying"):
+        problems = store.verify()
+    if as_json:
+        print_json({"ok": not problems, "problems": [asdict(problem) for problem in problems]})
+    elif problems:
+        for problem in problems:
+            say(str(problem))
+        say(f"{path} is damaged: {count(len(problems), 'problem')}.")
+    else:
+        say(f"{path} is sound: every event reads, and every request replays to the same bytes.")
+    if problems:
+        raise SystemExit(1)
