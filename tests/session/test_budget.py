@@ -71,7 +71,7 @@ def test_instructions_over_the_budget_are_an_error_with_both_sizes(store):
     chat.instruct("rule " * 500)
     chat.user("Hi")
     before = chat.events()
-    with pytest.raises(turnstate.OverBudget, match="budget is 100.*instructions 504") as raised:
+    with pytest.raises(turnstate.OverBudget, match=r"budget is 100.*instructions 504") as raised:
         chat.request("openai-chat", model="m")
     assert raised.value.needed > 500
     assert chat.events() == before
