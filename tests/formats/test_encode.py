@@ -163,6 +163,15 @@ def test_broken_calls_are_sendable(format, broken):
     assert ("NaN" in body) == ("NaN" in broken)
 
 
+def test_a_legacy_function_call_keeps_its_form_only_in_its_own_format():
+    call = {"role": "assistant", "function_call": {"name": "f", "arguments": "{}"}}
+    messages = HI, say("assistant", call), answer("1", "f", "x")
+    turns = [Turn(message, ids=("1",)) for message in messages]
+    body = encode(Draft(format="openai-chat", model="m", system=[], turns=turns)).body
+    assert body["messages"][1:] == [call, {"role": "function", "name": "f", "content": "x"}]
+    assert sent("local-chat", *messages)[2]["role"] == "tool"
+
+
 def test_a_split_message_is_put_together_with_its_results_first():
     results = [{"type": "tool_result", "tool_use_id": id, "content": ""} for id in "ab"]
     wire = {"content": [text("Also"), *results], "role": "user"}

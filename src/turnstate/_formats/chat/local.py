@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..models import family
 from ..parts import Call, Media, Message, Part, Turn
 from ..sending import CHATS
@@ -38,12 +40,16 @@ class LocalWriter(ChatWriter):
         if previous == "user":
             self.out[-1] = self.merged(self.out[-1], item)
             return
-        if previous in ("tool", "function"):
+        if previous == "tool":
             self.glue("assistant")
         self.out.append(item)
 
     def assistant(self, turn: Turn, message: Message) -> None:
         self.prompt(turn)
+        if any(type(part) is Call and part.kind != "function" for part in message.parts):
+            # Templates know one kind of call, so the message is rebuilt from its parts.
+            self.omit(turn, message.parts)
+            message = replace(message, format="plain")
         item = _flat(self.reply(turn, message), message)
         if self.out[-1]["role"] == "assistant":
             self.out[-1] = self.merged(self.out[-1], item)

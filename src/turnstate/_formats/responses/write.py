@@ -70,6 +70,8 @@ class ResponsesWriter(Writer):
             self.out.append({"role": "user", "content": self.content(turn, message.parts)})
 
     def assistant(self, turn: Turn, message: Message) -> None:
+        if turn.model and not self.out:  # It answered the glue of an empty request.
+            self.glue()
         if message.format == _FORMAT and self.lacks_screenshot(turn):
             self.omit(turn, message.parts)
             message = replace(message, format="plain")
