@@ -154,6 +154,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     """Where a cached prefix should end, as numbers of leading turns, in rising order: 0 is after
     the tools and instructions, `len(turns)` is the end. At most three."""
     cache_key: str | None = None
+    open: bool = False
+    """It is a transcript, not a request: it may end with the assistant, or with its calls."""
 
 
 class Encoded(Struct, kw_only=True):

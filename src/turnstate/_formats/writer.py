@@ -137,7 +137,7 @@ class Writer:
 
     def close(self) -> None:
         """Ends the request on a turn that the model can answer."""
-        if self.last in ("", "assistant"):
+        if self.last in ("", "assistant") and not self.draft.open:
             self.glue()
 
     def wire_id(self, id: str, call: Call, own: bool) -> str | None:

@@ -77,6 +77,8 @@ def ask(
 ) -> Ask:
     check_format(format)
     given, settings = plain(tools or [], "tools"), plain(params or {}, "params")
+    if isinstance(given, dict) and format == "gemini":
+        given = [given]  # Its API takes one tool without a list around it.
     if not isinstance(given, list):
         raise InvalidInput("tools must be a list of tool definitions")
     if not isinstance(settings, dict):

@@ -19,7 +19,10 @@ def _entry(record: Record, event: Said, **extra: Any) -> Entry:
 
 
 def _is_empty(state: State, entry: Entry) -> bool:
-    if all(isinstance(part, Text) and not part.text.strip() for part in entry.message.parts):
+    message = entry.message
+    if message.parts and message.format == "gemini" and entry.request is None:
+        return False  # Gemini takes empty text, so what the caller had goes back as it was.
+    if all(isinstance(part, Text) and not part.text.strip() for part in message.parts):
         state.leave(entry.seq, entry.seq, "empty")
         return True
     return False
@@ -65,7 +68,7 @@ def assistant(state: State, record: Record, event: AssistantSaid) -> None:
     follows_itself = last is not None and last.role == "assistant" and not last.results
     if event.request:
         # Its thinking is bound to its request, which must still be all that comes before it.
-        moved = not asked or state.grown or state.edited is not None or follows_itself
+        moved = not asked or state.grown or state.edited is not None
     else:
         moved = state.asked is not None and state.edited is not None
     step = last if last and follows_itself and _is_unfinished(last) else None
