@@ -71,9 +71,10 @@ def _explain(error: json.JSONDecodeError, node: Node) -> InvalidInput:
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     if node.text[error.pos] == "\n":
         cause = "the line ends inside a string"
+    found = node.text[error.pos : error.pos + 20].partition("\n")[0]
     return InvalidInput(
         f"{node.file}, line {error.lineno}, column {error.colno}: not valid JSON"
-        f" ({cause[0].lower()}{cause[1:]})"
+        f" ({cause[0].lower()}{cause[1:]}{f', at {found!r}' if found else ''})"
     )
 
 

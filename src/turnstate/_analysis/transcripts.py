@@ -42,7 +42,8 @@ class Run:
     def tools(self) -> Any:
         config = self.body.get("config")  # Where Gemini's SDK keeps them.
         nested = config.get("tools") if isinstance(config, dict) else None
-        return self.body.get("tools") or self.body.get("functions") or nested or []
+        tools = self.body.get("tools") or self.body.get("functions") or nested or []
+        return [tools] if isinstance(tools, dict) else tools
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
