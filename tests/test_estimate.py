@@ -68,7 +68,7 @@ def test_any_text_has_a_count_that_grows_with_it(text, more):
 
 def test_nothing_is_free_and_a_lone_surrogate_is_not():
     assert estimate("") == 0
-    assert estimate("\ud83d") > 0
+    assert estimate("\ud83d" * 9) == estimate("\ufffd" * 9) > 0
 
 
 def test_a_real_agents_tools_and_instructions_leave_room():

@@ -12,6 +12,7 @@ import struct
 import zlib
 from math import ceil
 
+from .._events.data import encodable
 from .._formats.parts import Media
 
 _KINDS = (
@@ -85,7 +86,10 @@ def _total(data: bytes, prices: bytes) -> int:
 
 def estimate(text: str) -> int:
     """Roughly how many tokens `text` is; never fewer than one for four characters."""
-    data = text.encode("utf-8", "surrogatepass")
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:
+        data = encodable(text).encode()  # Lone surrogates count as what is sent in their place.
     # A text starts as a line does. The shift puts each byte's kind in the high half of the next.
     kinds = int.from_bytes((b"\n" + data).translate(_KIND), "little")
     pairs = (kinds | kinds << 12).to_bytes(len(data) + 2, "little")[1:-1]
