@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import assert_never
 
+from .._events.data import encodable
 from .._events.errors import InvalidInput
 from .._formats import sent_parts
 from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text
+from .._formats.values import as_object, as_text, parse
 from .._workset.steps import Entry, Step
 from .estimate import estimate, media_tokens
 
@@ -27,7 +29,7 @@ class Meter:
     def text(self, text: str) -> int:
         if self._count is None:
             return estimate(text)
-        tokens = self._count(text)
+        tokens = self._count(encodable(text))
         if not isinstance(tokens, int) or tokens < 0:
             kind = tokens if isinstance(tokens, int) else type(tokens).__name__
             raise InvalidInput(f"Recipe.count must return a number of tokens, not {kind}")
@@ -42,7 +44,10 @@ class Meter:
             case Text():
                 return self.text(part.text)
             case Call():
-                return _CALL + self.text(part.name) + self.text(part.arguments)
+                arguments = part.arguments
+                if not part.parsed and not isinstance(parse(arguments), dict):
+                    arguments = as_text(as_object(arguments))  # As most formats have to send it.
+                return _CALL + self.text(part.name) + self.text(arguments)
             case Result():
                 return MESSAGE + sum(map(self.part, part.parts))
             case Reasoning():

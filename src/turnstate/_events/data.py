@@ -100,7 +100,15 @@ def loads(data: bytes | str) -> Any:
         return _decode(data)
     except (msgspec.DecodeError, UnicodeEncodeError):
         # Only the standard library reads lone surrogates. What is not JSON fails here too.
-        return json.loads(data)
+        return json.loads(data, parse_constant=_refuse, parse_float=_finite)
+
+
+def _refuse(number: str) -> float:
+    raise ValueError(f"{number} is not a JSON number")
+
+
+def _finite(number: str) -> float:
+    return value if math.isfinite(value := float(number)) else _refuse(number)
 
 
 def digest(data: bytes) -> str:

@@ -3,9 +3,7 @@
 import json
 from typing import Any, TypeVar
 
-import msgspec
-
-from .._events.data import MAX_DEPTH, plain
+from .._events.data import MAX_DEPTH, loads, plain
 from .._events.errors import InvalidInput
 from .._events.kinds import Role
 
@@ -22,7 +20,6 @@ _NAMES: dict[type, str] = {
 }
 
 as_text = json.JSONEncoder(ensure_ascii=False).encode
-_decode = msgspec.json.Decoder().decode
 
 
 def wrong(what: str, value: Any, wanted: str) -> InvalidInput:
@@ -52,10 +49,10 @@ def blank(text: str) -> bool:
 def parse(text: str) -> Any:
     """The value that `text` spells, or None if it spells none that could be stored and sent."""
     try:
-        value = _decode(text)
+        value = loads(text)
         # Walking the value costs more than parsing it, so only what may be too deep is walked.
         return plain(value) if text.count("{") + text.count("[") > MAX_DEPTH else value
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except (ValueError, RecursionError):
         return None
 
 

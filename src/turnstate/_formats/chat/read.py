@@ -49,8 +49,9 @@ def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
         parts.append(Opaque("audio", item["audio"], (0, "audio")))
     for n, call in enumerate(maybe(item.get("tool_calls"), list, "tool_calls") or ()):
         parts.append(_call(need(call, dict, "a tool call"), (0, "tool_calls", n)))
-    if item.get("function_call"):
-        parts.append(_function(item["function_call"], None, (0,), "function_call", LEGACY))
+    # Some providers fill this field with blanks when there is no call.
+    if (legacy := item.get("function_call")) and legacy != {"name": "", "arguments": ""}:
+        parts.append(_function(legacy, None, (0,), "function_call", LEGACY))
     return tuple(parts)
 
 

@@ -78,7 +78,7 @@ class ResponsesWriter(Writer):
         calls = self.calls(turn, message)
         if message.format != _FORMAT:
             if text := words(message.parts):
-                self.out.append(self.text_message("assistant", text))
+                self.out.append({"type": "message", **self.text_message("assistant", text)})
             self.out += [_function_call(call, sent) for call, sent in calls]
             return
         items = self.own_items(message, calls)
