@@ -131,3 +131,31 @@ def test_thinking_after_an_edit_is_stripped_and_never_restored(chat, edit):
         ask(chat, "anthropic", **{**options, "tools": [{**tools[0], "description": "two"}]})
     body = sent(ask(chat, "anthropic", **options))
     assert ("sig-alpha" in body, "sig-beta" in body) == (edit == "correct", False)
+
+
+def test_a_logged_reply_can_still_be_withheld_and_offers_no_calls(chat):
+    chat.user("Go")
+    request, response = ask(chat), completion(calling("a", text="Deleting it all"))
+    chat.record(request, response)
+    assert chat.record(request, response, withheld="dangerous").calls == []
+    assert contents(ask(chat)) == [event.text for event in chat.timeline()] == ["Go"]
+
+
+def test_recording_again_does_not_bring_back_an_excluded_reply(chat):
+    chat.user("Go")
+    request = ask(chat)
+    reply = chat.record(request, completion("poison"))
+    chat.exclude(reply)
+    assert chat.record(request, completion("poison")) == reply
+    assert contents(ask(chat)) == ["Go"]
+
+
+def test_a_fork_of_a_rewound_branch_keeps_its_exclusions_and_keys(chat):
+    chat.user("Hi", key="k")
+    bad = chat.user("poison")
+    reply = chat.assistant("Well")
+    chat.exclude(bad)
+    chat.rewind(before=bad)
+    branch = chat.fork("branch", at=reply)
+    branch.user("Hi", key="k")
+    assert contents(ask(branch)) == ["Hi", "Well"]

@@ -155,3 +155,25 @@ def test_the_cache_is_expected_only_while_it_is_warm(store):
     assert expected == [first.report.tokens, 0]
     chat.instruct(words(1500, "new"))
     assert ask(chat, "anthropic", time=1200).report.expected_cached == 0
+
+
+def test_too_long_is_remembered_after_another_request_and_a_rewind(store):
+    chat = store.session("s")
+    chat.user("Go")
+    tool_steps(chat, 10)
+    last = chat.user("And?")
+    refused = ask(chat)
+    ask(chat)
+    chat.fail(refused, {"error": {"code": "context_length_exceeded"}})
+    chat.rewind(before=last)
+    assert ask(chat).report.tokens < 0.8 * refused.report.tokens
+
+
+def test_one_refusal_without_figures_does_not_cap_the_session_for_ever(store):
+    chat = store.session("s")
+    chat.user("Hi")
+    chat.fail(ask(chat), {"error": {"code": "context_length_exceeded"}})
+    for n in range(10):
+        chat.record(ask(chat), completion(f"Answer {n}"))
+        chat.user(words(60))
+    assert ask(chat).report.left_out == ()

@@ -76,3 +76,41 @@ def test_the_transcript_in_any_format_is_the_same_conversation(chat, format):
     chat.tool_result("y", {"n": 1})
     chat.assistant("f")
     assert chat.sync(chat.transcript(format), format=format) == []
+
+
+def test_an_edit_does_not_bring_back_what_was_taken_out_after_it(chat):
+    _, _, c, d = chat.timeline()
+    chat.exclude(c)
+    chat.correct(d, "D")
+    chat.sync(talk(*"aXcd"))
+    assert contents(ask(chat)) == ["Rules", *"aXD"]
+
+
+def test_an_edit_leaves_the_instructions_in_force(chat):
+    chat.instruct("New rules")
+    chat.sync(talk(*"abX"))
+    assert contents(ask(chat)) == ["New rules", *"abX"]
+
+
+def test_an_excluded_system_prompt_stays_out(chat):
+    chat.exclude(1)
+    assert chat.sync([{"role": "system", "content": "Rules"}, *talk(*"abcd")]) == []
+
+
+def test_a_later_system_message_at_the_front_of_a_trimmed_list_is_not_the_prompt(chat):
+    note = {"role": "system", "content": "Note"}
+    chat.sync([*talk(*"abcd"), note, *talk("e")])
+    assert kinds(chat.sync([note, *talk("e", "f")])) == ["assistant"]
+
+
+def test_a_result_finds_its_call_under_another_id(chat):
+    chat.user("e")
+    chat.record(ask(chat), completion(calling("theirs")))
+    result = {"role": "tool", "tool_call_id": "mine", "content": "found"}
+    chat.sync([*talk(*"abcde"), calling("mine"), result])
+    assert contents(ask(chat))[-1] == "found"
+
+
+def test_changed_indentation_is_an_edit(chat):
+    chat.sync(talk(*"abcd", "if x:\n  a()\n  b()"))
+    assert kinds(chat.sync(talk(*"abcd", "if x:\n  a()\nb()"))) == ["rewind", "user"]

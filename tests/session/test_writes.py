@@ -120,7 +120,7 @@ def test_a_stream_left_early_is_logged_and_a_retry_replaces_it(chat):
     half = chat.events()[-1]
     assert (half.text, half.interrupted) == ("Hel", True)
     chat.record(request, completion("Hello"))
-    assert contents(ask(chat)) == ["Hi", "Hello"]
+    assert contents(ask(chat)) == [event.text for event in chat.timeline()] == ["Hi", "Hello"]
 
 
 def test_a_stream_that_raises_keeps_its_text_and_logs_the_error(chat):

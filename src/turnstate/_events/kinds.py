@@ -101,19 +101,32 @@ class ToolSaid(Said, frozen=True, kw_only=True):
     """The event whose call never finished; this result was written to stand in."""
 
 
-class Failed(Payload, frozen=True, kw_only=True):
-    kind = "failure"
-    request: int
-    error: str
-    overflow: bool = False
+class Refusal(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """A model refused a request of this estimated size as too long."""
+
+    model: str
+    estimate: int
     counted: int | None = None
     """The provider's own count of the input, where its error gave one."""
     limit: int | None = None
 
 
+class Failed(Payload, frozen=True, kw_only=True):
+    kind = "failure"
+    request: int
+    error: str
+    overflow: Refusal | None = None
+
+    @property
+    def target(self) -> int | None:
+        return self.request if self.overflow else None
+
+
 class Excluded(Payload, frozen=True, kw_only=True):
     kind = "exclusion"
     event: int
+    reason: str = "excluded"
+    """Or, for a reply, "withheld" or "replaced", which also hide it from the person."""
     why: str | None = None
 
     @property

@@ -62,7 +62,7 @@ def rewind(batch: Batch, event: Rewound) -> Record:
     """Goes back, but what was excluded or corrected does not return, and the recipe stays."""
     batch.journal.fetch(event.before)
     now = batch.state
-    lasting = batch.journal.standing(batch.start.head).about(event.before - 1, after=event.before)
+    lasting = batch.journal.standing(batch.start.head).lasting(event.before - 1, event.before)
     record = batch.add(event)
     _restate(batch, now, lasting)
     return record
@@ -87,7 +87,7 @@ def fork(parent: Journal, child: Journal, at: int | None) -> None:
 
         def build(batch: Batch) -> list[Record]:
             batch.add(Forked(parent=parent.name, at=last))
-            _restate(batch, now, parent.standing(head).about(last, after=last))
+            _restate(batch, now, parent.standing(head).lasting(last, last))
             return batch.records
 
         child.write(build)

@@ -10,7 +10,7 @@ from .._events.recipe import Recipe, recipe_data
 from .._formats import answer, say
 from .._formats.replies import decode
 from .._workset.state import State
-from . import amend, intake, reading, replies, requests
+from . import amend, intake, reading, replies, requests, sync
 from .events import Call, Event, Reply, event
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
@@ -118,7 +118,7 @@ class Chat:
         time: Time | None = None,
     ) -> list[Event]:
         """Follows the caller's own list: appends what is new, and rewinds where it was edited."""
-        return self._take(intake.sync, messages, format, key, time)
+        return self._take(sync.sync, messages, format, key, time)
 
     def _take(
         self,
@@ -177,14 +177,14 @@ class Chat:
         time: Time | None = None,
     ) -> Reply:
         """Logs the provider's response. One that is `withheld` reaches no later request."""
-        seq, format = replies.identify(self._journal, request)
+        sent = replies.identify(self._journal, request)
         why = (
             "by the application"
             if withheld is True
             else optional_text("withheld", withheld or None)
         )
-        outcome = decode(format, plain(response, "the response"))
-        return replies.record(self._journal, seq, outcome, withheld=why, key=key, time=time)
+        outcome = decode(sent.request.format, plain(response, "the response"))
+        return replies.record(self._journal, sent, outcome, withheld=why, key=key, time=time)
 
     def stream(
         self, request: EventRef, chunks: Iterable[Chunk], *, key: str | None = None
@@ -196,8 +196,8 @@ class Chat:
         self, request: EventRef, error: Any, *, key: str | None = None, time: Time | None = None
     ) -> Event:
         """Logs a request's error. If it says "too long", the next request is smaller."""
-        seq, _ = replies.identify(self._journal, request)
-        return Event(self._journal.append(replies.failure(seq, error), key=key, time=time))
+        sent = replies.identify(self._journal, request)
+        return Event(self._journal.append(replies.failure(sent, error), key=key, time=time))
 
     def replay(self, request_id: EventRef) -> Request:
         """A past request, with the very body that it had."""

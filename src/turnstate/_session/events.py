@@ -50,7 +50,7 @@ class Event:
         self._record = record
         self._shown = correction or record
         self.status = status
-        """In a timeline: "rewound", "withheld", "excluded", "corrected", or None."""
+        """In a timeline: "rewound", "withheld", "replaced", "excluded", "corrected", or None."""
 
     @property
     def seq(self) -> int:
@@ -105,6 +105,11 @@ class Reply(Event):
     def _said(self) -> AssistantSaid:
         assert isinstance(self._record.payload, AssistantSaid)
         return self._record.payload
+
+    @property
+    def calls(self) -> list[Call]:
+        """None of a withheld reply's calls may run, so it offers none."""
+        return [] if self._said.withheld or self.status == "withheld" else super().calls
 
     @property
     def interrupted(self) -> bool:

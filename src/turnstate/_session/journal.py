@@ -55,6 +55,7 @@ class Journal:
         self.base: tuple[Record, Base] | None = None
         """The last request written from here, which saves reading it back for the next."""
         self._latest = Moment(Head(), State())
+        self._standing = Head(), Standing()
 
     def current(self) -> Moment:
         """The state now, with whatever other writers have added."""
@@ -78,7 +79,7 @@ class Journal:
 
     def load(self, head: Head, pending: Sequence[Record] = ()) -> State:
         """Folds the log up to `head`, then events that are about to be written."""
-        standing = Standing([*self.log.amendments(head.id, head.seq), *pending])
+        standing = self.standing(head).then([r for r in pending if r.payload.target])
         state = State()
         for records in (self.log.read(head.id, 1, head.seq), pending):
             for record in standing.live(records):
@@ -86,7 +87,13 @@ class Journal:
         return state
 
     def standing(self, head: Head) -> Standing:
-        return Standing(self.log.amendments(head.id, head.seq))
+        seen, standing = self._standing
+        if seen != head:
+            if seen.seq > head.seq or not self.log.continues(seen, head):
+                seen, standing = Head(), Standing()
+            standing = standing.then(self.log.amendments(head.id, head.seq, after=seen.seq))
+            self._standing = head, standing
+        return standing
 
     def records(self, first: int = 1) -> Iterator[Record]:
         head = self.log.head(self.name)

@@ -38,7 +38,7 @@ def timeline(journal: Journal, audience: str) -> list[Event]:
     return shown
 
 
-_UNSEEN = ("rewound", "withheld")
+_UNSEEN = ("rewound", "withheld", "replaced")
 
 
 def transcript(journal: Journal, format: str) -> dict[str, Any]:

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from types import TracebackType
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from msgspec.structs import replace
 
 from .._events.data import plain
 from .._events.errors import Conflict, InvalidInput, NotFound
-from .._events.kinds import AssistantSaid, Failed, Record, Requested
+from .._events.kinds import AssistantSaid, Excluded, Failed, Record, Refusal, Requested
 from .._formats.parts import Outcome
 from .._formats.replies import describe, gather, overflow
-from .._workset.messages import reply_to
 from .events import Reply
 from .inputs import EventRef, Time, number_of
 from .journal import Batch, Journal
@@ -20,74 +19,92 @@ from .requests import Request
 Chunk = TypeVar("Chunk")
 
 
-def identify(journal: Journal, request: EventRef) -> tuple[int, str]:
-    """The number and the format of a request of this session."""
+class Sent(NamedTuple):
+    seq: int
+    request: Requested
+
+
+def identify(journal: Journal, request: EventRef) -> Sent:
+    """A request of this session."""
     if isinstance(request, Request):
         if not request.id:
             raise InvalidInput("a preview is not in the log; send chat.request(...) instead")
         if request._journal.name != journal.name:
             owner = request._journal.name
             raise InvalidInput(f"request {request.id} is from session {owner!r}, not this one")
-        return request.id, request.format
+        return Sent(request.id, request._logged)
     record = journal.fetch(number_of(request))
     if not isinstance(record.payload, Requested):
         raise NotFound(f"event {record.seq} is of kind {record.payload.kind!r}, not a request")
-    return record.seq, record.payload.format
+    return Sent(record.seq, record.payload)
 
 
-def failure(request: int, error: Any) -> Failed:
-    too_long = overflow(error)
-    return Failed(
-        request=request,
-        error=describe(error),
-        overflow=too_long is not None,
-        counted=too_long.counted if too_long else None,
-        limit=too_long.limit if too_long else None,
-    )
+def failure(sent: Sent, error: Any) -> Failed:
+    refusal = None
+    if too_long := overflow(error):
+        model, estimate = sent.request.model, sent.request.estimate
+        refusal = Refusal(
+            model=model, estimate=estimate, counted=too_long.counted, limit=too_long.limit
+        )
+    return Failed(request=sent.seq, error=describe(error), overflow=refusal)
 
 
 def record(
     journal: Journal,
-    request: int,
+    sent: Sent,
     outcome: Outcome,
     *,
     withheld: str | None = None,
     key: str | None = None,
     time: Time | None = None,
 ) -> Reply:
-    message = outcome.message
+    said = AssistantSaid(
+        format=outcome.message.format,
+        items=outcome.message.items,
+        request=sent.seq,
+        usage=outcome.usage,
+        finish=outcome.finish,
+        interrupted=outcome.interrupted or outcome.error is not None,
+        withheld=withheld,
+    )
 
     def build(batch: Batch) -> list[Record]:
-        state, hidden = batch.state, withheld
-        if request > state.seq:
-            raise NotFound(f"session {journal.name!r} has no request {request}")
-        latest = state.asked is not None and state.asked.seq == request
-        if not latest and journal.standing(batch.start.head).is_rewound(request):
-            hidden = hidden or "its request was rewound"
-        earlier = None if hidden else reply_to(state, request)
-        if earlier and earlier.original.items == message.items and not earlier.interrupted:
-            return [journal.fetch(earlier.seq)]
-        if earlier and not earlier.interrupted:
+        if sent.seq > batch.state.seq:
+            raise NotFound(f"session {journal.name!r} has no request {sent.seq}")
+        reply = batch.add(said) if sent.seq == batch.state.seq else _late(batch, sent.seq, said)
+        if outcome.error is not None:
+            batch.add(failure(sent, outcome.error))
+        return [reply]
+
+    intent = ("reply", sent.seq, said.items, withheld)
+    (logged,) = journal.write(build, key=key, intent=intent, time=time)
+    return Reply(logged, "withheld" if withheld else None)
+
+
+def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
+    """A reply to a request after which other things have happened, perhaps a reply to it."""
+    standing = batch.journal.standing(batch.start.head)
+    if standing.is_rewound(request):
+        return batch.add(replace(said, withheld=said.withheld or "its request was rewound"))
+    for earlier in standing.live(batch.journal.records(request + 1)):
+        before = earlier.payload
+        if not isinstance(before, AssistantSaid) or before.request != request:
+            continue
+        status = standing.status(earlier)
+        stands = status in (None, "corrected")
+        if (before.items, before.interrupted) == (said.items, said.interrupted):
+            if said.withheld and status != "withheld":
+                batch.add(Excluded(event=earlier.seq, reason="withheld", why=said.withheld))
+            if said.withheld or status != "withheld":
+                return earlier
+        elif stands and not said.withheld and before.interrupted:
+            batch.add(Excluded(event=earlier.seq, reason="replaced", why="it was interrupted"))
+        elif stands and not said.withheld:
             raise Conflict(
                 f"request {request} already has a reply, event {earlier.seq}; "
                 f"to regenerate it, call rewind(before={earlier.seq}) first"
             )
-        said = AssistantSaid(
-            format=message.format,
-            items=message.items,
-            request=request,
-            usage=outcome.usage,
-            finish=outcome.finish,
-            interrupted=outcome.interrupted or outcome.error is not None,
-            withheld=hidden,
-        )
-        reply = batch.add(said)
-        if outcome.error is not None:
-            batch.add(failure(request, outcome.error))
-        return [reply]
-
-    intent = ("reply", request, message.items, withheld)
-    return Reply(journal.write(build, key=key, intent=intent, time=time)[0])
+    return batch.add(said)
 
 
 class Stream(Generic[Chunk]):
@@ -100,7 +117,7 @@ class Stream(Generic[Chunk]):
         self, journal: Journal, request: EventRef, chunks: Iterable[Chunk], key: str | None
     ) -> None:
         self._journal = journal
-        self._request, self._format = identify(journal, request)
+        self._sent = identify(journal, request)
         self._key = key
         self._source = chunks
         try:
@@ -149,10 +166,10 @@ class Stream(Generic[Chunk]):
         if self._reply is not None:
             return
         try:
-            outcome = gather(self._format, self._seen)
+            outcome = gather(self._sent.request.format, self._seen)
             if error is not None:
                 outcome = replace(outcome, error=error)
-            self._reply = record(self._journal, self._request, outcome, key=self._key)
+            self._reply = record(self._journal, self._sent, outcome, key=self._key)
         finally:
             if close := getattr(self._source, "close", None):
                 close()

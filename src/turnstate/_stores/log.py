@@ -84,6 +84,10 @@ class Log:
                 f"SELECT ?, {columns} FROM {table} WHERE session = ? AND seq <= ?",
                 (child, parent, last),
             )
+        sql = "SELECT name, intent, events FROM write_keys WHERE session = ?"
+        for key, intent, events in self._run(sql, (parent,)):
+            if max(loads(events), default=0) <= last:
+                self.keep_key(child, key, intent, loads(events))
         self._run(
             "UPDATE sessions SET parent = ?, forked_at = ?, head = ?, "
             "subject = (SELECT subject FROM sessions WHERE id = ?), "
@@ -114,8 +118,11 @@ class Log:
             yield from page
             last = page[-1].seq - 1
 
-    def amendments(self, session: int, last: int) -> list[Record]:
+    def amendments(self, session: int, last: int, after: int = 0) -> list[Record]:
         """The events up to `last` that change an earlier one's standing, in order."""
+        if after:
+            where = "seq > ? AND seq <= ? AND target + 0 IS NOT NULL ORDER BY seq"
+            return self._select(session, where, (after, last))
         found = self._select(session, "target IS NOT NULL AND target <= ?", (last,))
         return sorted((r for r in found if r.seq <= last), key=lambda record: record.seq)
 

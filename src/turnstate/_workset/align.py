@@ -25,16 +25,20 @@ class Alignment(NamedTuple):
 
 
 def look(message: Message) -> Hashable | None:
-    """What makes two messages the same one: not ids, reasoning, spacing or optional fields.
+    """What makes two messages the same one: not ids, reasoning, blank lines or optional fields.
 
     None is a message that says nothing.
     """
     content = message.content
-    text = "".join("".join(part.text for part in content if isinstance(part, Text)).split())
-    calls = tuple((p.name, _canonical(p.arguments)) for p in content if isinstance(p, Call))
+    texts = [part.text.strip() for part in content if isinstance(part, Text)]
+    if message.role == "assistant":
+        text = "".join("".join(texts).split())  # Streams break its text at any point.
+    else:
+        text = "\n".join(filter(None, "\n".join(texts).splitlines()))
+    calls = tuple((p.name, canonical(p.arguments)) for p in content if isinstance(p, Call))
     media = tuple(p.data or p.url or p.file_id for p in content if isinstance(p, Media))
     if message.role == "tool":
-        return "tool", _canonical(text, unwrap=True), media
+        return "tool", canonical(text, unwrap=True), media
     unknown = tuple(p.name for p in content if isinstance(p, Opaque))
     if message.role == "assistant":
         unknown = ()  # Traces of a server's tools are among the things that callers drop.
@@ -42,7 +46,7 @@ def look(message: Message) -> Hashable | None:
     return (message.role, *said) if any(said) else None
 
 
-def _canonical(text: str, *, unwrap: bool = False) -> Hashable:
+def canonical(text: str, *, unwrap: bool = False) -> Hashable:
     if text[:1] not in ("{", "["):
         return text or ()
     try:
@@ -51,7 +55,7 @@ def _canonical(text: str, *, unwrap: bool = False) -> Hashable:
         if unwrap and isinstance(value, dict) and len(value) == 1:
             ((key, inner),) = value.items()
             if key in ("result", "output", "error", "content"):
-                return _canonical(inner) if isinstance(inner, str) else _frozen(inner)
+                return canonical(inner) if isinstance(inner, str) else _frozen(inner)
         return _frozen(value)
     except (ValueError, RecursionError):
         return text

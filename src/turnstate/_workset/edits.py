@@ -20,9 +20,9 @@ def excluded(state: State, record: Record, event: Excluded) -> None:
             state.touch(HEAD)
     found = state.find(event.event)
     if found and any(found[1] is entry for entry in state.steps[found[0]].said):
-        take_out(state, found[1], "excluded", record.seq)
+        take_out(state, found[1], event.reason, record.seq)
         return
-    state.leave(event.event, event.event, "excluded", record.seq)
+    state.leave(event.event, event.event, event.reason, record.seq)
     if found:
         index, old = found
         # The call is still there, and providers insist that it has an answer.
@@ -44,7 +44,6 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
         turn=replace(old.turn, message=message, model=None),
         original=message,
         shared=shared_strings(record),
-        request=old.request,
         correction=record.seq,
     )
     step = state.steps[index]

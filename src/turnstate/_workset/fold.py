@@ -51,11 +51,8 @@ def _requested(state: State, record: Record, event: kinds.Requested) -> None:
 
 
 def _failed(state: State, record: Record, event: kinds.Failed) -> None:
-    asked = state.asked
-    if event.overflow and asked and asked.seq == event.request:
-        sent = asked.payload
-        gauge = state.gauges.get(sent.model, Gauge())
-        state.gauges[sent.model] = gauge.refused(sent.estimate, event.counted, event.limit)
+    if refusal := event.overflow:
+        state.gauges[refusal.model] = state.gauges.get(refusal.model, Gauge()).refused(refusal)
 
 
 def _rewound(state: State, record: Record, event: kinds.Rewound) -> None:

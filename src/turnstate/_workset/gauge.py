@@ -5,6 +5,8 @@ import math
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .._events.kinds import Refusal
+
 _MARGIN = 1.05
 _LEAST, _MOST = 0.75, 3.0
 _SMALL = 300
@@ -17,6 +19,7 @@ class Gauge(Struct, frozen=True):
     """Tokens that the provider adds to any request, such as its own preamble for tools."""
     ceiling: int | None = None
     """The estimate must stay under this, because a larger request was refused."""
+    sure: bool = False
 
     def tokens(self, estimate: int) -> int:
         return math.ceil(estimate * self.scale) + self.overhead
@@ -36,9 +39,17 @@ class Gauge(Struct, frozen=True):
         scale = min(max(_MARGIN * reported / estimate, _LEAST), _MOST)
         return replace(self, scale=max(scale, (scale + self.scale) / 2), overhead=0)
 
-    def refused(self, estimate: int, counted: int | None, limit: int | None) -> "Gauge":
+    def refused(self, refusal: Refusal) -> "Gauge":
         """After "too long". Where the error has figures, they say how much too long."""
+        estimate, counted, limit = refusal.estimate, refusal.counted, refusal.limit
         at_least = counted or limit or 0
         gauge = self.told(estimate, at_least) if at_least > self.tokens(estimate) else self
-        share = 0.9 * limit / counted if counted and limit and limit < counted else 0.75
-        return replace(gauge, ceiling=int(estimate * share))
+        if counted and limit and limit < counted:
+            return replace(gauge, ceiling=int(estimate * 0.9 * limit / counted), sure=True)
+        return replace(gauge, ceiling=int(estimate * 0.75), sure=self.ceiling is not None)
+
+    def accepted(self) -> "Gauge":
+        """One refusal without figures may have had another cause, such as the output limit."""
+        if self.ceiling is None or self.sure:
+            return self
+        return replace(self, ceiling=min(int(self.ceiling * 1.1) + 500, 10**9))

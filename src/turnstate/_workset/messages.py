@@ -18,9 +18,9 @@ def _entry(record: Record, event: Said, **extra: Any) -> Entry:
     return Entry(turn=turn, original=message, shared=shared_strings(record), **extra)
 
 
-def _is_empty(state: State, entry: Entry) -> bool:
+def _is_empty(state: State, entry: Entry, *, reply: bool = False) -> bool:
     message = entry.message
-    if message.parts and message.format == "gemini" and entry.request is None:
+    if message.parts and message.format == "gemini" and not reply:
         return False  # Gemini takes empty text, so what the caller had goes back as it was.
     if all(isinstance(part, Text) and not part.text.strip() for part in message.parts):
         state.leave(entry.seq, entry.seq, "empty")
@@ -49,20 +49,20 @@ def user(state: State, record: Record, event: Said) -> None:
 
 
 def assistant(state: State, record: Record, event: AssistantSaid) -> None:
-    entry = _entry(record, event, request=event.request, interrupted=event.interrupted)
+    entry = _entry(record, event, interrupted=event.interrupted)
     asked = state.asked.payload if state.asked and state.asked.seq == event.request else None
     # A server's own tools add input that the request did not hold.
     plain_turn = not any(isinstance(part, Opaque) for part in entry.message.parts)
-    if asked and event.usage and event.usage.input and plain_turn:
-        gauge = state.gauges.get(asked.model, Gauge())
-        state.gauges[asked.model] = gauge.told(asked.estimate, event.usage.input)
+    if asked and not event.interrupted:
+        gauge = state.gauges.get(asked.model, Gauge()).accepted()
+        if event.usage and event.usage.input and plain_turn:
+            gauge = gauge.told(asked.estimate, event.usage.input)
+        state.gauges[asked.model] = gauge
     if event.withheld is not None:
         state.leave(record.seq, record.seq, "withheld", record.seq)
         return
-    if _is_empty(state, entry):
+    if _is_empty(state, entry, reply=event.request is not None):
         return
-    if event.request and (earlier := reply_to(state, event.request)):
-        take_out(state, earlier, "replaced", record.seq)
 
     last = state.steps[-1] if state.steps else None
     follows_itself = last is not None and last.role == "assistant" and not last.results
@@ -88,11 +88,6 @@ def _is_unfinished(step: Step) -> bool:
     """Frameworks often hand over one reply an item at a time: reasoning, a call, another call."""
     parts = step.said[-1].message.parts
     return isinstance(parts[-1], Reasoning) or any(isinstance(part, Call) for part in parts)
-
-
-def reply_to(state: State, request: int) -> Entry | None:
-    later = state.steps[max(state.index(request) - 1, 0) :]
-    return next((e for step in later for e in step.said if e.request == request), None)
 
 
 def open_calls(state: State, entry: Entry, step: int) -> tuple[str, ...]:

@@ -1,17 +1,19 @@
 """What later events have done to earlier ones, whether or not those are still in a request."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 
-from .._events.kinds import AssistantSaid, Corrected, Excluded, Range, Record, Rewound
+from .._events.kinds import AssistantSaid, Corrected, Excluded, Failed, Range, Record, Rewound
 
 
 class Standing:
-    def __init__(self, amendments: Iterable[Record]) -> None:
-        """`amendments` are the session's events that have a target, in order."""
-        records = list(amendments)
+    """Made from the session's events that have a target, in order. It is never changed."""
+
+    def __init__(self, amendments: Sequence[Record] = ()) -> None:
+        self._amendments = list(amendments)
         self._rewound: list[Range] = []
-        for record in records:
+        for record in amendments:
             if isinstance(record.payload, Rewound):
                 first = record.payload.before
                 while self._rewound and self._rewound[-1][1] >= first:
@@ -19,9 +21,22 @@ class Standing:
                 self._rewound.append((first, record.seq - 1))
         self.exclusions: dict[int, Record] = {}
         self.corrections: dict[int, Record] = {}
-        for record in records:
-            if self.is_rewound(record.seq):
-                continue
+        self._note(self.live(amendments))
+
+    def then(self, amendments: Sequence[Record]) -> "Standing":
+        """The standing after some more."""
+        if not amendments:
+            return self
+        if any(isinstance(record.payload, Rewound) for record in amendments):
+            return Standing([*self._amendments, *amendments])
+        later = copy(self)
+        later._amendments = [*self._amendments, *amendments]
+        later.exclusions, later.corrections = dict(self.exclusions), dict(self.corrections)
+        later._note(amendments)
+        return later
+
+    def _note(self, amendments: Iterable[Record]) -> None:
+        for record in amendments:
             if isinstance(record.payload, Excluded):
                 self.exclusions[record.payload.event] = record
             elif isinstance(record.payload, Corrected):
@@ -41,12 +56,21 @@ class Standing:
             return "rewound"
         if isinstance(record.payload, AssistantSaid) and record.payload.withheld is not None:
             return "withheld"
-        if record.seq in self.exclusions:
-            return "excluded"
+        if exclusion := self.exclusions.get(record.seq):
+            assert isinstance(exclusion.payload, Excluded)
+            return exclusion.payload.reason
         return "corrected" if record.seq in self.corrections else None
 
-    def about(self, last: int, *, after: int) -> list[Record]:
-        """The exclusions and corrections made after `after`, of events up to `last`."""
-        made = [*self.exclusions.items(), *self.corrections.items()]
-        found = [record for event, record in made if event <= last and record.seq > after]
-        return sorted(found, key=lambda record: record.seq)
+    def lasting(self, last: int, after: int) -> list[Record]:
+        """What was decided after `after` and must hold in a conversation that ends at `last`."""
+        found: dict[tuple[str, object], Record] = {}
+        for record in self._amendments:
+            event = record.payload
+            if isinstance(event, Failed) and event.overflow and not self.is_rewound(record.seq):
+                found[event.kind, event.overflow.model] = record
+            elif isinstance(event, Excluded | Corrected) and event.event <= last:
+                # One that was rewound along with its message was never taken back in itself.
+                taken_back = self.is_rewound(record.seq) and not self.is_rewound(event.event)
+                if not taken_back:
+                    found[event.kind, event.event] = record
+        return sorted((r for r in found.values() if r.seq > after), key=lambda r: r.seq)

@@ -34,7 +34,6 @@ class Entry(Struct, kw_only=True):
     """Before any stub."""
     shared: dict[str, str]
     """Its long strings, and where the log holds each."""
-    request: int | None = None
     interrupted: bool = False
     correction: int | None = None
     stub: tuple[str, int] | None = None
