@@ -1,5 +1,6 @@
 """One log of a conversation with a model, and requests assembled from it."""
 
+from ._assembly.check import Check
 from ._assembly.report import Explanation, Omission, Report
 from ._events.errors import (
     CannotCarry,
@@ -12,6 +13,7 @@ from ._events.errors import (
 )
 from ._events.kinds import Usage
 from ._events.recipe import Prices, Recipe
+from ._events.rules import Exchange, Rule, Verdict
 from ._session.chat import Chat
 from ._session.events import Call, Event, Reply
 from ._session.replies import Stream
@@ -23,8 +25,10 @@ __all__ = [
     "Call",
     "CannotCarry",
     "Chat",
+    "Check",
     "Conflict",
     "Event",
+    "Exchange",
     "Explanation",
     "InvalidInput",
     "NotFound",
@@ -36,11 +40,13 @@ __all__ = [
     "Reply",
     "Report",
     "Request",
+    "Rule",
     "SessionInfo",
     "Store",
     "StoreError",
     "Stream",
     "TurnstateError",
     "Usage",
+    "Verdict",
     "open",
 ]

@@ -36,7 +36,9 @@ def test_a_call_and_its_results_stay_or_go_together_at_every_budget(store, forma
         chat.assistant("Done")
         chat.user("Next")
         request = ask(chat, format)
-        outcomes.add(tuple(request.explain(result).sent for result in results))
+        outcomes.add(
+            tuple(request.explain(result).reason not in ("cut", "digest") for result in results)
+        )
     assert outcomes == {(True, True), (False, False)}
 
 

@@ -1,23 +1,21 @@
 """One request from one state: repair, fit, lay out, encode, and account."""
 
-from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from .._events.data import digest, dumps
-from .._events.errors import InvalidInput, OverBudget
-from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
-from .._events.ranges import ranges
+from .._events.errors import InvalidInput
+from .._events.kinds import Payload, Record, Span, ToolSaid
+from .._events.recipe import Recipe
 from .._formats import encode
 from .._formats.parts import Draft, Encoded
 from .._workset.fold import apply
-from .._workset.gauge import Gauge
 from .._workset.state import State
 from .._workset.steps import Entry
 from . import cache
-from .cut import cut, live_request
+from .fitting import Fit, Fitting
 from .layout import Layout, account, lay_out
 from .meter import MESSAGE, Meter
 
@@ -34,7 +32,8 @@ class Ask(Struct, frozen=True, kw_only=True):
     params: dict[str, Any] = {}
     cache: bool = True
     cache_key: str | None = None
-    count: Callable[[str], int] | None = None
+    code: Recipe
+    """For the functions in it; the settings in force are those of the log."""
 
 
 class Assembled(Struct, kw_only=True):
@@ -62,142 +61,84 @@ def repairs(state: State) -> list[ToolSaid]:
 
 def assemble(state: State, ask: Ask, now: float) -> Assembled:
     """Leaves `state` as it is. Raises `OverBudget` if what must be sent cannot fit."""
-    return _Assembly(state.clone(), ask, now).run()
+    state = state.clone()
+    before: list[Payload] = [*repairs(state)]
+    for repair in before:
+        apply(state, Record(state.seq + 1, now, repair))
+    # The order of the tools does not void thinking, but any other change does.
+    head = digest(b"".join(sorted(map(dumps, ask.tools))))
+    state.retool(ask.format, head)
+    if not (state.steps or state.instructions or state.work):
+        raise InvalidInput("there is nothing to send: the session has no messages in force")
+    meter = Meter(ask.code.count, ask.format, ask.model)
+    definitions = [ask.tools, *(ask.params.get(name) for name in _SCHEMA_PARAMS)]
+    tools = sum(meter.definitions(dumps(data)) for data in definitions if data)
+    fitting = Fitting(state, meter, tools, ask.code.rules)
+    warm = cache.is_warm(state, meter, head, fitting.prices, now)
+    warm = warm and (ask.cache or ask.format != "anthropic")
+
+    fit, layout, encoded, size = _encode_within(fitting, ask, warm)
+    gauge, state = fitting.gauge, fit.state
+    tokens = gauge.tokens(size)
+    shared = min(fitting.shared(state), size) if warm else 0
+    held = account(state, layout, encoded.silent)
+    held["partial"] += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
+    return Assembled(
+        before=[*before, replace(fit.rebuilt, after=tokens)] if fit.rebuilt else before,
+        body=encoded.body,
+        head=head,
+        estimate=size,
+        layers=_layers(fitting, layout, tokens),
+        budget=state.recipe.budget,
+        cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
+        rebuild=state.seq if fit.rebuilt else None,
+        account=held,
+        sources=layout.system + layout.entries,
+    )
 
 
-class _Assembly:
-    """Sizes here are the counter's own; what usage has taught is applied only at the edges."""
+def _encode_within(fitting: Fitting, ask: Ask, warm: bool) -> tuple[Fit, Layout, Encoded, int]:
+    """What a format's rules add is known only after encoding, so a near miss goes round again."""
+    meter, reserve = fitting.meter, 0
+    while True:
+        fit = fitting.fit(reserve, warm)
+        layout = lay_out(fit.state)
+        size = fitting.head + sum(map(meter.entry, layout.entries))
+        encoded = encode(_draft(fitting, fit.state, ask, layout, size))
+        added = sum(MESSAGE + meter.text(text) for text in encoded.added)
+        size += added
+        if fit.too_large and fitting.hard is not None and size > fitting.hard:
+            raise fitting.over(fit.state, size)
+        # What is only over a size that was once refused is sent: the provider may yet take it.
+        if fit.too_large or fitting.limit is None or size <= fitting.limit:
+            return fit, layout, encoded, size
+        reserve = max(added, reserve + 1)
 
-    def __init__(self, state: State, ask: Ask, now: float) -> None:
-        self.state, self.ask, self.now = state, ask, now
-        self.meter = Meter(ask.count, ask.format, ask.model)
-        self.prices = state.recipe.prices or cache.usual_prices(ask.format, ask.model)
-        learned = state.gauges.get(ask.model, Gauge())
-        self.gauge = learned if ask.count is None else Gauge(ceiling=learned.ceiling)
-        # The order of the tools does not void thinking, but any other change does.
-        self.head = digest(b"".join(sorted(map(dumps, ask.tools))))
-        definitions = [ask.tools, *(ask.params.get(name) for name in _SCHEMA_PARAMS)]
-        self.fixed = {
-            "tools": sum(self.meter.definitions(dumps(data)) for data in definitions if data),
-            "instructions": sum(self.meter.entry(b.entry) for b in state.instructions.values()),
-        }
-        self.head_tokens = sum(self.fixed.values())
 
-    def run(self) -> Assembled:
-        state = self.state
-        before: list[Payload] = [*repairs(state)]
-        for repair in before:
-            apply(state, Record(state.seq + 1, self.now, repair))
-        state.retool(self.ask.format, self.head)
-        if not state.steps and not state.instructions:
-            raise InvalidInput("there is nothing to send: the session has no messages in force")
-        budget = state.recipe.budget
-        hard = None if budget is None else self.gauge.room(budget)
-        limit = min((n for n in (hard, self.gauge.ceiling) if n is not None), default=None)
+def _draft(fitting: Fitting, state: State, ask: Ask, layout: Layout, size: int) -> Draft:
+    minimum = fitting.prices.minimum
+    marks: set[int] = set()
+    if ask.cache and size >= minimum:
+        marks = {len(layout.entries)} | ({0} if fitting.head >= minimum else set())
+        if state.pages:
+            marks.add(len(layout.before(state.settled)))
+    return Draft(
+        format=ask.format,
+        model=ask.model,
+        system=[entry.turn for entry in layout.system],
+        turns=layout.turns,
+        tools=ask.tools,
+        params=ask.params,
+        marks=tuple(sorted(marks)),
+        cache_key=ask.cache_key if marks else None,
+    )
 
-        # What a format's rules add is known only after encoding, so a near miss goes round again.
-        reserve = 0
-        while True:
-            state, rebuilt, smallest = self._fit(limit, reserve)
-            layout = lay_out(state)
-            size = self.head_tokens + sum(map(self.meter.entry, layout.entries))
-            encoded = encode(self._draft(layout, size))
-            added = sum(MESSAGE + self.meter.text(text) for text in encoded.added)
-            if limit is None or size + added <= limit:
-                break
-            if smallest:
-                if hard is not None and size + added > hard:
-                    raise self._over(state, size + added)
-                break  # Under the budget, and as small as it gets: the provider may yet take it.
-            reserve = max(added, reserve + 1)
-        return self._finish(state, before, rebuilt, layout, encoded, size + added)
 
-    def _fit(self, limit: int | None, reserve: int) -> tuple[State, Rebuilt | None, bool]:
-        """The state to send, the cut that made it, and whether it is still too large."""
-        state = self.state
-        size = self.meter.steps(state.steps)
-        if limit is None or size <= (room := limit - self.head_tokens - reserve):
-            return state, None, False
-        if not state.steps:
-            return state, None, True
-        plan = cut(state, self.meter, room)
-        if not plan.dropped and not plan.stubs:
-            return state, None, True
-        rebuilt = Rebuilt(
-            why="the provider refused a request as too long"
-            if limit == self.gauge.ceiling
-            else "over budget",
-            dropped=plan.dropped,
-            stubs=plan.stubs,
-            before=self.gauge.tokens(self.head_tokens + size),
-            after=0,
-        )
-        state = state.clone()
-        apply(state, Record(state.seq + 1, self.now, rebuilt))
-        return state, rebuilt, plan.size > room
-
-    def _draft(self, layout: Layout, size: int) -> Draft:
-        ask, minimum = self.ask, self.prices.minimum
-        marks: list[int] = []
-        if ask.cache and size >= minimum:
-            marks = [0] * (self.head_tokens >= minimum) + [len(layout.entries)]
-        return Draft(
-            format=ask.format,
-            model=ask.model,
-            system=[entry.turn for entry in layout.system],
-            turns=layout.turns,
-            tools=ask.tools,
-            params=ask.params,
-            marks=tuple(sorted(set(marks))),
-            cache_key=ask.cache_key if marks else None,
-        )
-
-    def _over(self, state: State, size: int) -> OverBudget:
-        budget, needed = state.recipe.budget or 0, self.gauge.tokens(size)
-        parts = dict(self.fixed)
-        if live := live_request(state.steps):
-            parts[f"the user's message (event {live.seq})"] = self.meter.step(live)
-        parts["the newest step at its shortest, and framing"] = size - sum(parts.values())
-        listed = ", ".join(f"{k} {round(n * self.gauge.scale):,}" for k, n in parts.items() if n)
-        return OverBudget(
-            f"the request needs {needed:,} tokens and the budget is {budget:,}: {listed}",
-            needed,
-            budget,
-        )
-
-    def _finish(
-        self,
-        state: State,
-        before: list[Payload],
-        rebuilt: Rebuilt | None,
-        layout: Layout,
-        encoded: Encoded,
-        size: int,
-    ) -> Assembled:
-        tokens = self.gauge.tokens(size)
-        layers = {name: int(n * self.gauge.scale) for name, n in self.fixed.items()}
-        layers["recent"] = tokens - sum(layers.values())
-        cached = 0
-        if self._may_read_cache(state):
-            cached = self.gauge.tokens(
-                min(cache.shared_prefix(state, self.meter, self.head_tokens), size)
-            )
-        held, partial = account(layout, encoded.silent)
-        partial += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
-        silent = [Span(seq, seq, "not_carried") for seq in encoded.silent]
-        return Assembled(
-            before=[*before, replace(rebuilt, after=tokens)] if rebuilt else before,
-            body=encoded.body,
-            head=self.head,
-            estimate=size,
-            layers=layers,
-            budget=state.recipe.budget,
-            cached=cached if cached >= max(self.prices.minimum, self.gauge.overhead + 1) else 0,
-            rebuild=state.seq if rebuilt else None,
-            account={"held": ranges(held), "partial": partial, "gone": state.gone + silent},
-            sources=layout.system + layout.entries,
-        )
-
-    def _may_read_cache(self, state: State) -> bool:
-        unmarked = self.ask.format == "anthropic" and not self.ask.cache
-        return not unmarked and cache.is_warm(state, self.meter, self.head, self.prices, self.now)
+def _layers(fitting: Fitting, layout: Layout, tokens: int) -> dict[str, int]:
+    sizes = dict(fitting.fixed)
+    for place in layout.placed:
+        if place.layer != "recent":
+            size = sum(map(fitting.meter.entry, place.entries))
+            sizes[place.layer] = sizes.get(place.layer, 0) + size
+    layers = {name: int(size * fitting.gauge.scale) for name, size in sizes.items() if size}
+    return {**layers, "recent": tokens - sum(layers.values())}

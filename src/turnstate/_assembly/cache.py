@@ -4,6 +4,7 @@ import re
 
 from .._events.recipe import Prices
 from .._workset.state import HEAD, State
+from .layout import lay_out
 from .meter import Meter
 
 _MARKED_GPT = re.compile(r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])")
@@ -51,7 +52,7 @@ def shared_prefix(state: State, meter: Meter, head_tokens: int) -> int:
         return 0
     if state.edited is None:
         return state.asked.payload.estimate
+    end = min(state.edited, state.asked.seq)
     if needs_marks(meter.format, meter.model):
-        return head_tokens
-    unchanged = state.steps[: state.index(min(state.edited, state.asked.seq))]
-    return head_tokens + meter.steps(unchanged)
+        end = state.asked.settled if state.asked.settled <= end else HEAD
+    return head_tokens + sum(map(meter.entry, lay_out(state).before(end)))

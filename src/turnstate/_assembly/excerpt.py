@@ -6,26 +6,36 @@ from collections.abc import Callable
 from .._events.data import loads, map_strings
 from .._events.kinds import Stub
 from .._formats.parts import Media
-from .._workset.edits import stubbed
+from .._workset.delimit import handle
+from .._workset.rebuilds import stubbed
 from .._workset.steps import Entry, Step
 from .meter import Meter
+from .names import names
 
-
-def handle(seq: int) -> str:
-    return f"#{seq}"
+_SCANNED = 200_000
 
 
 def excerpt(text: str, chars: int, seq: int) -> str:
     """At most about `chars` characters of `text`, cut at line ends where there are any near."""
     if len(text) <= chars + 80:
         return text
-    start, end = text[: chars * 3 // 5], text[len(text) - chars * 2 // 5 :]
+    # Part of the room lists the names in the middle, which show whether it is worth recalling.
+    room = chars // 8 if chars >= 1_000 else 0
+    start, end = text[: (chars - room) * 3 // 5], text[len(text) - (chars - room) * 2 // 5 :]
     if (cut := start.rfind("\n")) > len(start) * 0.8:
         start = start[:cut]
     if 0 <= (cut := end.find("\n")) < len(end) * 0.2:
         end = end[cut + 1 :]
     missing = len(text) - len(start) - len(end)
-    return f"{start}\n[… {missing:,} characters left out; recall {handle(seq)} …]\n{end}".strip()
+    mentioned = []
+    if room:
+        seen = {*names(start), *names(end)}
+        for name in names(text[len(start) : len(start) + min(missing, _SCANNED)]):
+            if name not in seen and (room := room - len(name) - 2) >= 0:
+                mentioned.append(name)
+    about = f", which mention {', '.join(mentioned)}" if mentioned else ""
+    gap = f"[… {missing:,} characters left out{about}; recall {handle(seq)} …]"
+    return f"{start}\n{gap}\n{end}".strip()
 
 
 def short_arguments(arguments: str, chars: int, seq: int) -> str:

@@ -1,36 +1,63 @@
 """The order of a request, and the account of what it holds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._events.kinds import Span
+from .._events.ranges import ranges
 from .._formats.parts import Turn
 from .._workset.state import State
 from .._workset.steps import Entry
 
 
+class Placed(NamedTuple):
+    position: int
+    rank: int
+    """Orders those that have the same position."""
+    layer: str
+    entries: tuple[Entry, ...]
+
+
 class Layout(NamedTuple):
     system: list[Entry]
+    placed: list[Placed]
     entries: list[Entry]
 
     @property
     def turns(self) -> list[Turn]:
         return [entry.turn for entry in self.entries]
 
+    def before(self, position: int) -> list[Entry]:
+        return [e for place in self.placed if place.position < position for e in place.entries]
+
+
+def head(state: State) -> list[Entry]:
+    rules = [state.shown.rules] if state.shown.rules else []
+    return [block.entry for block in state.instructions.values()] + rules
+
 
 def lay_out(state: State) -> Layout:
-    system = [block.entry for block in state.instructions.values()]
-    return Layout(system, [entry for step in state.steps for entry in step.entries])
+    placed = [Placed(step.seq, 3, "recent", step.said + step.results) for step in state.steps]
+    placed += [Placed(page.position, 2, "carried", (page.entry,)) for page in state.pages]
+    for position, volatile, entry in state.shown.groups:
+        placed.append(Placed(position, int(volatile), "tail" if volatile else "carried", (entry,)))
+    placed.sort(key=lambda place: place[:2])
+    return Layout(head(state), placed, [entry for place in placed for entry in place.entries])
 
 
-def account(layout: Layout, silent: list[int]) -> tuple[list[int], list[Span]]:
-    """The events that a request holds, and why some of them are not whole."""
-    held, partial = [], []
+def account(state: State, layout: Layout, silent: list[int]) -> dict[str, list[Any]]:
+    """The events that a request holds, and why the others are not there, or not whole."""
+    held, partial = [item.seq for item in state.work.values()], []
     for entry in (*layout.system, *layout.entries):
         seq = entry.turn.seq
-        if entry.void or seq in silent:
+        if entry.void or not seq or seq in silent:
             continue
         seq = entry.correction or seq
         held.append(seq)
         if entry.stub:
             partial.append(Span(seq, seq, *entry.stub))
-    return held, partial
+    return {
+        "held": ranges(held),
+        "partial": partial,
+        "noted": ranges(note.event for page in state.pages for note in page.notes),
+        "gone": state.gone + [Span(seq, seq, "not_carried") for seq in silent if seq],
+    }

@@ -23,6 +23,7 @@ class Meter:
     def __init__(self, count: Callable[[str], int] | None, format: str, model: str) -> None:
         self._count = count
         self._key = (count, format, model)
+        self.exact = count is not None
         self.format = format
         self.model = model
 

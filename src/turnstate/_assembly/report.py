@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._events.errors import NotFound, StoreError
-from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Wire
+from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span
 from .._events.ranges import within
-from .excerpt import handle
+from .._workset.delimit import handle
 
+LAYERS = ("tools", "instructions", "carried", "recent", "tail")
 _WORDS = {
     "sent": "sent whole",
     "later": "it came after this request",
@@ -24,10 +25,19 @@ _WORDS = {
     "no_call": "it is a result whose call is not in the conversation",
     "call_left": "it is a result whose call was taken out",
     "not_carried": "nothing in it can go to this provider",
+    "digest": "it left at a rebuild, and the digest has a note of it",
+    "superseded": "a later result for the same call stands for it",
+    "rule": "the application's rule gave a stub for it",
+    "struck": "sent without the words that stated a replaced value",
+    "source_left": "what it was taken from was taken out",
+    "concluded": "its thread was concluded",
+    "abandoned": "its thread was abandoned",
+    "done": "done",
+    "removed": "removed",
     "oversized": "too large, so its start and end were sent",
 }
 # These cover whole stretches, so an event's own reason is the better answer.
-_BROAD = {"cut": 1, "past": 2}
+_BROAD = {"concluded": 1, "abandoned": 1, "cut": 2, "past": 3}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,14 +88,17 @@ class Explanation:
 
 def report(request: Requested, account: Mapping[str, list[Any]]) -> Report:
     def omissions(name: str) -> tuple[Omission, ...]:
-        spans = sorted(account.get(name, []), key=lambda span: span[:2])
+        spans = list(account.get(name, []))
+        if name == "partial":
+            spans += [Span(first, last, "digest") for first, last in account.get("noted", [])]
+        spans.sort(key=lambda span: span[:2])
         return tuple(Omission(first=a, last=b, reason=why, by=by) for a, b, why, by in spans)
 
     tokens = sum(request.layers.values())
     return Report(
         tokens=tokens,
         budget=request.budget,
-        layers=dict(request.layers),
+        layers={**dict.fromkeys(LAYERS, 0), **request.layers},
         definition_share=request.layers.get("instructions", 0) / max(tokens, 1),
         expected_cached=request.cached,
         rebuild=request.rebuild,
@@ -104,9 +117,11 @@ def explain(
     span = _reason(spans, seq)
     if seq > last:
         span = Span(seq, seq, "later")
+    elif not sent and within(seq, account.get("noted", [])):
+        sent, span = True, Span(seq, seq, "digest", span.by if span else None)
     elif sent:
         span = span or Span(seq, seq, "sent")
-    elif not isinstance(event, Wire):
+    elif not event.for_model:
         span = Span(seq, seq, "record")
     elif isinstance(event, Corrected) and not (span and span.reason == "rewound"):
         # It shares the fate of the message that it corrects, unless a newer correction took over.
@@ -120,7 +135,7 @@ def explain(
     if span.by is not None:
         why = _why(span.by, fetch)
         detail += (f" (event {span.by})" if span.by != seq else "") + (f": {why}" if why else "")
-    recallable = reason == "cut" or (sent and span.by is not None)
+    recallable = reason in ("cut", "concluded") or (sent and span.by is not None)
     return Explanation(
         event=seq,
         sent=sent,

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from msgspec import Struct
 
 Role = Literal["system", "user", "assistant", "tool"]
+Author = Literal["application", "rule", "model"]
 Range = tuple[int, int]
 """The first and last of a run of event numbers."""
 
@@ -26,6 +27,8 @@ class Usage(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 class Payload(Struct, frozen=True, omit_defaults=True, kw_only=True):
     kind: ClassVar[str]
+    for_model: ClassVar[bool] = False
+    """Whether it is content that a request could hold, and not only a record."""
 
     @property
     def target(self) -> int | None:
@@ -47,6 +50,7 @@ class Configured(Payload, frozen=True, kw_only=True):
 class Wire(Payload, frozen=True, kw_only=True):
     """Content kept exactly as its format wrote it; "plain" content came from no provider."""
 
+    for_model = True
     format: str = "plain"
     items: list[Any]
 
@@ -62,6 +66,11 @@ class Instructed(Wire, frozen=True, kw_only=True):
     role: ClassVar[Role] = "system"
     name: str
     version: str | None = None
+
+
+class HandedOff(Instructed, frozen=True, kw_only=True):
+    kind = "handoff"
+    to: str
 
 
 class Said(Wire, frozen=True, kw_only=True):
@@ -97,6 +106,8 @@ class ToolSaid(Said, frozen=True, kw_only=True):
     kind = "tool_result"
     role = "tool"
     denied: bool = False
+    source: int | None = None
+    """The event whose content this result repeats, and with which it goes."""
     repair: int | None = None
     """The event whose call never finished; this result was written to stand in."""
 
@@ -165,6 +176,81 @@ class Forked(Payload, frozen=True, kw_only=True):
     at: int
 
 
+class Struck(Payload, frozen=True, kw_only=True):
+    """Some words of a message stated a value that has been replaced."""
+
+    kind = "strike"
+    event: int
+    quote: str
+
+    @property
+    def target(self) -> int:
+        return self.event
+
+
+class Noted(Payload, frozen=True, kw_only=True):
+    """An entry of the working set gets a value."""
+
+    kind = "work"
+    for_model = True
+    name: str
+    sort: str
+    text: str
+    why: str | None = None
+    source: int | None = None
+    quote: str | None = None
+    by: Author = "application"
+
+
+class Cleared(Payload, frozen=True, kw_only=True):
+    kind = "work_end"
+    name: str
+    done: bool = False
+    why: str | None = None
+
+
+class ThreadOpened(Payload, frozen=True, kw_only=True):
+    kind = "thread"
+    name: str
+
+
+class ThreadClosed(Payload, frozen=True, kw_only=True):
+    """The steps after `opened`, up to `last`, leave."""
+
+    kind = "thread_end"
+    opened: int
+    last: int
+    outcome: Literal["concluded", "abandoned"]
+
+    @property
+    def target(self) -> int:
+        return self.opened
+
+
+class Proposed(Payload, frozen=True, kw_only=True):
+    kind = "plan"
+    for_model = True
+    revision: int
+    steps: list[str]
+    by: Author = "application"
+
+
+class Approved(Payload, frozen=True, kw_only=True):
+    kind = "plan_approval"
+    for_model = True
+    revision: int
+    steps: list[str]
+    by: str | None = None
+
+
+class Completed(Payload, frozen=True, kw_only=True):
+    kind = "plan_step"
+    for_model = True
+    revision: int
+    step: int
+    by: Author = "application"
+
+
 class Stub(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """What stands for part of a message in later requests."""
 
@@ -177,21 +263,40 @@ class Stub(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """False once the message's reasoning is no longer sent."""
 
 
+class Note(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What the digest keeps of one message, call or result: a heading and some of its lines."""
+
+    event: int
+    step: int
+    sort: str
+    """What it is a note of, which decides how long it is worth keeping."""
+    text: str
+    subject: str | None = None
+    """A fingerprint of the call: a later result for the same one supersedes this."""
+
+
 class Rebuilt(Payload, frozen=True, kw_only=True):
     """Curation: what left the request, what stands for it, why, and who decided."""
 
     kind = "rebuild"
     why: str
-    by: Literal["application", "rule", "model"] = "rule"
+    by: Author = "rule"
     dropped: list[Range] = []
     stubs: list[Stub] = []
+    notes: list[Note] = []
+    since: int | None = None
+    """The notes also take the place of the digest's notes from this step on."""
     before: int
     after: int
     """The size of the request in tokens, before and after."""
+    cost: int = 0
+    """What writing the new prefix costs over reading the old, in tokens at the plain price."""
+    saving: int = 0
+    """What each later request is expected to save, in the same unit."""
 
     @property
     def content(self) -> Any:
-        return [stub.text for stub in self.stubs]
+        return [[stub.text for stub in self.stubs], [note.text for note in self.notes]]
 
 
 class Span(NamedTuple):

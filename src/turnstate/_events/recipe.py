@@ -1,11 +1,12 @@
 """How a session assembles its requests. The data is logged; the functions in it are not."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 from .errors import InvalidInput
+from .rules import Rule
 
 
 def require_number(name: str, value: object, *, least: float, whole: bool = False) -> None:
@@ -44,8 +45,13 @@ class Recipe:
     """None takes the usual prices of each request's format and model."""
     count: Callable[[str], int] | None = field(default=None, metadata={"code": True})
     """Counts the tokens in a text. None is an estimate that errs high and learns from usage."""
+    rules: Sequence[Rule] = field(default=(), metadata={"code": True})
+    """The application's own say in what a rebuild keeps."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.rules, list | tuple) or not all(map(callable, self.rules)):
+            raise InvalidInput("Recipe.rules must be a list of functions")
+        object.__setattr__(self, "rules", tuple(self.rules))
         if self.budget is not None:
             require_number("Recipe.budget", self.budget, least=1, whole=True)
         require_number("Recipe.recent", self.recent, least=1, whole=True)

@@ -9,6 +9,7 @@ from .._events.kinds import (
     Excluded,
     Forked,
     Instructed,
+    Noted,
     Record,
     Rewound,
     Said,
@@ -28,8 +29,10 @@ def _original(journal: Journal, seq: int) -> Record:
 
 def exclude(batch: Batch, seq: int, why: str | None) -> list[Record]:
     record = _original(batch.journal, seq)
-    if not isinstance(record.payload, Said | Instructed):
-        raise InvalidInput(f"event {seq} is of kind {record.payload.kind!r}, which is never sent")
+    if not isinstance(record.payload, Said | Instructed | Noted):
+        raise InvalidInput(
+            f"event {seq} is of kind {record.payload.kind!r}, which cannot be excluded"
+        )
     earlier = batch.journal.standing(batch.start.head).exclusions.get(record.seq)
     return [earlier or batch.add(Excluded(event=record.seq, why=why))]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
+from .._assembly.check import Check
 from .._events.data import plain
 from .._events.errors import Conflict
 from .._events.kinds import Configured, Instructed, Record, Rewound, ToolSaid
@@ -10,12 +11,15 @@ from .._events.recipe import Recipe, recipe_data
 from .._formats import answer, say
 from .._formats.replies import decode
 from .._workset.state import State
-from . import amend, intake, reading, replies, requests, sync
+from . import amend, curation, intake, model_tools, reading, replies, requests, sync
 from .events import Call, Event, Reply, event
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
+from .plans import Plan, hand_off
 from .replies import Stream
 from .requests import Request
+from .threads import Thread, open_thread
+from .work import Work
 
 Chunk = TypeVar("Chunk")
 
@@ -77,15 +81,9 @@ class Chat:
         items = [{"content": text}] if text_of("instructions", text).strip() else []
         version = str(version) if isinstance(version, int) else optional_text("version", version)
         new = Instructed(name=name_of("name", name), items=items, version=version)
-
-        def build(batch: Batch) -> list[Record]:
-            old = batch.state.instructions.get(name)
-            same = (old.entry.original.items, old.version) == (items, version) if old else not items
-            if same or (default and ("instructions", name) in batch.state.ever_set):
-                return [self._journal.fetch(old.entry.seq)] if old else []
-            return [batch.add(new)]
-
-        records = self._journal.write(build, key=key, intent=new)
+        records = self._journal.write(
+            lambda batch: intake.instruct(batch, new, default=default), key=key, intent=new
+        )
         return event(records[0]) if records else None
 
     def user(self, content: Any, *, key: str | None = None, time: Time | None = None) -> Event:
@@ -275,6 +273,44 @@ class Chat:
         amend.fork(self._journal, child, None if at is None else number_of(at))
         return Chat(child, self._journal_of)
 
+    # The working set
+
+    @property
+    def work(self) -> Work:
+        """The task, constraints, decisions, artifacts, open items and lessons in force."""
+        return Work(self._journal)
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(self._journal)
+
+    def thread(self, name: str) -> Thread:
+        """Opens a stretch of work that will collapse into its finding, or finds the open one."""
+        return open_thread(self._journal, name)
+
+    def handoff(
+        self, role: str, instructions: str, *, default: bool = False, key: str | None = None
+    ) -> Event | None:
+        """Gives the conversation to another role, whose instructions replace the last role's."""
+        return hand_off(self._journal, role, instructions, default, key)
+
+    def check(self) -> Check:
+        """Whether replaced values linger in the next request, and what a rebuild would do."""
+        return curation.check(self._journal)
+
+    def rebuild(self, *, why: str | None = None, key: str | None = None) -> Event:
+        """Digests the older steps now. The person's timeline does not change."""
+        why = optional_text("why", why) or "the application asked"
+        return self._write(lambda b: [curation.rebuild(b, why)], key, "rebuild", why)
+
+    def tools(self, format: str, *, only: Sequence[str] | None = None) -> list[dict[str, Any]]:
+        """Definitions of the tools with which a model can recall, take notes and plan."""
+        return model_tools.definitions(format, only)
+
+    def run_tool(self, call: Call) -> Event | None:
+        """Answers a pending call to one of `tools`. For any other call it returns None."""
+        return model_tools.run(self._journal, call)
+
     # Reading
 
     def events(self, *, after: EventRef = 0) -> list[Event]:
@@ -291,4 +327,4 @@ class Chat:
 
     def recall(self, handle: str | EventRef) -> str:
         """The whole text of a message that a request shortened or left out."""
-        return reading.recall(self._journal, handle)
+        return reading.recall(self._journal, handle)[1]

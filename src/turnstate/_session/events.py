@@ -50,7 +50,7 @@ class Event:
         self._record = record
         self._shown = correction or record
         self.status = status
-        """In a timeline: "rewound", "withheld", "replaced", "excluded", "corrected", or None."""
+        """In a timeline, why it no longer stands as written: "rewound", "excluded" and so on."""
 
     @property
     def seq(self) -> int:

@@ -54,3 +54,13 @@ def add(batch: Batch, messages: list[Message]) -> list[Record]:
     for message in messages[len(opening) :]:
         batch.add(said(message))
     return batch.records
+
+
+def instruct(batch: Batch, new: Instructed, *, default: bool) -> list[Record]:
+    """The event that is in force for the block afterwards, if there is one."""
+    old = batch.state.instructions.get(new.name)
+    now = (old.entry.original.items, old.version) if old else ([], new.version)
+    set_before = ("instructions", new.name) in batch.state.ever_set
+    if now == (new.items, new.version) or (default and set_before):
+        return [batch.journal.fetch(old.entry.seq)] if old else []
+    return [batch.add(new)]

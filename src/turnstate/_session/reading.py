@@ -7,12 +7,12 @@ from .._assembly.assemble import repairs
 from .._assembly.layout import lay_out
 from .._events.data import dumps, loads
 from .._events.errors import InvalidInput, NotFound
-from .._events.kinds import AssistantSaid, Corrected, Rebuilt, Record, Said, UserSaid
+from .._events.kinds import AssistantSaid, Corrected, Excluded, Record, ToolSaid, UserSaid, Wire
 from .._formats import check_format, encode
-from .._formats.parts import Draft, Media
+from .._formats.parts import Draft, Media, Message
 from .._workset.fold import apply
 from .._workset.state import State
-from .events import Event, event, message_of
+from .events import Event, event
 from .inputs import EventRef, number_of
 from .journal import Journal
 
@@ -46,7 +46,7 @@ def transcript(journal: Journal, format: str) -> dict[str, Any]:
     head = journal.log.head(journal.name)
     state = State()
     for record in journal.standing(head).live(journal.log.read(head.id, 1, head.seq)):
-        if not isinstance(record.payload, Rebuilt):
+        if isinstance(record.payload, Wire | Excluded):
             apply(state, record)
     # Calls at the very end are still waiting for their results, and are left so.
     last = state.steps[-1] if state.steps else None
@@ -61,21 +61,29 @@ def transcript(journal: Journal, format: str) -> dict[str, Any]:
     return {key: value for key, value in copy.items() if key not in ("model", "max_tokens")}
 
 
-def recall(journal: Journal, handle: str | EventRef) -> str:
+def in_force(journal: Journal, seq: int) -> tuple[int, Message]:
+    """A message as it now stands, with its corrections and strikes; and its first event."""
+    record = journal.fetch(seq)
+    standing = journal.standing(journal.log.head(journal.name))
+    if isinstance(record.payload, Corrected) and not standing.is_rewound(seq):
+        return in_force(journal, record.payload.event)
+    if (status := standing.status(record)) not in (None, "corrected"):
+        raise NotFound(f"event {seq} was {status}, and no longer counts")
+    if isinstance(record.payload, ToolSaid) and record.payload.source:
+        return in_force(journal, record.payload.source)
+    message = standing.message(record)
+    if message is None:
+        raise NotFound(f"event {seq} is of kind {record.payload.kind!r}, not a message")
+    return seq, message
+
+
+def recall(journal: Journal, handle: str | EventRef) -> tuple[int, str]:
     if not isinstance(handle, str):
         seq = number_of(handle)
     elif match := _HANDLE.fullmatch(handle):
         seq = int(match[1])
     else:
         raise NotFound(f"{handle!r:.60} is not a handle; they look like '#12'")
-    record = journal.fetch(seq)
-    standing = journal.standing(journal.log.head(journal.name))
-    if isinstance(record.payload, Corrected) and not standing.is_rewound(seq):
-        record = journal.fetch(record.payload.event)
-    if (status := standing.status(record)) not in (None, "corrected"):
-        raise NotFound(f"event {seq} was {status}, and cannot be recalled")
-    message = message_of(standing.corrections.get(record.seq, record).payload)
-    if message is None or not isinstance(record.payload, Said):
-        raise NotFound(f"event {seq} is not a message, so there is nothing to recall")
+    seq, message = in_force(journal, seq)
     calls = [f"{call.name}({call.arguments})" for call in message.calls]
-    return "\n".join(filter(None, [message.text, *calls]))
+    return seq, "\n".join(filter(None, [message.text, *calls]))

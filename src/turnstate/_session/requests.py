@@ -91,7 +91,7 @@ def ask(
         params=settings,
         cache=cache,
         cache_key=digest(journal.name.encode()),
-        count=journal.code.count,
+        code=journal.code,
     )
 
 

@@ -1,15 +1,21 @@
 """Folding the events that change what earlier messages send."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
-from .._events.kinds import Corrected, Excluded, Rebuilt, Record, Stub
-from .._events.ranges import ranges, within
-from .._formats import answer, read, with_arguments, with_text, without_reasoning
+from .._events.kinds import Corrected, Excluded, Note, Record, Struck
+from .._formats import answer, read
 from .._formats.parts import Message
+from . import work
+from .delimit import handle
+from .digest import page
 from .messages import close_calls, open_calls, take_out
 from .state import HEAD, State
 from .steps import Entry, shared_strings
+from .strikes import strike, strike_text
 
+_CORRECTED_CHARS = 500
 REMOVED = "[This result was removed.]"
 
 
@@ -18,28 +24,44 @@ def excluded(state: State, record: Record, event: Excluded) -> None:
         if block.entry.seq == event.event:
             del state.instructions[name]
             state.touch(HEAD)
+    for item in [item for item in state.work.values() if item.seq == event.event]:
+        work.drop(state, [item], event.reason, record.seq)
+    forget(state, lambda seq: seq == event.event, record.seq)
     found = state.find(event.event)
     if found and any(found[1] is entry for entry in state.steps[found[0]].said):
         take_out(state, found[1], event.reason, record.seq)
         return
     state.leave(event.event, event.event, event.reason, record.seq)
     if found:
-        index, old = found
-        # The call is still there, and providers insist that it has an answer.
-        message = read("plain", "user", [{"content": REMOVED}])
-        if old.turn.ids:
-            message = answer(old.turn.ids[0], old.turn.tool, REMOVED)
-        turn = replace(old.turn, message=message)
-        state.put(index, old, Entry(turn=turn, original=message, shared={}, void=True))
+        _void(state, *found)
 
 
 def corrected(state: State, record: Record, event: Corrected) -> None:
     state.leave(event.event, event.event, "corrected", record.seq)
+    message = read(event.format, event.role, event.items)
+    _void_copies(state, lambda seq: seq == event.event, record.seq)
+    text = message.text[:_CORRECTED_CHARS] + "…" * (len(message.text) > _CORRECTED_CHARS)
+    heading = f"{handle(event.event)} {event.role}, as corrected:"
+    done: set[int] = set()
+
+    def revise(note: Note) -> Note | None:
+        if event.event not in (note.event, note.step):
+            return note
+        if note.event != event.event or done:
+            return None
+        done.add(note.event)
+        return Note(event=note.event, step=note.step, sort="stub", text=f"{heading}\n{text}")
+
+    revise_notes(state, revise)
+    work.unsource(
+        state,
+        lambda said: said.event == event.event and not (said.quote and said.quote in message.text),
+        record.seq,
+    )
     found = state.find(event.event)
     if not found:
         return
     index, old = found
-    message = read(event.format, event.role, event.items)
     new = Entry(
         turn=replace(old.turn, message=message, model=None),
         original=message,
@@ -60,28 +82,56 @@ def _signature(message: Message) -> list[tuple[str | None, str]]:
     return [(call.id, call.name) for call in message.calls]
 
 
-def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
-    leaving = [step for step in state.steps if within(step.seq, event.dropped)]
-    state.remove(leaving)
-    late = [e.seq for step in leaving for e in step.results if not within(e.seq, event.dropped)]
-    for first, last in (*event.dropped, *ranges(late)):
-        state.leave(first, last, "cut", record.seq)
-    shared = shared_strings(record)
-    for stub in event.stubs:
-        if found := state.find(stub.event):
-            index, old = found
-            new = replace(stubbed(old, stub), stub=(stub.why, record.seq))
-            if stub.text in shared:
-                new = replace(new, shared={**old.shared, stub.text: shared[stub.text]})
-            state.put(index, old, new)
+def struck(state: State, record: Record, event: Struck) -> None:
+    _void_copies(state, lambda seq: seq == event.event, record.seq)
+
+    def revise(note: Note) -> Note | None:
+        text = strike_text(note.text, [event.quote])
+        # A note without the whole quote may still have a part of it.
+        return replace(note, text=text) if text != note.text else None
+
+    revise_notes(state, lambda note: revise(note) if note.event == event.event else note)
+    if not (found := state.find(event.event)):
+        return
+    index, old = found
+    whole, quotes = old.struck or (old.original, ())
+    quotes = (*quotes, event.quote)
+    message = strike(whole, quotes)
+    new = replace(old, original=message, struck=(whole, quotes), stub=("struck", record.seq))
+    state.put(index, old, new.changed(message=message))
 
 
-def stubbed(entry: Entry, stub: Stub) -> Entry:
-    message = entry.message
-    if not stub.reasoning:
-        message = without_reasoning(message)
-    if stub.text is not None:
-        message = with_text(message, stub.text)
-    for position, arguments in stub.arguments.items():
-        message = with_arguments(message, int(position), arguments)
-    return entry.changed(message=message)
+def forget(state: State, gone: Callable[[int], bool], by: int, *, lessons: bool = True) -> None:
+    """Takes out all that was derived from some events."""
+    _void_copies(state, gone, by)
+    revise_notes(state, lambda note: None if gone(note.event) or gone(note.step) else note)
+    work.unsource(state, lambda statement: gone(statement.event), by, lessons=lessons)
+
+
+def _void(state: State, index: int, old: Entry) -> None:
+    # The call is still there, and providers insist that it has an answer.
+    message = read("plain", "user", [{"content": REMOVED}])
+    if old.turn.ids:
+        message = answer(old.turn.ids[0], old.turn.tool, REMOVED)
+    turn = replace(old.turn, message=message)
+    state.put(index, old, Entry(turn=turn, original=message, shared={}, void=True))
+
+
+def _void_copies(state: State, gone: Callable[[int], bool], by: int) -> None:
+    for index, step in enumerate(state.steps):
+        for result in step.results:
+            if result.source and gone(result.source):
+                state.leave(result.seq, result.seq, "source_left", by)
+                _void(state, index, result)
+
+
+def revise_notes(state: State, revise: Callable[[Note], Note | None]) -> None:
+    pages = []
+    for old in state.pages:
+        notes = tuple(filter(None, map(revise, old.notes)))
+        if notes == old.notes:
+            pages.append(old)
+            continue
+        state.touch(old.position)
+        pages += [page(old.position, notes, old.by)] if notes else []
+    state.pages = pages

@@ -8,7 +8,7 @@ from .._events.kinds import Record
 from .._events.recipe import recipe_from
 from .._formats import read
 from .._formats.parts import Turn
-from . import edits, messages
+from . import edits, messages, plans, rebuilds, threads, work
 from .gauge import Gauge
 from .state import HEAD, Asked, Block, State
 from .steps import Entry, shared_strings
@@ -45,7 +45,7 @@ def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
 
 def _requested(state: State, record: Record, event: kinds.Requested) -> None:
     state.retool(event.format, event.head)
-    state.asked = Asked(record.seq, record.at, event)
+    state.asked = Asked(record.seq, record.at, event, state.settled)
     state.edited = None
     state.grown = False
 
@@ -66,6 +66,7 @@ def _forked(state: State, record: Record, event: kinds.Forked) -> None:
 _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Configured: _configured,
     kinds.Instructed: _instructed,
+    kinds.HandedOff: _instructed,
     kinds.SystemSaid: messages.system,
     kinds.UserSaid: messages.user,
     kinds.AssistantSaid: messages.assistant,
@@ -74,7 +75,15 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Failed: _failed,
     kinds.Excluded: edits.excluded,
     kinds.Corrected: edits.corrected,
-    kinds.Rebuilt: edits.rebuilt,
+    kinds.Struck: edits.struck,
+    kinds.Rebuilt: rebuilds.rebuilt,
+    kinds.Noted: work.noted,
+    kinds.Cleared: work.cleared,
+    kinds.ThreadOpened: threads.opened,
+    kinds.ThreadClosed: threads.closed,
+    kinds.Proposed: plans.proposed,
+    kinds.Approved: plans.approved,
+    kinds.Completed: plans.completed,
     kinds.Rewound: _rewound,
     kinds.Forked: _forked,
 }

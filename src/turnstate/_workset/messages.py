@@ -45,6 +45,10 @@ def user(state: State, record: Record, event: Said) -> None:
     if state.steps and is_output(entry.message, state.steps[-1]):
         state.steps[-1] = replace(state.steps[-1], results=(entry,))
     else:
+        # If the assistant went on with it after its thread, it was more than the thread's.
+        if state.fading and state.steps and state.steps[-1].seq == state.fading:
+            state.remove(state.steps[-1:])
+        state.fading = None
         state.steps.append(Step(record.seq, "user", (entry,)))
 
 
@@ -113,7 +117,7 @@ def call_for(state: State, call_id: str | None, name: str | None = None) -> Open
 
 
 def tool(state: State, record: Record, event: ToolSaid) -> None:
-    entry = _entry(record, event)
+    entry = _entry(record, event, source=event.source)
     result: Result = entry.message.result
     if event.repair:
         call = state.open.get(result.call_id or "")

@@ -4,7 +4,22 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 
-from .._events.kinds import AssistantSaid, Corrected, Excluded, Failed, Range, Record, Rewound
+from .._events.kinds import (
+    AssistantSaid,
+    Corrected,
+    Excluded,
+    Failed,
+    Range,
+    Record,
+    Rewound,
+    Said,
+    Struck,
+    ThreadClosed,
+)
+from .._events.ranges import within
+from .._formats import read
+from .._formats.parts import Message
+from .strikes import strike
 
 
 class Standing:
@@ -21,6 +36,8 @@ class Standing:
                 self._rewound.append((first, record.seq - 1))
         self.exclusions: dict[int, Record] = {}
         self.corrections: dict[int, Record] = {}
+        self.strikes: dict[int, tuple[str, ...]] = {}
+        self._abandoned: tuple[Range, ...] = ()
         self._note(self.live(amendments))
 
     def then(self, amendments: Sequence[Record]) -> "Standing":
@@ -32,15 +49,21 @@ class Standing:
         later = copy(self)
         later._amendments = [*self._amendments, *amendments]
         later.exclusions, later.corrections = dict(self.exclusions), dict(self.corrections)
+        later.strikes = dict(self.strikes)
         later._note(amendments)
         return later
 
     def _note(self, amendments: Iterable[Record]) -> None:
         for record in amendments:
-            if isinstance(record.payload, Excluded):
-                self.exclusions[record.payload.event] = record
-            elif isinstance(record.payload, Corrected):
-                self.corrections[record.payload.event] = record
+            match event := record.payload:
+                case Excluded():
+                    self.exclusions[event.event] = record
+                case Corrected():
+                    self.corrections[event.event] = record
+                case Struck():
+                    self.strikes[event.event] = (*self.strikes.get(event.event, ()), event.quote)
+                case ThreadClosed(outcome="abandoned"):
+                    self._abandoned += ((event.opened, event.last),)
 
     def is_rewound(self, seq: int) -> bool:
         index = bisect_right(self._rewound, seq, key=lambda run: run[0])
@@ -59,7 +82,19 @@ class Standing:
         if exclusion := self.exclusions.get(record.seq):
             assert isinstance(exclusion.payload, Excluded)
             return exclusion.payload.reason
+        said = isinstance(record.payload, Said) and record.payload.role != "system"
+        if said and within(record.seq, self._abandoned):
+            return "abandoned"
         return "corrected" if record.seq in self.corrections else None
+
+    def message(self, record: Record) -> Message | None:
+        """What a message says after its corrections and strikes."""
+        said = self.corrections.get(record.seq, record).payload
+        if not isinstance(said, Said | Corrected):
+            return None
+        message = read(said.format, said.role, said.items)
+        quotes = self.strikes.get(record.seq)
+        return strike(message, quotes) if quotes else message
 
     def lasting(self, last: int, after: int) -> list[Record]:
         """What was decided after `after` and must hold in a conversation that ends at `last`."""

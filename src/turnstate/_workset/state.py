@@ -9,13 +9,27 @@ from msgspec.structs import replace
 
 from .._events.kinds import Requested, Span
 from .._events.recipe import Recipe
+from .digest import Page
 from .gauge import Gauge
+from .items import Item, Plan, Shown
 from .steps import Entry, OpenCall, Step
 
 HEAD = 0
 """The position of the tools and instructions, which come before every step."""
 
 _MOST_SPANS = 64
+_CONTAINERS = (
+    "instructions",
+    "steps",
+    "pages",
+    "work",
+    "threads",
+    "open",
+    "ids",
+    "gone",
+    "heads",
+    "gauges",
+)
 
 
 class Block(Struct, frozen=True):
@@ -31,6 +45,7 @@ class Asked(Struct, frozen=True):
     seq: int
     at: float
     payload: Requested
+    settled: int
 
 
 class State(Struct, kw_only=True):
@@ -44,6 +59,18 @@ class State(Struct, kw_only=True):
     ever_set: frozenset[tuple[str, str]] = frozenset()
     """The names that have had a value, by their space, for writes with `default=True`."""
     steps: list[Step] = []
+    pages: list[Page] = []
+    """The digest of the steps that have left."""
+    work: dict[str, Item] = {}
+    shown: Shown = Shown()
+    """The working set as messages."""
+    plan: Plan | None = None
+    draft: int = 0
+    """The revision of the latest plan to be proposed."""
+    threads: dict[str, int] = {}
+    """Those that are open, and the events that opened them."""
+    fading: int | None = None
+    """A user's message in a closed thread, which stays only while it is the live request."""
     open: dict[str, OpenCall] = {}
     ids: set[str] = field(default_factory=set)
     gone: list[Span] = []
@@ -56,15 +83,31 @@ class State(Struct, kw_only=True):
     """The tools last sent in each format."""
     gauges: dict[str, Gauge] = {}
 
+    @property
+    def settled(self) -> int:
+        """The position after the digest. Most rebuilds change nothing before it."""
+        return self.pages[-1].position + 1 if self.pages else HEAD
+
     def clone(self) -> "State":
         twin = copy(self)
-        for name in ("instructions", "steps", "open", "ids", "gone", "heads", "gauges"):
+        for name in _CONTAINERS:
             setattr(twin, name, getattr(self, name).copy())
         return twin
 
     def index(self, position: int) -> int:
         """The index of the first step at or after a position."""
         return bisect_left(self.steps, position, key=lambda step: step.seq)
+
+    def next_position(self) -> int:
+        """Where something new can go without changing what has been sent.
+
+        That is the end, or just before a user's new message, so that theirs is the last word.
+        """
+        last = self.steps[-1] if self.steps else None
+        asked = self.asked.seq if self.asked else 0
+        if last and last.role == "user" and last.seq > asked:
+            return last.seq
+        return max(last.seq if last else 0, asked) + 1
 
     def find(self, seq: int) -> tuple[int, Entry] | None:
         """A message in force, and the index of its step."""

@@ -38,6 +38,10 @@ class Entry(Struct, kw_only=True):
     correction: int | None = None
     stub: tuple[str, int] | None = None
     """Why it is not whole, and the event that decided so."""
+    struck: tuple[Message, tuple[str, ...]] | None = None
+    """The message before any words were struck from it, and those words."""
+    source: int | None = None
+    """The event whose content it repeats."""
     void: bool = False
     """It was excluded, and only holds the place of a result."""
     memo: Any = None

@@ -1,0 +1,163 @@
+"""Choosing what a digest keeps: each time, the piece that adds most for its tokens."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import fsum
+from typing import NamedTuple
+
+from ..._events.kinds import Note
+from ..meter import Meter
+from ..names import names
+from . import worth
+from .knobs import K
+from .notes import note, render, shown
+from .sources import GAP, RETURNED, TRIED, Source
+
+_PASSAGE_CHARS = {"record": 0, "reply": 0, "aside": 0, "typed": 1200, "stub": 1200}
+_MENTIONING = ("result", "failure", "reply", *TRIED)
+
+
+class _Piece(NamedTuple):
+    """A passage of a source; or a name from it; or with neither, only its heading."""
+
+    source: int
+    lines: Sequence[int]
+    name: str | None
+    features: set[str]
+    worth: float
+    tokens: int
+
+
+def latest_results(sources: Sequence[Source]) -> dict[str, int]:
+    """For each thing that was asked, the event of its latest good answer."""
+    answers = (s for s in sources if s.sort in RETURNED and s.sort != "failure")
+    return {source.subject: source.event for source in answers if source.subject}
+
+
+class Chooser:
+    def __init__(
+        self, leaving: Sequence[Source], held: Sequence[Source], now: int, meter: Meter
+    ) -> None:
+        """`held` stays in the request, and so need not be said again."""
+        self._sources, self._now, self._meter = leaving, now, meter
+        everything = sorted([*leaving, *held], key=lambda source: source.event)
+        found = {id(source): worth.all_features(source) for source in everything}
+        self._heat = worth.heat(((s, found[id(s)]) for s in everything), now)
+        self._held = worth.covers(set[str]().union(*(found[id(source)] for source in held)))
+        self._latest = latest_results(everything)
+        self._outdated = {line: s.event for s in everything for line in s.replaces if line[12:]}
+        self._headings = [(meter.text(render(s)) + 1, worth.heading_features(s)) for s in leaving]
+        self._needs: list[tuple[int, ...]] = []
+        for index, source in enumerate(leaving):
+            # A result means nothing without the call before it.
+            call = leaving[index - 1] if index and source.sort in RETURNED else None
+            follows = call and call.sort in TRIED and call.step == source.step
+            self._needs.append((index, index - 1) if follows else (index,))
+        self._pieces = [piece for index in range(len(leaving)) for piece in self._cut_up(index)]
+
+    def _cut_up(self, index: int) -> Iterator[_Piece]:
+        source, count = self._sources[index], self._meter.text
+        if source.sort in RETURNED and self._latest.get(source.subject or "", 0) > source.event:
+            return
+        if source.sort in TRIED:
+            yield _Piece(index, (), None, {worth.tried(source)}, 0, 0)
+        numbers = [
+            n
+            for n, line in enumerate(source.lines)
+            if self._outdated.get(line.strip(), 0) <= source.event
+        ]
+        runs = list(_passages(source, numbers))
+        for position, run in enumerate(runs):
+            lines = [shown(source, n) for n in run]
+            text = "\n".join(lines)
+            own = worth.own_worth(source, position, len(runs), len(text), self._now)
+            yield _Piece(index, run, None, worth.features(lines, source.sort), own, count(text) + 2)
+        if source.sort in _MENTIONING:
+            mentioned = names("\n".join(source.lines[n] for n in numbers))
+            for name in dict.fromkeys([*mentioned, *source.mentions]):
+                if name not in self._held:
+                    yield _Piece(index, (), name, {name}, 0, count(name) + 1)
+
+    def notes(self, tokens: float, least: float) -> list[Note]:
+        """The best notes that come to about `tokens`, in the order of the conversation.
+
+        Nothing is kept that is worth no more than `least` for each of its tokens.
+        """
+        covered, opened = set(self._held), set[int]()
+        kept: dict[int, set[int]] = defaultdict(set)
+        mentions: dict[str, int] = {}
+        listed: dict[int, int] = defaultdict(int)
+
+        def price(piece: _Piece) -> tuple[int, set[str]]:
+            """The tokens for the headings that it would bring in, and all that it would add."""
+            extra, features = 0, piece.features
+            for index in self._needs[piece.source]:
+                if index not in opened:
+                    extra += self._headings[index][0]
+                    features = features | self._headings[index][1]
+            return extra, features
+
+        def merit(piece: _Piece) -> float:
+            # A heading will be shared by the note's other pieces, so each bears only a part.
+            extra, features = price(piece)
+            if piece.name:
+                gain = 0 if piece.name in covered else K.mention * self._heat.get(piece.name, 0)
+                return gain / (piece.tokens + extra * K.share)
+            gain = piece.worth + fsum(self._heat.get(f, 0) for f in features - covered)
+            return gain / max(piece.tokens + extra * (0.4 if piece.lines else 1), 1)
+
+        queue = [(-merit(piece), -number) for number, piece in enumerate(self._pieces)]
+        heapq.heapify(queue)
+        while queue and tokens > 4:
+            _, key = heapq.heappop(queue)
+            piece = self._pieces[-key]
+            now = merit(piece)
+            if now <= least:
+                continue
+            if queue and now < -queue[0][0]:  # What was taken since has made it worth less.
+                heapq.heappush(queue, (-now, key))
+                continue
+            extra, features = price(piece)
+            cost = piece.tokens + extra + (5 if piece.name and not listed[piece.source] else 0)
+            if cost > tokens or (piece.name and listed[piece.source] >= K.cap):
+                continue
+            tokens -= cost
+            opened.update(self._needs[piece.source])
+            kept[piece.source].update(piece.lines)
+            # A name that now stands in a passage needs no mention.
+            for name in features & mentions.keys():
+                mention = self._pieces[mentions.pop(name)]
+                tokens += mention.tokens
+                listed[mention.source] -= 1
+            if piece.name:
+                mentions[piece.name] = -key
+                listed[piece.source] += 1
+            covered |= worth.covers(features)
+
+        named: dict[int, list[str]] = defaultdict(list)
+        for name, number in sorted(mentions.items(), key=lambda pair: pair[1]):
+            named[self._pieces[number].source].append(name)
+        return [
+            note(self._sources[index], kept[index], named[index])
+            for index in sorted(opened)
+            if kept[index] or named[index] or self._sources[index].sort in TRIED
+        ]
+
+
+def _passages(source: Source, numbers: list[int]) -> Iterator[list[int]]:
+    """Runs of lines that read as a whole. They end at a blank line where one is near."""
+    limit = _PASSAGE_CHARS.get(source.sort, K.block)
+    run: list[int] = []
+    size = 0
+    for n in numbers:
+        line = source.lines[n]
+        blank = not line.strip()
+        if run and (line == GAP or size + len(line) > (limit / 3 if blank else limit)):
+            yield run
+            run, size = [], 0
+        if not blank and line != GAP:
+            run.append(n)
+            size += len(line)
+    if run:
+        yield run

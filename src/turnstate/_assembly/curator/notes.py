@@ -1,0 +1,65 @@
+"""A note as text for a model to read, and that text read back when the digest is made again."""
+
+import json
+from collections.abc import Collection, Sequence
+
+from ..._events.kinds import Note
+from ..._formats.values import as_object
+from .sources import GAP, Source, call_source
+
+_LONGEST_LINE = 400
+_MENTIONS = "\n(the rest mentions "
+_UNORDERED = ("record", "aside")
+
+
+def shown(source: Source, number: int) -> str:
+    line = source.lines[number]
+    if len(line) <= _LONGEST_LINE or source.sort in ("typed", "stub"):
+        return line
+    return line[:_LONGEST_LINE] + GAP
+
+
+def render(source: Source, kept: Collection[int] = (), mentions: Sequence[str] = ()) -> str:
+    """The heading and some of the lines. Whatever is left out is marked."""
+
+    def show(numbers: range) -> list[str]:
+        lines: list[str] = []
+        for n in numbers:
+            blank = not source.lines[n].strip()
+            if n in kept or (blank and n - 1 in kept and n + 1 in kept):
+                lines.append(shown(source, n))
+            elif not blank and lines[-1:] != [GAP]:
+                lines.append(GAP)
+        return lines
+
+    if source.fields is not None:
+        # As JSON, which is how the model made the call and how it would make it again.
+        arguments = {
+            name: "\n".join(show(item)) if isinstance(item, range) else item
+            for name, item in source.fields.items()
+        }
+        text = f"{source.heading} {json.dumps(arguments, ensure_ascii=False)}"
+    else:
+        lines = show(range(len(source.lines)))
+        if source.sort in _UNORDERED and GAP in lines:
+            lines = [*(line for line in lines if line != GAP), GAP]
+        text = "\n".join([source.heading, *lines])
+    return text + (f"{_MENTIONS}{', '.join(mentions)})" if mentions else "")
+
+
+def note(source: Source, kept: Collection[int], mentions: Sequence[str]) -> Note:
+    text = render(source, kept, mentions)
+    return Note(
+        event=source.event, step=source.step, sort=source.sort, text=text, subject=source.subject
+    )
+
+
+def reread(note: Note) -> Source:
+    text, _, listed = note.text.partition(_MENTIONS)
+    heading, *lines = text.split("\n")
+    mentions = tuple(listed[:-1].split(", ")) if listed else ()
+    source = Source(note.event, note.step, note.sort, heading, lines, note.subject)
+    if note.sort == "call":
+        heading, _, arguments = heading.partition(" {")
+        source = call_source(source._replace(heading=heading), as_object("{" + arguments))
+    return source._replace(mentions=mentions)

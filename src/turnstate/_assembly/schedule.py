@@ -1,0 +1,53 @@
+"""When a rebuild that only saves tokens is worth what it costs the cache."""
+
+from .._events.recipe import Prices
+from .._formats import binds_thinking
+from .._workset.state import State
+from .curator.knobs import K
+from .meter import Meter
+
+_LEAST_EXCESS = 2_000
+KEPT = 0.25
+"""About this much of what leaves comes back as the digest."""
+
+
+def why_now(
+    state: State, meter: Meter, prices: Prices, room: int, size: int, warm: bool
+) -> str | None:
+    """The reason to rebuild a request that fits, if there is one.
+
+    Nobody knows how many calls are still to come. Rebuilding once the excess has cost as much as
+    the rebuild will is the rule that can be least wrong about that.
+    """
+    # A budget says how much history the application is happy to carry.
+    if size < K.gate * room or state.asked is None or _mid_round(state, meter):
+        return None
+    steps, recent = state.steps, state.recipe.recent
+    calls = excess = carried = 0.0
+    first = 0
+    for age, step in enumerate(reversed(steps)):
+        if step.role == "assistant":
+            calls += 1
+            if age >= recent:
+                tokens = (1 - KEPT) * meter.step(step)
+                excess += tokens
+                carried += prices.read * tokens * max(calls - recent, 0)
+                first = step.seq
+    if excess < max(_LEAST_EXCESS, K.gate * room / 2):
+        return None
+    if not warm:
+        return "the cache is cold"
+    if state.edited is not None and state.edited <= first:
+        return "an edit has already broken the cache"
+    rewritten = meter.steps(steps[-recent:-1]) + excess * KEPT / (1 - KEPT)
+    if carried >= K.pay * (prices.write - prices.read) * rewritten:
+        return "carrying the excess has cost as much as a rebuild"
+    return None
+
+
+def _mid_round(state: State, meter: Meter) -> bool:
+    """Whether the model is acting on thinking that an edit would take from it."""
+    if not state.steps or not state.steps[-1].results:
+        return False
+    bound = any(entry.thinks and not entry.turn.unbound for entry in state.steps[-1].said)
+    return bound and binds_thinking(meter.format, meter.model)

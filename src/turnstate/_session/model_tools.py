@@ -1,0 +1,155 @@
+"""Tools that an application may give its model. What they write is marked as the model's.
+
+A bad call is the model's mistake, so it gets an error as its result and raises nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from .._assembly.meter import Meter
+from .._events.data import dumps, loads
+from .._events.errors import Conflict, InvalidInput, NotFound
+from .._events.kinds import Noted, Proposed, Record, ToolSaid
+from .._formats import answer, check_format
+from .._formats.tools import convert_tools
+from .._formats.values import as_object
+from .._workset.messages import call_for
+from .._workset.plans import DRAFT
+from .._workset.steps import OpenCall
+from . import plans
+from .events import Call, Event
+from .inputs import name_of, optional_text, text_of
+from .journal import Batch, Journal
+from .reading import recall
+from .work import note
+
+_PAGE_CHARS = 20_000
+_MODEL_SHARE = 0.25
+"""The working set cannot be cut, so a model may fill only this much of the budget with it."""
+
+
+class _Answer(NamedTuple):
+    text: str
+    source: int | None = None
+
+
+def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    handle, start = arguments.get("handle"), arguments.get("offset") or 0
+    if type(start) is not int or start < 0:
+        raise InvalidInput("offset must be a number of characters")
+    seq, text = recall(batch.journal, str(handle))
+    # About a third of the budget, so that the page is not itself cut down to an excerpt.
+    end = start + min(batch.state.recipe.budget or _PAGE_CHARS, _PAGE_CHARS)
+    more = f"\n[{len(text) - end:,} more characters; go on from offset {end}]" * (len(text) > end)
+    return _Answer(text[start:end] + more or "(nothing)", seq)
+
+
+def _require_room(batch: Batch, text: str, replacing: str) -> None:
+    if budget := batch.state.recipe.budget:
+        count = Meter(batch.journal.code.count, "", "").text
+        held = sum(count(i.line) + 4 for i in batch.state.work.values() if i.name != replacing)
+        if held + count(text) > budget * _MODEL_SHARE:
+            raise InvalidInput("there is no room for that; shorten it, or replace an earlier note")
+
+
+def _note(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    sort, name = arguments.get("kind"), name_of("name", arguments.get("name"))
+    if sort not in ("decision", "lesson"):
+        raise InvalidInput('kind must be "decision" or "lesson"')
+    old = batch.state.work.get(name)
+    if name == "task" or (old and old.by != "model"):
+        raise Conflict(f"{name!r} belongs to the application, and you cannot change it")
+    text, why = text_of("text", arguments.get("text")), optional_text("why", arguments.get("why"))
+    _require_room(batch, f"{name} {text} {why}", name)
+    note(batch, Noted(name=name, sort=sort, text=text, why=why, source=call.event, by="model"))
+    return _Answer("Noted.")
+
+
+def _plan(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    steps, done = arguments.get("propose"), arguments.get("complete")
+    if bool(steps) == bool(done):
+        raise InvalidInput("give either propose or complete")
+    if done:
+        plans.complete(batch, done, "model")
+        return _Answer(f"Step {done} is marked as done.")
+    listed = plans.checked(steps)
+    _require_room(batch, "\n".join(listed), DRAFT)
+    draft = plans.propose(batch, listed, "model").payload
+    assert isinstance(draft, Proposed)
+    return _Answer(f"Proposed as revision {draft.revision}. Only the application can approve it.")
+
+
+class _Tool(NamedTuple):
+    run: Callable[[Batch, OpenCall, dict[str, Any]], _Answer]
+    description: str
+    properties: dict[str, Any]
+    required: list[str]
+
+
+_TEXT = {"type": "string"}
+_TOOLS = {
+    "memory_recall": _Tool(
+        _recall,
+        "Read in full an earlier message or result that was shortened or left out.",
+        {
+            "handle": {**_TEXT, "description": "Its number, such as #12."},
+            "offset": {"type": "integer", "description": "The character to start from."},
+        },
+        ["handle"],
+    ),
+    "memory_note": _Tool(
+        _note,
+        "Keep a decision or a lesson for the rest of the work. The same name replaces it.",
+        {
+            "kind": {**_TEXT, "enum": ["decision", "lesson"]},
+            "name": _TEXT,
+            "text": _TEXT,
+            "why": _TEXT,
+        },
+        ["kind", "name", "text"],
+    ),
+    "memory_plan": _Tool(
+        _plan,
+        "Propose a plan for approval, or mark a step of the approved plan as done.",
+        {
+            "propose": {"type": "array", "items": _TEXT, "description": "The steps, in order."},
+            "complete": {"type": "integer", "description": "The step's number, from 1."},
+        },
+        [],
+    ),
+}
+
+
+def definitions(format: str, only: Sequence[str] | None) -> list[dict[str, Any]]:
+    names = list(_TOOLS if only is None else [only] if isinstance(only, str) else only)
+    if unknown := [name for name in names if name not in _TOOLS]:
+        raise InvalidInput(f"there is no tool {unknown[0]!r}; there are {', '.join(_TOOLS)}")
+    tools = []
+    for name in names:
+        _, description, properties, required = _TOOLS[name]
+        schema = {"type": "object", "properties": properties, "required": required}
+        function = {"name": name, "description": description, "parameters": schema}
+        tools.append({"type": "function", "function": function})
+    return convert_tools(check_format(format), loads(dumps(tools)))
+
+
+def run(journal: Journal, call: Call) -> Event | None:
+    if not isinstance(call, Call):
+        raise InvalidInput("run_tool takes one of reply.calls or chat.pending_calls()")
+    if call.name not in _TOOLS:
+        return None
+
+    def build(batch: Batch) -> list[Record]:
+        # What runs is the call in the log, so that nothing else can pass for the model's.
+        pending = call_for(batch.state, call.id)
+        if pending is None or pending.call.name != call.name:
+            raise NotFound(f"the call {call.id!r} to {call.name} is not waiting for a result")
+        failed = False
+        try:
+            text, source = _TOOLS[call.name].run(batch, pending, as_object(pending.call.arguments))
+        except (InvalidInput, NotFound, Conflict) as error:
+            text, source, failed = f"Error: {error}", None, True
+        message = answer(call.id, None, text, failed)
+        return [batch.add(ToolSaid(items=message.items, source=source))]
+
+    return Event(journal.write(build)[0])

@@ -1,0 +1,33 @@
+"""The digest: notes on the steps that have left, in their place in the conversation."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from .._events.kinds import Note
+from .delimit import delimited
+from .steps import Entry
+
+ABOUT = "excerpts of earlier steps"
+
+
+class Page(Struct, frozen=True):
+    """Notes that are sent as one message."""
+
+    position: int
+    notes: tuple[Note, ...]
+    by: int
+    entry: Entry
+
+
+def page(position: int, notes: Sequence[Note], by: int) -> Page:
+    text = "\n".join(note.text for note in notes)
+    return Page(position, tuple(notes), by, delimited("digest", ABOUT, text))
+
+
+def paginate(notes: Sequence[Note], steps: Sequence[int], by: int) -> list[Page]:
+    """A page for each stretch between the steps that stay, so that order is kept."""
+    stretches = (list(g) for _, g in groupby(notes, lambda note: bisect_left(steps, note.step)))
+    return [page(stretch[0].step, stretch, by) for stretch in stretches]

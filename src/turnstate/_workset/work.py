@@ -1,0 +1,87 @@
+"""Folding the working set.
+
+A new entry goes at the end of the request, where it costs the cache nothing, and stays there for as
+long as it is unchanged. A rebuild gathers up the entries whose surroundings it takes away.
+"""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from .._events.kinds import Cleared, Noted, Record
+from .items import Item, Statement, show
+from .state import HEAD, State
+
+_FORMER = 4
+
+
+def noted(state: State, record: Record, event: Noted) -> None:
+    old = state.work.get(event.name)
+    item = Item(
+        name=event.name,
+        sort=event.sort,
+        text=event.text,
+        why=event.why,
+        by=event.by,
+        seq=record.seq,
+        position=state.next_position(),
+        statements=(Statement(event.source, event.quote),) if event.source else (),
+    )
+    if old and old.text == item.text:
+        statements = tuple(dict.fromkeys(old.statements + item.statements))
+        item = replace(item, statements=statements, former=old.former)
+    elif old:
+        former = (*(text for text in old.former if text != item.text), old.text)
+        item = replace(item, former=former[-_FORMER:])
+    put(state, item)
+    if ("work", event.name) not in state.ever_set:
+        state.ever_set |= {("work", event.name)}
+
+
+def put(state: State, item: Item) -> None:
+    if old := state.work.get(item.name):
+        drop(state, [old], "replaced", item.seq)
+    state.work[item.name] = item
+    state.grown = True
+    if item.is_rule:
+        state.touch(HEAD)
+    state.shown = show(state.work.values())
+
+
+def cleared(state: State, record: Record, event: Cleared) -> None:
+    if item := state.work.get(event.name):
+        drop(state, [item], "done" if event.done else "removed", record.seq)
+
+
+def drop(state: State, items: Sequence[Item], reason: str, by: int) -> None:
+    for item in items:
+        del state.work[item.name]
+        state.leave(item.seq, item.seq, reason, by)
+        if item.is_rule:
+            state.touch(HEAD)
+        elif not state.asked or item.position <= state.asked.seq:
+            state.touch(item.position)
+    if items:
+        state.shown = show(state.work.values())
+
+
+def unsource(
+    state: State, gone: Callable[[Statement], bool], by: int, *, lessons: bool = True
+) -> None:
+    """An entry that was taken from messages goes when the last of them does."""
+    for item in [item for item in state.work.values() if any(map(gone, item.statements))]:
+        left = tuple(statement for statement in item.statements if not gone(statement))
+        if left or (item.sort == "lesson" and not lessons):
+            state.work[item.name] = replace(item, statements=left)
+        else:
+            drop(state, [item], "source_left", by)
+
+
+def gather(state: State, first: int, last: int) -> None:
+    """Moves the entries between two steps that left: the lasting ones ahead of the digest, and
+    those that change often behind it, where a change costs less of the cache."""
+    moving = [item for item in state.work.values() if first <= item.position <= last]
+    for item in moving:
+        state.work[item.name] = replace(item, position=last + 1 if item.volatile else first)
+    if moving:
+        state.shown = show(state.work.values())
