@@ -16,10 +16,13 @@ from ._events.recipe import Prices, Recipe
 from ._events.rules import Exchange, Rule, Verdict
 from ._session.chat import Chat
 from ._session.events import Call, Event, Reply
+from ._session.plans import Plan, Revision
 from ._session.replies import Stream
 from ._session.requests import Request
 from ._session.store import SessionInfo, Store, open
+from ._session.threads import Thread
 from ._session.verify import Problem
+from ._session.work import Work, WorkEntry
 
 __all__ = [
     "Call",
@@ -34,19 +37,24 @@ __all__ = [
     "NotFound",
     "Omission",
     "OverBudget",
+    "Plan",
     "Prices",
     "Problem",
     "Recipe",
     "Reply",
     "Report",
     "Request",
+    "Revision",
     "Rule",
     "SessionInfo",
     "Store",
     "StoreError",
     "Stream",
+    "Thread",
     "TurnstateError",
     "Usage",
     "Verdict",
+    "Work",
+    "WorkEntry",
     "open",
 ]

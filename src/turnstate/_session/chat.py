@@ -282,11 +282,12 @@ class Chat:
 
     @property
     def plan(self) -> Plan:
+        """Drafts, the approved plan and its progress."""
         return Plan(self._journal)
 
-    def thread(self, name: str) -> Thread:
+    def thread(self, name: str, *, key: str | None = None) -> Thread:
         """Opens a stretch of work that will collapse into its finding, or finds the open one."""
-        return open_thread(self._journal, name)
+        return open_thread(self._journal, name, key)
 
     def handoff(
         self, role: str, instructions: str, *, default: bool = False, key: str | None = None
@@ -307,9 +308,9 @@ class Chat:
         """Definitions of the tools with which a model can recall, take notes and plan."""
         return model_tools.definitions(format, only)
 
-    def run_tool(self, call: Call) -> Event | None:
+    def run_tool(self, call: Call, *, only: Sequence[str] | None = None) -> Event | None:
         """Answers a pending call to one of `tools`. For any other call it returns None."""
-        return model_tools.run(self._journal, call)
+        return model_tools.run(self._journal, call, only)
 
     # Reading
 

@@ -3,6 +3,7 @@
 A bad call is the model's mistake, so it gets an error as its result and raises nothing.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -24,8 +25,9 @@ from .reading import recall
 from .work import note
 
 _PAGE_CHARS = 20_000
-_MODEL_SHARE = 0.25
-"""The working set cannot be cut, so a model may fill only this much of the budget with it."""
+_MODEL_SHARE, _WHOLE_SHARE = 0.25, 0.5
+"""The working set cannot be cut, so a model may add to it only while its own entries, and all the
+entries together, are within these parts of the budget."""
 
 
 class _Answer(NamedTuple):
@@ -33,8 +35,14 @@ class _Answer(NamedTuple):
     source: int | None = None
 
 
+def _whole(value: Any) -> Any:
+    """Models write 2 as "2" and as 2.0 too."""
+    found = re.fullmatch(r"(\d{1,18})(?:\.0)?", str(value))
+    return int(found[1]) if found else value
+
+
 def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
-    handle, start = arguments.get("handle"), arguments.get("offset") or 0
+    handle, start = _whole(arguments.get("handle")), _whole(arguments.get("offset") or 0)
     if type(start) is not int or start < 0:
         raise InvalidInput("offset must be a number of characters")
     seq, text = recall(batch.journal, str(handle))
@@ -47,8 +55,12 @@ def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
 def _require_room(batch: Batch, text: str, replacing: str) -> None:
     if budget := batch.state.recipe.budget:
         count = Meter(batch.journal.code.count, "", "").text
-        held = sum(count(i.line) + 4 for i in batch.state.work.values() if i.name != replacing)
-        if held + count(text) > budget * _MODEL_SHARE:
+        own = whole = count(text)
+        for item in batch.state.work.values():
+            size = 0 if item.name == replacing else count(item.line) + 4
+            whole += size
+            own += size if item.by == "model" or item.name == DRAFT else 0
+        if own > budget * _MODEL_SHARE or whole > budget * _WHOLE_SHARE:
             raise InvalidInput("there is no room for that; shorten it, or replace an earlier note")
 
 
@@ -66,7 +78,7 @@ def _note(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
 
 
 def _plan(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
-    steps, done = arguments.get("propose"), arguments.get("complete")
+    steps, done = arguments.get("propose"), _whole(arguments.get("complete"))
     if bool(steps) == bool(done):
         raise InvalidInput("give either propose or complete")
     if done:
@@ -76,6 +88,8 @@ def _plan(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     _require_room(batch, "\n".join(listed), DRAFT)
     draft = plans.propose(batch, listed, "model").payload
     assert isinstance(draft, Proposed)
+    if batch.state.plan and batch.state.plan.revision == draft.revision:
+        return _Answer(f"That is revision {draft.revision}, which is already approved.")
     return _Answer(f"Proposed as revision {draft.revision}. Only the application can approve it.")
 
 
@@ -120,12 +134,16 @@ _TOOLS = {
 }
 
 
-def definitions(format: str, only: Sequence[str] | None) -> list[dict[str, Any]]:
+def _chosen(only: Sequence[str] | None) -> list[str]:
     names = list(_TOOLS if only is None else [only] if isinstance(only, str) else only)
     if unknown := [name for name in names if name not in _TOOLS]:
         raise InvalidInput(f"there is no tool {unknown[0]!r}; there are {', '.join(_TOOLS)}")
+    return list(dict.fromkeys(names))
+
+
+def definitions(format: str, only: Sequence[str] | None) -> list[dict[str, Any]]:
     tools = []
-    for name in names:
+    for name in _chosen(only):
         _, description, properties, required = _TOOLS[name]
         schema = {"type": "object", "properties": properties, "required": required}
         function = {"name": name, "description": description, "parameters": schema}
@@ -133,10 +151,10 @@ def definitions(format: str, only: Sequence[str] | None) -> list[dict[str, Any]]
     return convert_tools(check_format(format), loads(dumps(tools)))
 
 
-def run(journal: Journal, call: Call) -> Event | None:
+def run(journal: Journal, call: Call, only: Sequence[str] | None) -> Event | None:
     if not isinstance(call, Call):
         raise InvalidInput("run_tool takes one of reply.calls or chat.pending_calls()")
-    if call.name not in _TOOLS:
+    if call.name not in _chosen(only):
         return None
 
     def build(batch: Batch) -> list[Record]:

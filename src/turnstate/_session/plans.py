@@ -14,6 +14,8 @@ from .journal import Batch, Journal
 
 @dataclass(frozen=True, kw_only=True)
 class Revision:
+    """One version of the plan. `done` holds the numbers of its finished steps."""
+
     revision: int
     steps: tuple[str, ...]
     done: frozenset[int] = frozenset()
@@ -35,16 +37,17 @@ class Plan:
         return record.payload.revision
 
     def approve(self, revision: int, *, by: str | None = None, key: str | None = None) -> Event:
+        """Puts a revision in force, in place of any other. `by` names who agreed to it."""
+        if type(revision) is not int:
+            raise InvalidInput(f"revision must be a number from `propose`, not {revision!r:.60}")
         by = optional_text("by", by)
 
         def build(batch: Batch) -> list[Record]:
             if batch.state.plan and batch.state.plan.revision == revision:
                 return [next(_live(self._journal, Approved.kind))]
-            for record in _live(self._journal, Proposed.kind):
-                draft = record.payload
-                if isinstance(draft, Proposed) and draft.revision == revision:
-                    return [batch.add(Approved(revision=draft.revision, steps=draft.steps, by=by))]
-            raise NotFound(f"the plan has no revision {revision!r}")
+            draft = _proposal(self._journal, revision).payload
+            assert isinstance(draft, Proposed)
+            return [batch.add(Approved(revision=revision, steps=draft.steps, by=by))]
 
         return event(self._journal.write(build, key=key, intent=("approve", repr(revision), by))[0])
 
@@ -83,8 +86,18 @@ def _live(journal: Journal, kind: str) -> Iterator[Record]:
     return journal.standing(head).live(journal.log.backwards(head.id, [kind], head.seq))
 
 
+def _proposal(journal: Journal, revision: int) -> Record:
+    for record in _live(journal, Proposed.kind):
+        if isinstance(record.payload, Proposed) and record.payload.revision == revision:
+            return record
+    raise NotFound(f"the plan has no revision {revision}")
+
+
 def propose(batch: Batch, steps: list[str], by: Author) -> Record:
-    journal, head = batch.journal, batch.start.head
+    journal, head, plan = batch.journal, batch.start.head, batch.state.plan
+    # Even after a later draft: a handler that repeats its set-up must not lose the progress.
+    if plan and list(plan.steps) == steps:
+        return _proposal(journal, plan.revision)
     latest = next(_live(journal, Proposed.kind), None) if batch.state.draft else None
     if latest and isinstance(latest.payload, Proposed) and latest.payload.steps == steps:
         return latest

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .._events.errors import Conflict
+from .._events.errors import Conflict, InvalidInput
 from .._events.kinds import Noted, Record, ThreadClosed, ThreadOpened
 from .events import Event, event
 from .inputs import name_of, optional_text, text_of
@@ -34,6 +34,9 @@ class Thread:
         text: str | None,
         key: str | None,
     ) -> Event:
+        if text is not None and not text.strip():
+            raise InvalidInput(f"the {sort} of the thread {self.name!r} is empty")
+
         def build(batch: Batch) -> list[Record]:
             state = batch.state
             if state.threads.get(self.name) != self.seq:
@@ -55,11 +58,11 @@ class Thread:
         return event(self._journal.write(build, key=key, intent=(outcome, self.name, text))[0])
 
 
-def open_thread(journal: Journal, name: str) -> Thread:
+def open_thread(journal: Journal, name: str, key: str | None) -> Thread:
     new = ThreadOpened(name=name_of("the thread's name", name))
 
     def build(batch: Batch) -> list[Record]:
         seq = batch.state.threads.get(new.name)
         return [journal.fetch(seq) if seq else batch.add(new)]
 
-    return Thread(journal, new.name, journal.write(build)[0].seq)
+    return Thread(journal, new.name, journal.write(build, key=key, intent=(new.kind, new))[0].seq)

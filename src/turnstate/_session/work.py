@@ -32,9 +32,11 @@ class Options(TypedDict, total=False):
 @dataclass(frozen=True, kw_only=True)
 class WorkEntry:
     kind: str
+    """One of task, constraint, decision, artifact, todo, lesson and finding."""
     text: str
     why: str | None
     by: str
+    """Either "application" or "model"."""
     event: int
 
 
@@ -75,6 +77,7 @@ class Work:
         return self._clear(Cleared(name=name_of("name", name), why=optional_text("why", why)), key)
 
     def entries(self) -> dict[str, WorkEntry]:
+        """Those in force, by name."""
         return {
             name: WorkEntry(
                 kind=item.sort, text=item.text, why=item.why, by=item.by, event=item.seq
@@ -101,9 +104,9 @@ class Work:
 
     def _clear(self, new: Cleared, key: str | None) -> Event | None:
         def build(batch: Batch) -> list[Record]:
-            if ("work", new.name) not in batch.state.ever_set:
-                raise NotFound(f"the working set has no entry {new.name!r}")
             if not (old := batch.state.work.get(new.name)):
+                if ("work", new.name) not in batch.state.ever_set:
+                    raise NotFound(f"the working set has no entry {new.name!r}")
                 return []
             record = batch.add(new)
             if not new.done:

@@ -13,7 +13,6 @@ _VOLATILE = ("todo", "artifact", "draft", "progress")
 _LABELS = {
     "constraint": "Constraint",
     "decision": "Decision",
-    "artifact": "Artifact",
     "todo": "To do",
     "lesson": "Lesson",
     "finding": "Finding",
@@ -54,7 +53,7 @@ class Item(Struct, frozen=True, kw_only=True):
         if self.sort in _LABELS:
             label = f"{_LABELS[self.sort]} {self.name}: "
         # Indented, a value's further lines cannot pass for entries of their own.
-        return f"{label}{self.text}{self._reason}".replace("\n", "\n  ")
+        return "\n  ".join(f"{label}{self.text}{self._reason}".splitlines())
 
     @property
     def _reason(self) -> str:
@@ -87,11 +86,14 @@ class Shown(Struct, frozen=True):
 def show(items: Iterable[Item]) -> Shown:
     ordered = sorted(items, key=lambda item: (item.position, item.volatile, item.seq))
     rules = [item.line for item in sorted(ordered, key=lambda item: item.name) if item.is_rule]
-    places = groupby((i for i in ordered if not i.is_rule), lambda i: (i.position, i.volatile))
-    return Shown(
-        written("system", "\n".join(rules)) if rules else None,
-        tuple(
-            Group(*place, delimited("working-set", "in force now", "\n".join(i.line for i in some)))
-            for place, some in places
-        ),
-    )
+    groups = []
+    for (position, volatile, alone), some in groupby((i for i in ordered if not i.is_rule), _place):
+        text = "\n".join(item.line for item in some)
+        entry = delimited("artifact" if alone else "working-set", "in force now", text)
+        groups.append(Group(position, volatile, entry))
+    return Shown(written("system", "\n".join(rules)) if rules else None, tuple(groups))
+
+
+def _place(item: Item) -> tuple[int, bool, int]:
+    # An artifact is not indented, so only tags of its own show where it ends.
+    return item.position, item.volatile, item.seq if item.sort == "artifact" else 0

@@ -9,6 +9,7 @@ from .._formats.parts import Message, Text
 from .._formats.values import as_object, as_text
 
 MARK = "[no longer applies]"
+_MID_NUMBER = re.compile(r"(?<=\d)[.,:]\d|(?<=\d[.,:])\d")
 
 
 def texts_of(message: Message) -> list[str]:
@@ -28,7 +29,7 @@ def locate(message: Message, quote: str) -> str | None:
 
 
 def occurrences(text: str, quote: str, *, whole: bool = False) -> list[tuple[int, int]]:
-    """As words of their own, if there are any such: "2" is not a part of "12:20"."""
+    """As words of their own, if there are any such: "2" is not a part of "12:20" or "2.50"."""
     found = []
     start = text.find(quote)
     while start >= 0:
@@ -39,6 +40,8 @@ def occurrences(text: str, quote: str, *, whole: bool = False) -> list[tuple[int
 
 
 def _joined(text: str, at: int) -> bool:
+    if _MID_NUMBER.match(text, at):
+        return True
     pair = text[max(at - 1, 0) : at + 1]
     return len(pair) == 2 and pair.isascii() and pair.isalnum()
 

@@ -28,14 +28,22 @@ def noted(state: State, record: Record, event: Noted) -> None:
         statements=(Statement(event.source, event.quote),) if event.source else (),
     )
     if old and old.text == item.text:
-        statements = tuple(dict.fromkeys(old.statements + item.statements))
+        # What the application adopts from the model no longer rests on the model's call.
+        earlier = old.statements if old.by == item.by else ()
+        statements = tuple(dict.fromkeys(earlier + item.statements))
         item = replace(item, statements=statements, former=old.former)
     elif old:
         former = (*(text for text in old.former if text != item.text), old.text)
         item = replace(item, former=former[-_FORMER:])
     put(state, item)
-    if ("work", event.name) not in state.ever_set:
-        state.ever_set |= {("work", event.name)}
+    # A model that takes a name first must not keep the application's default out.
+    if event.by != "model":
+        _claim(state, event.name)
+
+
+def _claim(state: State, name: str) -> None:
+    if ("work", name) not in state.ever_set:
+        state.ever_set |= {("work", name)}
 
 
 def put(state: State, item: Item) -> None:
@@ -49,6 +57,7 @@ def put(state: State, item: Item) -> None:
 
 
 def cleared(state: State, record: Record, event: Cleared) -> None:
+    _claim(state, event.name)
     if item := state.work.get(event.name):
         drop(state, [item], "done" if event.done else "removed", record.seq)
 
