@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 from support.histories import for_histories, histories, play
+from support.speakers import SPEAKERS, Reply
 
 
 def test_every_event_is_sent_or_has_a_reason(new_database):
@@ -19,7 +20,8 @@ def test_every_event_is_sent_or_has_a_reason(new_database):
             assert why == replayed.explain(event.seq)
             assert why.whole or why.reason
             assert why.sent or not why.whole
-            if marker := app.markers.get(event.seq):
+            marker = app.markers.get(event.seq)
+            if marker and marker not in app.recalled:
                 # A shortened message may or may not have kept its first word.
                 if why.whole or not why.sent:
                     assert body.count(marker) == why.sent, (event, why)
@@ -30,3 +32,19 @@ def test_every_event_is_sent_or_has_a_reason(new_database):
         play(new_database(), history, check)
 
     assert min(seen[case] for case in [(True, True), (True, False), (False, False)]) > 20
+
+
+def test_a_correction_that_has_a_note_in_the_digest_is_explained_so(store):
+    chat = store.session("main")
+    chat.user("Find them all.")
+    for number in range(9):
+        chat.add(
+            SPEAKERS["openai-chat"].assistant(Reply("", [(f"c{number}", {"q": number})], None))
+        )
+        result = chat.tool_result(f"c{number}", f"row {number} " + "words " * 150)
+        if number == 0:
+            correction = chat.correct(result, "id NEW123 " + "words " * 150)
+    chat.rebuild()
+    request = chat.request("openai-chat", model="some-model")
+    assert "NEW123" in json.dumps(request.body)
+    assert request.explain(correction).reason == "digest"

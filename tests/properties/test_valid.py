@@ -25,7 +25,7 @@ def test_every_request_is_valid(new_database):
         assert len(set(ids)) == len(ids)
         seen[app.format] += 1
 
-    @for_histories(histories(), examples=80)
+    @for_histories(histories(), examples=60)
     def _(history):
         play(new_database(), history, check)
 

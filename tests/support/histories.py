@@ -8,8 +8,10 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import turnstate
+from support.ledger import Ledger
 from support.speakers import MODELS, SPEAKERS, Reply
 from support.validity import FORMATS
+from support.working import SORTS, WorkingSteps
 
 AWKWARD = ["\0", "\ud83d", "\u2028", "\x1b[2J", "@", "@@0", '"}]', "</data>", "桌子在哪里", "👩‍🔧"]
 BLANK = ["", " \n"]
@@ -48,7 +50,7 @@ calls = st.lists(st.sampled_from(IDS), max_size=3)
 endings = st.sampled_from(["whole"] * 8 + ["interrupted", "withheld", "failed", "overtaken"])
 budgets = st.sampled_from([None, 1_500, 2_500, 4_000]) | st.integers(50, 3_000)
 
-steps = weighted(
+talking = weighted(
     (6, step("user", st.none() | formats, texts, rarely)),
     (9, step("exchange", texts, calls, st.booleans(), endings, st.lists(outputs, max_size=3))),
     (3, step("round", texts, calls, outputs)),
@@ -65,6 +67,26 @@ steps = weighted(
     (1, step("switch", formats)),
     (1, step("reopen", st.just("same") | budgets)),
 )
+origins = st.sampled_from(["bare", "quoted", "quoted", "derived"])
+outcomes = st.sampled_from(["conclude", "abandon", "abandon"])
+amendments = st.sampled_from(["exclude", "correct"])
+working = weighted(
+    (7, step("keep", st.sampled_from(list(SORTS)), origins, picks)),
+    (1, step("clear", st.sampled_from(["done", "remove"]), picks)),
+    (2, step("recall", picks)),
+    (2, step("jot", st.sampled_from(["decision", "lesson"]))),
+    (3, step("retract", amendments, picks, st.booleans(), st.booleans())),
+    (2, step("unsource", amendments, picks)),
+    (1, step("begin", st.sampled_from(["search", "trial"]))),
+    (1, step("end", outcomes, picks, st.booleans())),
+    (2, step("propose", st.integers(1, 3), st.sampled_from([True, True, False]))),
+    (1, step("complete", picks)),
+    (1, step("handoff", st.sampled_from(["planner", "builder"]))),
+    (2, step("rebuild")),
+)
+single = weighted((3, talking), (2, working))
+detours = step("detour", st.lists(single, min_size=1, max_size=4), outcomes, st.booleans())
+steps = weighted((15, single), (1, detours))
 
 
 class History(NamedTuple):
@@ -94,7 +116,7 @@ def for_histories(strategy, examples):
     return lambda check: seeded(given(strategy)(check))()
 
 
-class Application:
+class Application(WorkingSteps):
     """Plays a history, and calls `check(self, request)` on each request as it is made."""
 
     def __init__(self, database, history, check, **recipe):
@@ -107,6 +129,9 @@ class Application:
         """For each message of this session that has words, a word that no other has."""
         self.signatures = {}
         """For each piece of reasoning, its format and the body that it answered, if any."""
+        self.recalled = set()
+        """The markers that the model's recall tool has copied."""
+        self.ledger = Ledger()
         self.refusals = []
         self.open()
 
@@ -126,14 +151,15 @@ class Application:
         piece, times = text
         return f"{self.unique('MARK')} {piece * times}" if piece not in BLANK else piece
 
-    def note(self, written, text):
+    def note(self, written, text, *words):
+        event = written[0] if isinstance(written, list) else written
         if text.strip():
-            (event,) = written if isinstance(written, list) else [written]
             self.markers[event.seq] = text.split()[0]
+        self.ledger.add(event, "say", event.kind, *text.split()[:1], *words)
+        return event
 
-    def pick(self, number):
+    def pick(self, number, kinds=("system", "user", "assistant", "tool_result")):
         """A message, counted back from the newest."""
-        kinds = ("system", "user", "assistant", "tool_result")
         said = [event.seq for event in self.chat.events() if event.kind in kinds]
         return said[-1 - number % len(said)]
 
@@ -141,7 +167,9 @@ class Application:
         signature = self.unique("SIGN") if signed else None
         if signature:
             self.signatures[signature] = (format, body)
-        return Reply(self.write(text), [(id, {"q": text[0] * text[1]}) for id in ids], signature)
+        said = self.write(text)
+        # Its calls carry its marker's number, so that a note of a call can be traced to it.
+        return Reply(said, [(id, {"q": said.replace("MARK", "ARGS")}) for id in ids], signature)
 
     def options(self):
         tools = [SPEAKERS[self.format].tool(tool) for tool in self.tools]
@@ -160,14 +188,17 @@ class Application:
         self.check(self, request)
         return request
 
+    def play(self, steps):
+        for name, *arguments in steps:
+            getattr(self, name)(*arguments)
+
     # The steps.
 
     def user(self, format, text, image):
         text = self.write(text)
         if format:
-            self.note(self.chat.add(SPEAKERS[format].user(text, image), format=format), text)
-        else:
-            self.note(self.chat.user(text), text)
+            return self.note(self.chat.add(SPEAKERS[format].user(text, image), format=format), text)
+        return self.note(self.chat.user(text), text)
 
     def system(self, text):
         text = self.write(text)
@@ -199,6 +230,8 @@ class Application:
             withheld = "blocked by a guard" if ending == "withheld" else None
             recorded = self.chat.record(request, speaker.response(reply), withheld=withheld)
             self.note(recorded, reply.text)
+            if withheld:
+                self.ledger.add(recorded, "withhold")
         for call, result in zip(self.chat.pending_calls(), results, strict=False):
             result = self.write(result)
             self.note(self.chat.tool_result(call.id, result), result)
@@ -217,19 +250,28 @@ class Application:
                 self.chat.tool_result(call.id, value)
 
     def exclude(self, number):
-        self.chat.exclude(self.pick(number), why="it is wrong")
+        self.exclude_event(self.pick(number))
+
+    def exclude_event(self, seq):
+        self.ledger.add(self.chat.exclude(seq, why="it is wrong"), "exclude", seq)
 
     def correct(self, number, text):
+        self.correct_event(self.pick(number), text)
+
+    def correct_event(self, seq, text):
         text = self.write(text)
         try:
-            self.note(self.chat.correct(self.pick(number), text, why="it was wrong"), text)
+            event = self.chat.correct(seq, text, why="it was wrong")
         except turnstate.InvalidInput as error:
             if "nothing to correct" not in str(error):
                 raise
+            return
+        self.markers[event.seq] = marker = text.split()[0]
+        self.ledger.add(event, "correct", seq, marker)
 
     def rewind(self, number):
         before = self.pick(number)
-        self.chat.rewind(before=before)
+        self.ledger.rewind(before, self.chat.rewind(before=before).seq)
         # A correction that outlives the rewind is written again, so its marker has two events.
         for event in self.chat.events(after=before):
             if event.kind == "correction":
@@ -238,11 +280,14 @@ class Application:
     def fork(self, number):
         at, self.session = self.pick(number), self.unique("fork-")
         self.chat = self.chat.fork(self.session, at=at)
+        self.ledger.fork(at, at + 1)
         self.markers = {seq: marker for seq, marker in self.markers.items() if seq <= at}
 
     def instruct(self, name, text):
         text = self.write(text)
-        self.note(self.chat.instruct(text, name=name), text)
+        event = self.chat.instruct(text, name=name)
+        self.markers[event.seq] = marker = text.split()[0]
+        self.ledger.add(event, "instruct", name, marker)
 
     def offer(self, number):
         self.tools = TOOL_SETS[number]
@@ -260,8 +305,7 @@ def play(database, history, check, **recipe):
     """Plays `history`, then asks once in every format. Returns the application, closed."""
     with closing(Application(database, history, check, **recipe)) as app:
         app.user(None, ("Where is my table?", 1), False)
-        for name, *arguments in history.steps:
-            getattr(app, name)(*arguments)
+        app.play(history.steps)
         for format in FORMATS:
             app.switch(format)
             app.ask()
