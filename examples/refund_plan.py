@@ -21,6 +21,7 @@ Model = Callable[[Json], Any]
 
 BUDGET = 2_500
 MOST_STEPS = 4
+PARAMS = {"max_completion_tokens": 200}  # A small model may otherwise never stop.
 STEPS = [
     "Confirm that order 1042 was charged twice.",
     "Refund 49.90 EUR on order 1042.",
@@ -85,8 +86,9 @@ class Agent:
         self.chat.user(text)
         requests = []
         for _ in range(MOST_STEPS):
-            requests.append(self.chat.request("openai-chat", model=self.name, tools=tools))
-            reply = self.chat.record(requests[-1], self.model(requests[-1].body))
+            request = self.chat.request("openai-chat", model=self.name, tools=tools, params=PARAMS)
+            requests.append(request)
+            reply = self.chat.record(request, self.model(request.body))
             for call in reply.calls:
                 self.answer(call, [tool["function"]["name"] for tool in tools])
             if not reply.calls:
