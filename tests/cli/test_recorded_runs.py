@@ -21,14 +21,14 @@ with turnstate.open("s.db", create=False) as store:
 
 
 @pytest.mark.parametrize(
-    ("name", "budget", "bill"),
+    ("name", "budget", "bill", "names", "quotes"),
     [
-        ("coding-openai", 16_000, 0.70),
-        ("coding-anthropic", 16_000, 0.70),
-        ("support-airline", 6_000, None),  # Its runs are too short for a cut to pay.
+        ("coding-openai", 16_000, 0.65, 0.99, 0.90),
+        ("coding-anthropic", 16_000, 0.65, 0.985, 0.90),
+        ("support-airline", 6_000, 1.00, 0.975, 0.4),
     ],
 )
-def test_requests_are_valid_fit_cost_less_and_replay(cli, name, budget, bill):
+def test_requests_are_valid_fit_cost_less_and_replay(cli, name, budget, bill, names, quotes):
     runs, scorer = shared(f"data/agent-runs/{name}.jsonl.gz"), shared("tools/score_requests.py")
     ours = cli.json("compare", runs, "--budget", budget, "--requests", "out", "--store", "s.db")
 
@@ -37,7 +37,9 @@ def test_requests_are_valid_fit_cost_less_and_replay(cli, name, budget, bill):
         replayed = subprocess.check_output([sys.executable, "-c", REPLAY], text=True).splitlines()
         score = json.loads(scoring.communicate()[0])["requests"]
     assert (score["calls"], score["invalid"], score["over"]) == (ours["calls"], 0, 0)
-    assert bill is None or score["bill"] <= bill
+    assert score["bill"] <= bill
+    assert score["names"] >= names
+    assert score["quotes"] >= quotes
     assert ours["strategies"]["turnstate"]["bill_share"] == pytest.approx(score["bill"], abs=0.1)
 
     sent = map(json.loads, Path("out").read_bytes().splitlines())

@@ -11,6 +11,7 @@ from .._workset.rebuilds import stubbed
 from .._workset.steps import Entry, Step
 from .meter import Meter
 from .names import names
+from .tables import as_table
 
 _SCANNED = 200_000
 
@@ -50,10 +51,17 @@ def short_arguments(arguments: str, chars: int, seq: int) -> str:
     return short if len(short) < len(arguments) else arguments
 
 
-def clip(entry: Entry, chars: int, why: str, *, bare: bool = False) -> Stub | None:
+def compact(entry: Entry) -> str:
+    """A message's text; for a result, as a table where that is much shorter."""
+    text = entry.original.text
+    table = as_table(text) if entry.original.role == "tool" and len(text) > 400 else None
+    return table if table and len(table) < 0.75 * len(text) else text
+
+
+def clip(entry: Entry, whole_text: str, chars: int, why: str, *, bare: bool = False) -> Stub | None:
     """Excerpts each long text of a message. If `bare`, its media and reasoning go too."""
     whole = entry.original
-    text: str | None = excerpt(whole.text, chars, entry.seq)
+    text: str | None = excerpt(whole_text, chars, entry.seq)
     media = [part.kind for part in entry.message.content if isinstance(part, Media)]
     shorter = len(text or "") < len(entry.message.text)
     if media and (bare or shorter):
@@ -78,11 +86,13 @@ def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
     Results are shortened before the assistant's own words, and the longest first.
     """
 
+    texts = {entry.seq: compact(entry) for entry in step.entries}
+
     def attempt(entries: tuple[Entry, ...], bare: bool) -> Callable[[int], tuple[list[Stub], int]]:
         def at(chars: int) -> tuple[list[Stub], int]:
             stubs, size = [], meter.step(step)
             for entry in entries:
-                if stub := clip(entry, chars, "oversized", bare=bare):
+                if stub := clip(entry, texts[entry.seq], chars, "oversized", bare=bare):
                     stubs.append(stub)
                     size += meter.entry(stubbed(entry, stub)) - meter.entry(entry)
             return stubs, size

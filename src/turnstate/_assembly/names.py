@@ -2,7 +2,7 @@
 
 import re
 
-_TOKEN = re.compile(r"\w[\w./@-]{2,}(?<=\w)")
+_TOKEN = re.compile(r"\w[\w./@-]{3,}(?<=\w)")
 _DISTINCTIVE = re.compile(r"[\d_./@]|[a-z][A-Z]|^[A-Z]{5,8}$")
 _LONGEST = 160
 

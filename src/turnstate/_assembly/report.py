@@ -26,6 +26,7 @@ _WORDS = {
     "call_left": "it is a result whose call was taken out",
     "not_carried": "nothing in it can go to this provider",
     "digest": "it left at a rebuild, and the digest has a note of it",
+    "table": "sent as a table, which has the same values in less room",
     "superseded": "a later result for the same call stands for it",
     "rule": "the application's rule gave a stub for it",
     "struck": "sent without the words that stated a replaced value",

@@ -3,11 +3,13 @@
 from .._events.recipe import Prices
 from .._formats import binds_thinking
 from .._workset.state import State
-from .curator.knobs import K
+from .curator.plan import RECENT
 from .meter import Meter
 
+_FULL = 0.5
+_EXCESS_SHARE = 0.4
 _LEAST_EXCESS = 2_000
-KEPT = 0.25
+KEPT = 0.35
 """About this much of what leaves comes back as the digest."""
 
 
@@ -20,9 +22,9 @@ def why_now(
     the rebuild will is the rule that can be least wrong about that.
     """
     # A budget says how much history the application is happy to carry.
-    if size < K.gate * room or state.asked is None or _mid_round(state, meter):
+    if size < _FULL * room or state.asked is None or _mid_round(state, meter):
         return None
-    steps, recent = state.steps, state.recipe.recent
+    steps, recent = state.steps, state.recipe.recent or RECENT
     calls = excess = carried = 0.0
     first = 0
     for age, step in enumerate(reversed(steps)):
@@ -33,14 +35,14 @@ def why_now(
                 excess += tokens
                 carried += prices.read * tokens * max(calls - recent, 0)
                 first = step.seq
-    if excess < max(_LEAST_EXCESS, K.gate * room / 2):
+    if excess < max(_LEAST_EXCESS, _EXCESS_SHARE * room):
         return None
     if not warm:
         return "the cache is cold"
     if state.edited is not None and state.edited <= first:
         return "an edit has already broken the cache"
     rewritten = meter.steps(steps[-recent:-1]) + excess * KEPT / (1 - KEPT)
-    if carried >= K.pay * (prices.write - prices.read) * rewritten:
+    if carried >= (prices.write - prices.read) * rewritten:
         return "carrying the excess has cost as much as a rebuild"
     return None
 

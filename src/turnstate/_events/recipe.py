@@ -39,8 +39,8 @@ class Recipe:
 
     budget: int | None = None
     """The most input tokens that a request may have, tools and instructions included."""
-    recent: int = 2
-    """The newest steps, kept word for word unless the budget cannot hold them."""
+    recent: int | None = None
+    """The newest steps, kept word for word if the budget can hold them. None: a few, if cheap."""
     prices: Prices | None = None
     """None takes the usual prices of each request's format and model."""
     count: Callable[[str], int] | None = field(default=None, metadata={"code": True})
@@ -52,9 +52,9 @@ class Recipe:
         if not isinstance(self.rules, list | tuple) or not all(map(callable, self.rules)):
             raise InvalidInput("Recipe.rules must be a list of functions")
         object.__setattr__(self, "rules", tuple(self.rules))
-        if self.budget is not None:
-            require_number("Recipe.budget", self.budget, least=1, whole=True)
-        require_number("Recipe.recent", self.recent, least=1, whole=True)
+        for name in ("budget", "recent"):
+            if (value := getattr(self, name)) is not None:
+                require_number(f"Recipe.{name}", value, least=1, whole=True)
         for name, kind in _NESTED.items():
             if not isinstance(getattr(self, name), kind | None):
                 raise InvalidInput(f"Recipe.{name} must be a turnstate.{kind.__name__} or None")

@@ -3,19 +3,26 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from math import fsum
+from math import fsum, inf
 from typing import NamedTuple
 
 from ..._events.kinds import Note
 from ..meter import Meter
 from ..names import names
 from . import worth
-from .knobs import K
 from .notes import note, render, shown
 from .sources import GAP, RETURNED, TRIED, Source
 
-_PASSAGE_CHARS = {"record": 0, "reply": 0, "aside": 0, "typed": 1200, "stub": 1200}
-_MENTIONING = ("result", "failure", "reply", *TRIED)
+_PASSAGE_CHARS = {"record": 0, "aside": 0, "typed": 1200, "stub": 1200}
+_PASSAGE = 200
+_MENTION = 3
+"""A name alone is rated up, since a passage is rated for all its lines and the names in them."""
+_IN_CONTEXT = 0.1
+"""What a passage adds for a name that is already mentioned."""
+_MOST_MENTIONS = 100
+_FIRST = ("typed", "stub")
+_FIRST_SHARE = 0.5
+_MENTIONING = ("result", "failure", *TRIED)
 
 
 class _Piece(NamedTuple):
@@ -73,11 +80,25 @@ class Chooser:
             text = "\n".join(lines)
             own = worth.own_worth(source, position, len(runs), len(text), self._now)
             yield _Piece(index, run, None, worth.features(lines, source.sort), own, count(text) + 2)
-        if source.sort in _MENTIONING:
+        if source.sort in _MENTIONING or (source.sort == "reply" and len(source.lines) > 25):
             mentioned = names("\n".join(source.lines[n] for n in numbers))
             for name in dict.fromkeys([*mentioned, *source.mentions]):
                 if name not in self._held:
                     yield _Piece(index, (), name, {name}, 0, count(name) + 1)
+
+    def _first(self, tokens: float) -> set[int]:
+        """What people typed and rules wrote goes ahead of all else, newest first, up to a share.
+
+        The start of every message comes before the rest of a long one.
+        """
+        typed = [n for n, p in enumerate(self._pieces) if self._sources[p.source].sort in _FIRST]
+        chosen = set()
+        for number in sorted(typed, key=lambda n: (self._pieces[n].lines[0], -n)):
+            piece = self._pieces[number]
+            if (cost := piece.tokens + self._headings[piece.source][0]) <= tokens:
+                tokens -= cost
+                chosen.add(number)
+        return chosen
 
     def notes(self, tokens: float, least: float) -> list[Note]:
         """The best notes that come to about `tokens`, in the order of the conversation.
@@ -102,17 +123,19 @@ class Chooser:
             # A heading will be shared by the note's other pieces, so each bears only a part.
             extra, features = price(piece)
             if piece.name:
-                gain = 0 if piece.name in covered else K.mention * self._heat.get(piece.name, 0)
-                return gain / (piece.tokens + extra * K.share)
+                gain = 0 if piece.name in covered else _MENTION * self._heat.get(piece.name, 0)
+                return gain / piece.tokens
             gain = piece.worth + fsum(self._heat.get(f, 0) for f in features - covered)
+            gain += _IN_CONTEXT * fsum(self._heat.get(f, 0) for f in features & mentions.keys())
             return gain / max(piece.tokens + extra * (0.4 if piece.lines else 1), 1)
 
-        queue = [(-merit(piece), -number) for number, piece in enumerate(self._pieces)]
+        first = self._first(_FIRST_SHARE * tokens)
+        queue = [(-inf if n in first else -merit(p), -n) for n, p in enumerate(self._pieces)]
         heapq.heapify(queue)
         while queue and tokens > 4:
             _, key = heapq.heappop(queue)
             piece = self._pieces[-key]
-            now = merit(piece)
+            now = inf if -key in first else merit(piece)
             if now <= least:
                 continue
             if queue and now < -queue[0][0]:  # What was taken since has made it worth less.
@@ -120,7 +143,7 @@ class Chooser:
                 continue
             extra, features = price(piece)
             cost = piece.tokens + extra + (5 if piece.name and not listed[piece.source] else 0)
-            if cost > tokens or (piece.name and listed[piece.source] >= K.cap):
+            if cost > tokens or (piece.name and listed[piece.source] >= _MOST_MENTIONS):
                 continue
             tokens -= cost
             opened.update(self._needs[piece.source])
@@ -147,7 +170,7 @@ class Chooser:
 
 def _passages(source: Source, numbers: list[int]) -> Iterator[list[int]]:
     """Runs of lines that read as a whole. They end at a blank line where one is near."""
-    limit = _PASSAGE_CHARS.get(source.sort, K.block)
+    limit = _PASSAGE_CHARS.get(source.sort, _PASSAGE)
     run: list[int] = []
     size = 0
     for n in numbers:

@@ -9,7 +9,6 @@ from .sources import GAP, Source, call_source
 
 _LONGEST_LINE = 400
 _MENTIONS = "\n(the rest mentions "
-_UNORDERED = ("record", "aside")
 
 
 def shown(source: Source, number: int) -> str:
@@ -41,7 +40,9 @@ def render(source: Source, kept: Collection[int] = (), mentions: Sequence[str] =
         text = f"{source.heading} {json.dumps(arguments, ensure_ascii=False)}"
     else:
         lines = show(range(len(source.lines)))
-        if source.sort in _UNORDERED and GAP in lines:
+        if source.sort == "record":  # Each of its lines is complete in itself.
+            lines = [line for line in lines if line != GAP]
+        elif source.sort == "aside" and GAP in lines:
             lines = [*(line for line in lines if line != GAP), GAP]
         text = "\n".join([source.heading, *lines])
     return text + (f"{_MENTIONS}{', '.join(mentions)})" if mentions else "")

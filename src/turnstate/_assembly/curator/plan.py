@@ -9,11 +9,10 @@ from ..._workset.delimit import handle
 from ..._workset.digest import Page, paginate
 from ..._workset.rebuilds import stubbed
 from ..._workset.state import State
-from ..._workset.steps import Step
-from ..excerpt import shrink
+from ..._workset.steps import Entry, Step
+from ..excerpt import compact, shrink
 from ..meter import Meter
 from .choose import Chooser, latest_results
-from .knobs import K
 from .notes import reread
 from .sources import RETURNED, Source, sources
 from .verdicts import verdicts
@@ -21,6 +20,22 @@ from .verdicts import verdicts
 _MOST_STEPS = 400
 """Of a long history that leaves all at once, only the newest steps are read for the digest."""
 _WRAPPER = 30
+RECENT = 2
+"""Steps kept word for word if the recipe names no number, and if they leave room for the digest."""
+
+# Shares of the room.
+_FILL = 0.7
+_NEWEST = 0.7
+_DIALOGUE = 0.25
+_BULKY = 0.15
+
+# Shares of the digest's room: one new page, all the pages before they are made again, and after.
+_PAGE = 0.5
+_FULL = 0.85
+_REMADE = 0.7
+
+_SCARCITY = 115_000
+"""In a small room each token of digest brings the next rebuild nearer, and must be worth more."""
 
 
 class Plan(NamedTuple):
@@ -41,8 +56,8 @@ def live_request(steps: Sequence[Step]) -> Step | None:
 
 
 def digest_room(room: int) -> float:
-    """Half of the room; more of a small one, where the ids alone can take that much."""
-    return max(K.digest * room, min(K.floor, K.small * room))
+    """About half of the room; more of a small one, where the ids alone can take that much."""
+    return max(0.57 * room, min(1_500, 0.8 * room))
 
 
 def plan(state: State, meter: Meter, room: int, rules: Sequence[Rule], kept: float) -> Plan:
@@ -89,12 +104,17 @@ class _Planner:
             # A result that the model has yet to see may have most of the room, but not all that
             # the digest needs: what leaves the digest does not come back.
             wanted = self._tokens(self.pages) + self.meter.steps(self.steps[:-1]) / 4
-            most = max(free * K.newest, free * 0.9 - wanted)
+            most = max(free * _NEWEST, free * 0.9 - wanted)
             tokens = self.meter.step(newest)
             self._keep(newest)
             if newest.role == "assistant" and tokens > most:
                 self.stubs, smaller = shrink(newest, max(int(most), 0), self.meter)
                 self.size -= tokens - smaller
+            elif tokens > _BULKY * self.room:
+                for result in newest.results:
+                    table = compact(result)
+                    if not result.stub and table != result.original.text:
+                        self._stub(result, "table", table)
         for step in reversed(self.steps):
             if any(r.seq in self.verdicts and self.verdicts[r.seq].keep for r in step.results):
                 self._keep(step, 0.9)
@@ -105,17 +125,17 @@ class _Planner:
     def _keep_the_newest(self) -> None:
         """The recipe's recent steps, and before them any plain dialogue that is cheap to keep."""
         older = self._tokens(self.pages) + self.meter.steps(self.steps) / 3
-        reserved = min(digest_room(self.room), older) * K.res / max(self.room, 1)
-        window = 0
+        reserved = min(digest_room(self.room), older) / max(self.room, 1)
+        recent, window = self.state.recipe.recent, 0
         for age, step in enumerate(reversed(self.steps)):
             if step.seq in self.kept:
                 continue
             window += self.meter.step(step)
-            if age < self.state.recipe.recent:
-                stays = self._keep(step, max(K.fill - reserved, K.recent))
+            if age < (recent or RECENT):
+                stays = self._keep(step, 0.9 if recent else _FILL - reserved)
             else:
-                cheap = not step.results and window <= K.dialogue * self.room
-                stays = cheap and self._keep(step, K.fill - reserved)
+                cheap = not step.results and window <= _DIALOGUE * self.room
+                stays = cheap and self._keep(step, _FILL - reserved)
             if not stays:
                 return
 
@@ -133,7 +153,7 @@ class _Planner:
         among = [
             s for s in self.steps if s.seq < self.pages[-1].position and s.seq not in self.kept
         ]
-        if self._tokens(self.pages) + self.meter.steps(among) > (1 - K.chunk) * self._allowance():
+        if self._tokens(self.pages) + self.meter.steps(among) > _FULL * self._allowance():
             return 0
         if any(step.role != "user" for step in among):
             return 0
@@ -156,14 +176,17 @@ class _Planner:
                 why, text = "superseded", f"[superseded by the later result {handle(newer)}]"
             else:
                 continue
-            stub = Stub(event=entry.seq, why=why, text=text.strip())
-            saved = self.meter.entry(entry) - self.meter.entry(stubbed(entry, stub))
-            if saved > 0:
-                self.stubs.append(stub)
-                self.size -= saved
+            self._stub(entry, why, text.strip())
+
+    def _stub(self, entry: Entry, why: str, text: str) -> None:
+        stub = Stub(event=entry.seq, why=why, text=text)
+        saved = self.meter.entry(entry) - self.meter.entry(stubbed(entry, stub))
+        if saved > 0:
+            self.stubs.append(stub)
+            self.size -= saved
 
     def _digest(self, read: Sequence[Source], frozen: int, kept: float) -> list[Note]:
-        shortened = {stub.event for stub in self.stubs}
+        shortened = {stub.event for stub in self.stubs if stub.why != "table"}
         old = [[reread(note) for note in page.notes] for page in self.pages]
         held = [s for page in old[:frozen] for s in page]
         held += [s for s in read if s.step in self.kept and s.event not in shortened]
@@ -172,13 +195,13 @@ class _Planner:
         leaving.sort(key=lambda source: source.step)
 
         have, allowance = self._tokens(self.pages[:frozen]), self._allowance()
-        share = K.shrink if self.pages[frozen:] else K.most
+        share = _REMADE if self.pages[frozen:] else _PAGE
         gone = self.meter.steps(step for step in self.steps if step.seq not in self.kept)
         tokens = min(allowance - have, share * digest_room(self.room))
         tokens = min(tokens, self._tokens(self.pages[frozen:]) + kept * gone)
         self.size += have
         chooser = Chooser(leaving, held, self.state.seq, self.meter)
-        while notes := chooser.notes(tokens - _WRAPPER, K.least / max(self.room, 1)):
+        while notes := chooser.notes(tokens - _WRAPPER, _SCARCITY / max(self.room, 1) ** 2):
             size = self.size + self._tokens(paginate(notes, sorted(self.kept), 0))
             if size <= self.room:
                 self.size = size

@@ -1,6 +1,6 @@
 """JSON as short lines that each stand alone, so that any of them can be left out.
 
-Ids, codes and dates get lines of their own: they are what later calls are made of.
+Ids, codes, dates and sums get lines of their own: they are what later calls are made of.
 """
 
 import re
@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from ..tables import flattened
+
 _MOST_LINES = 1_000
 _DEEPEST = 12
 _ROW = 12
+_SUM = re.compile(r"amount|balance|cost|price|total")
 _IDENTIFYING = re.compile(r"(?=.*[\d/@])[\w./@-]{4,120}|[A-Z]{5,8}")
 
 
@@ -48,32 +51,32 @@ def _alike(value: list[Any] | dict[str, Any]) -> bool:
 
 
 def _table(items: list[dict[str, Any]], path: str) -> Iterator[str]:
-    """The keys once, and then the values of a few objects."""
-    for rows in _rows([dict(_flat(item, "", _DEEPEST)) for item in items[:_MOST_LINES]]):
+    """The keys once, and then the values of a few objects that have those keys."""
+    shapes: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    for item in items[:_MOST_LINES]:
+        row = dict(flattened(item))
+        shapes.setdefault(tuple(row), []).append(row)
+    for rows in (some for alike in shapes.values() for some in _rows(alike)):
         ids, rest = _split(rows)
-        for keys in (ids, rest and ids[:1] + rest):
-            for some in [rows] if keys is ids else _rows(rows, 3):
-                if keys:
-                    cells = (", ".join(str(row.get(key, "-")) for key in keys) for row in some)
-                    if len(keys) == 1:
-                        yield f"{path}.{keys[0]}: {', '.join(cells)}".removeprefix(".")
-                    else:
-                        yield f"{path}({', '.join(keys)}): {'; '.join(cells)}"
-
-
-def _flat(item: dict[str, Any], path: str, room: int) -> Iterator[tuple[str, Any]]:
-    for key, value in item.items():
-        if isinstance(value, dict) and room:
-            yield from _flat(value, f"{path}{key}.", room - 1)
-        else:
-            yield path + key, value
+        # The other values are told apart by the id that says most.
+        best = sorted(ids, key=lambda k: (-len({str(r[k]) for r in rows}), -len(str(rows[0][k]))))
+        for keys in filter(None, (ids, rest and best[:1] + rest)):
+            for some in [rows] if keys is ids else _rows(rows, 4):
+                cells = [", ".join(str(row[key]) for key in keys) for row in some]
+                if len(keys) == 1:
+                    yield f"{path}.{keys[0]}: {', '.join(cells)}".removeprefix(".")
+                else:
+                    yield f"{path}({', '.join(keys)}): {'; '.join(cells)}"
 
 
 def _split(rows: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
-    """The keys whose values identify something, and the others."""
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    ids = [k for k in keys if any(_IDENTIFYING.fullmatch(str(row.get(k))) for row in rows)]
-    return ids, [key for key in keys if key not in ids]
+    """The keys whose values identify something or are sums of money, and the others."""
+    ids = [
+        key
+        for key in rows[0]
+        if _SUM.fullmatch(key) or any(_IDENTIFYING.fullmatch(str(row[key])) for row in rows)
+    ]
+    return ids, [key for key in rows[0] if key not in ids]
 
 
 def _rows(items: list[Any], size: int = _ROW) -> list[list[Any]]:

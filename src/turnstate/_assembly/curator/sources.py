@@ -21,7 +21,7 @@ RETURNED = ("result", "record", "failure", "stub")
 _MOST_CHARS = 60_000
 _INLINE = 160
 _FENCE = re.compile(r"```[\w+-]*\n(.*?)```", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n+")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n+")  # noqa: RUF001
 _NUMBERING = re.compile(r"^ *\d+(?:→|\t(?=\s*\D))|^ +\d+\t", re.MULTILINE)
 _WRAPPER = re.compile(r"</?(?:output|stdout|stderr|observation)>|<returncode>0</returncode>")
 _BOILERPLATE = re.compile(r"<(system-reminder|warning)>[^<]{0,2000}</\1>")
@@ -71,9 +71,10 @@ def sources(step: Step, stubs: Mapping[int, str]) -> Iterator[Source]:
         fence = [None, *_FENCE.finditer(text)][-1] if outputs else None
         if fence:
             text = text[: fence.start()] + text[fence.end() :]
-        if sentences := [piece for piece in _SENTENCE_END.split(text) if piece.strip()]:
+        if text.strip():
             sort = "aside" if step.results else "reply"
-            yield Source(seq, step.seq, sort, f"{handle(seq)} assistant said:", sentences)
+            lines = _SENTENCE_END.split(text.strip()) if step.results else text.strip().split("\n")
+            yield Source(seq, step.seq, sort, f"{handle(seq)} assistant said:", lines)
         subject = None
         if fence:
             first, *rest = fence[1].strip().split("\n")

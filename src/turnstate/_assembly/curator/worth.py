@@ -8,9 +8,9 @@ output matters less than a line of a short one; and everything fades, ids in rec
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ..names import names
-from .knobs import K
 from .notes import render
 from .sources import RETURNED, TRIED, Source
 
@@ -20,18 +20,27 @@ _VALUE = re.compile(r"[\d/@]|^[A-Z]+$")
 _WRITTEN, _READ = "\n", "\r"
 
 
-def _W():
-    return {
-        "call": (1, K.half),
-        "command": (1, K.half),
-        "typed": (K.user, K.half),
-        "stub": (1, K.half),
-        "record": (K.record, K.chalf),
-        "failure": (K.failed, K.rhalf),
-        "reply": (K.said, K.rhalf),
-        "aside": (K.said, K.rhalf),
-        "result": (K.result, K.rhalf),
-    }
+class _Weight(NamedTuple):
+    name: float
+    line: float
+    halved: int
+    """After this many events, it is worth half as much."""
+
+
+_WEIGHTS = {
+    "call": _Weight(1, 3, 90),
+    "command": _Weight(1, 3, 90),
+    "typed": _Weight(1, 0, 90),
+    "stub": _Weight(1, 0, 90),
+    "record": _Weight(3, 0, 600),
+    "result": _Weight(0.6, 1, 45),
+    "failure": _Weight(0.5, 0, 36),
+    "reply": _Weight(0.5, 0, 90),
+    "aside": _Weight(0.3, 0, 36),
+}
+_SHORT_OUTPUT = 30
+_TRIED = 0.2
+_LATEST_EVENTS = 12
 
 
 def features(lines: Sequence[str], sort: str) -> set[str]:
@@ -60,21 +69,22 @@ def all_features(source: Source) -> set[str]:
     return features(source.lines, source.sort) | heading_features(source) | {*source.mentions}
 
 
-def freshness(source: Source, now: int) -> float:
-    return 1 / (1 + (now - source.event) / 3 / _W()[source.sort][1])
+def _freshness(source: Source, now: int) -> float:
+    return 1 / (1 + (now - source.event) / _WEIGHTS[source.sort].halved)
 
 
 def heat(sources: Iterable[tuple[Source, set[str]]], now: int) -> dict[str, float]:
     """The worth of each feature, summed over the places where it appears."""
     total: dict[str, float] = defaultdict(float)
     for source, found in sources:
-        weight = _W()[source.sort][0] * freshness(source, now)
+        weight, fresh = _WEIGHTS[source.sort], _freshness(source, now)
+        name, line = weight.name * fresh, weight.line * fresh
         if source.sort in RETURNED:
-            weight *= (30 / max(30, len(source.lines))) ** K.big
+            line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5
         for feature in found:
-            total[feature] += weight
+            total[feature] += line if feature[0] in (_WRITTEN, _READ) else name
         if source.sort in TRIED and source.subject:
-            total[tried(source)] += K.tried * weight
+            total[tried(source)] += _TRIED * fresh
     return total
 
 
@@ -84,13 +94,16 @@ def tried(source: Source) -> str:
 
 
 def own_worth(source: Source, index: int, count: int, chars: int, now: int) -> float:
-    """What a passage tells a reader, apart from the names and lines in it."""
+    """What passage `index` of `count` tells a reader, apart from the names and lines in it."""
     if source.sort in ("typed", "stub"):
-        worth = K.typed * 0.3 * (chars + 40) / (1 + index)
+        worth = 0.1 * (chars + 40) / (1 + index)
     elif source.sort == "failure":
-        worth = K.fail * (index == count - 1) + K.fail / 2 * (index == 0)
+        worth = 2 * (index == count - 1) + (index == 0)  # The cause is usually at the end.
+    elif source.sort == "reply" and now - source.event <= _LATEST_EVENTS:
+        # It is what the user's "yes" or "the second one" points to.
+        worth = 0.01 * (chars + 40) / (1 + index)
     elif source.sort in ("reply", "aside"):
-        worth = K.prose * (2 if source.sort == "reply" else 1) / (1 + index)
+        worth = (0.3 if source.sort == "reply" else 0.15) / (1 + index)
     else:
-        worth = K.first / (1 + index) ** 2
-    return worth * freshness(source, now)
+        worth = 0.3 * (index == 0)
+    return worth * _freshness(source, now)
