@@ -9,7 +9,7 @@ from support.histories import for_histories, histories, play
 def test_every_request_replays_after_reopening(new_database):
     replayed = []
 
-    @for_histories(histories(), examples=30)
+    @for_histories(histories(), examples=40)
     def _(history):
         database, sent = new_database(), []
 
