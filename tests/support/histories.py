@@ -40,6 +40,7 @@ def step(name, *arguments):
 
 formats = st.sampled_from(FORMATS)
 rarely = st.sampled_from([False] * 7 + [True])
+mostly = st.sampled_from([True, True, True, False])
 picks = st.integers(0, 40)
 # A text is a piece and how often it is repeated, so that a failing example stays short to read.
 worded = st.tuples(st.sampled_from(["some words ", *AWKWARD]), st.sampled_from([1, 3, 20, 60]))
@@ -75,7 +76,7 @@ working = weighted(
     (1, step("clear", st.sampled_from(["done", "remove"]), picks)),
     (2, step("recall", picks)),
     (2, step("jot", st.sampled_from(["decision", "lesson"]))),
-    (3, step("retract", amendments, picks, st.booleans(), st.booleans())),
+    (3, step("retract", amendments, st.integers(0, 4), mostly, st.booleans())),
     (2, step("unsource", amendments, picks)),
     (1, step("begin", st.sampled_from(["search", "trial"]))),
     (1, step("end", outcomes, picks, st.booleans())),

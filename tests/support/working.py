@@ -68,6 +68,7 @@ class WorkingSteps:
             self.user(None, ("go on", 1), False)
             self.rebuild()
         self.amend(how, seq)
+        self.ask()
 
     def unsource(self, how, number):
         """Takes back a message that an entry was taken from."""
