@@ -12,7 +12,7 @@ from ._events.errors import (
     TurnstateError,
 )
 from ._events.kinds import Usage
-from ._events.recipe import Prices, Recipe
+from ._events.recipe import Facts, Prices, Recipe, Search, Summary, SummaryLine
 from ._events.rules import Exchange, Rule, Verdict
 from ._session.chat import Chat
 from ._session.events import Call, Event, Reply
@@ -33,6 +33,7 @@ __all__ = [
     "Event",
     "Exchange",
     "Explanation",
+    "Facts",
     "InvalidInput",
     "NotFound",
     "Omission",
@@ -46,10 +47,13 @@ __all__ = [
     "Request",
     "Revision",
     "Rule",
+    "Search",
     "SessionInfo",
     "Store",
     "StoreError",
     "Stream",
+    "Summary",
+    "SummaryLine",
     "Thread",
     "TurnstateError",
     "Usage",

@@ -1,9 +1,9 @@
 """How a session assembles its requests. The data is logged; the functions in it are not."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from .errors import InvalidInput
 from .rules import Rule
@@ -33,6 +33,58 @@ class Prices:
             require_number(f"Prices.{name}", getattr(self, name), least=0)
 
 
+_CODE = {"code": True}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryLine:
+    """A line that has passed the built-in checks, with what it rests on."""
+
+    text: str
+    sources: Mapping[int, str]
+    """The text of each event that it cites."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    tokens: int = 500
+    """The most that it may take of a request, and never more than a quarter of the budget."""
+    every: int | None = None
+    """Tokens of conversation that make a summary due. None is 2,000, or less in a small budget."""
+    check: Callable[[SummaryLine], bool] | None = field(default=None, metadata=_CODE)
+    """The application's own test. A line for which it is not true is rejected."""
+
+    def __post_init__(self) -> None:
+        _require(self, counts=("tokens",), optional=("every",), functions=("check",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    scope: Literal["subject", "session"] = "subject"
+    """With "subject", they are shared by all of a subject's sessions that have this scope."""
+    tokens: int = 400
+    every: int = 1
+    """How many messages from the user make an extraction due."""
+
+    def __post_init__(self) -> None:
+        _require(self, counts=("tokens", "every"))
+        if self.scope not in ("subject", "session"):
+            raise InvalidInput(f"Facts.scope must be 'subject' or 'session', not {self.scope!r}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    tokens: int = 1_000
+    """The most that hits may take of a request."""
+    embed: Callable[[list[str]], Sequence[Sequence[float]]] | None = field(
+        default=None, metadata=_CODE
+    )
+    """Gives a vector for each text. With it, search is by meaning as well as by words."""
+
+    def __post_init__(self) -> None:
+        _require(self, counts=("tokens",), functions=("embed",))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """The settings of a session. With the defaults, every request holds the whole conversation."""
@@ -41,28 +93,78 @@ class Recipe:
     """The most input tokens that a request may have, tools and instructions included."""
     recent: int | None = None
     """The newest steps, kept word for word if the budget can hold them. None: a few, if cheap."""
+    summary: Summary | bool | None = None
+    facts: Facts | bool | None = None
+    search: Search | bool | None = None
+    definition_share: float | None = None
+    """History is cut so that the instructions stay at least this part of a request."""
     prices: Prices | None = None
     """None takes the usual prices of each request's format and model."""
-    count: Callable[[str], int] | None = field(default=None, metadata={"code": True})
+    count: Callable[[str], int] | None = field(default=None, metadata=_CODE)
     """Counts the tokens in a text. None is an estimate that errs high and learns from usage."""
-    rules: Sequence[Rule] = field(default=(), metadata={"code": True})
+    rules: Sequence[Rule] = field(default=(), metadata=_CODE)
     """The application's own say in what a rebuild keeps."""
 
     def __post_init__(self) -> None:
+        _require(self, optional=("budget", "recent"), functions=("count",))
         if not isinstance(self.rules, list | tuple) or not all(map(callable, self.rules)):
             raise InvalidInput("Recipe.rules must be a list of functions")
         object.__setattr__(self, "rules", tuple(self.rules))
-        for name in ("budget", "recent"):
-            if (value := getattr(self, name)) is not None:
-                require_number(f"Recipe.{name}", value, least=1, whole=True)
+        if (share := self.definition_share) is not None:
+            require_number("Recipe.definition_share", share, least=0.001)
+            if share >= 1:
+                raise InvalidInput(f"Recipe.definition_share must be below 1, not {share}")
         for name, kind in _NESTED.items():
-            if not isinstance(getattr(self, name), kind | None):
+            value = getattr(self, name)
+            if isinstance(value, bool):
+                object.__setattr__(self, name, kind() if value else None)
+            elif not isinstance(value, kind | None):
                 raise InvalidInput(f"Recipe.{name} must be a turnstate.{kind.__name__} or None")
-        if self.count is not None and not callable(self.count):
-            raise InvalidInput("Recipe.count must be a function from text to a number of tokens")
+
+    @classmethod
+    def agent(cls, **changes: Any) -> "Recipe":
+        """For long runs of tool calls. It needs no model, and loses the detail of old results."""
+        return cls(**{"budget": 32_000, **changes})
+
+    @classmethod
+    def support(cls, **changes: Any) -> "Recipe":
+        """For one case at a time. It keeps requests and promises, and loses the small talk."""
+        return cls(**{"budget": 6_000, "recent": 6, "summary": True, **changes})
+
+    @classmethod
+    def companion(cls, **changes: Any) -> "Recipe":
+        """For a long acquaintance. It loses what was neither noted as a fact nor summarised."""
+        memory = {"summary": True, "facts": True, "definition_share": 0.15}
+        return cls(**{"budget": 8_000, **memory, **changes})
+
+    @classmethod
+    def archive(cls, **changes: Any) -> "Recipe":
+        """For returning to old topics. It needs no model, and loses what a question misses."""
+        return cls(**{"budget": 8_000, "search": Search(tokens=2_000), **changes})
 
 
-_NESTED: dict[str, type] = {"prices": Prices}
+_NESTED: dict[str, type] = {"summary": Summary, "facts": Facts, "search": Search, "prices": Prices}
+T = TypeVar("T")
+
+
+def chosen(setting: T | bool | None) -> T | None:
+    """A recipe's setting for a kind of memory. The recipe has already made `True` the default."""
+    return None if isinstance(setting, bool) else setting
+
+
+def _require(
+    settings: object,
+    *,
+    counts: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    functions: Sequence[str] = (),
+) -> None:
+    owner = type(settings).__name__
+    for name in (*counts, *(name for name in optional if getattr(settings, name) is not None)):
+        require_number(f"{owner}.{name}", getattr(settings, name), least=1, whole=True)
+    for name in functions:
+        if (value := getattr(settings, name)) is not None and not callable(value):
+            raise InvalidInput(f"{owner}.{name} must be a function, not {value!r:.60}")
 
 
 def recipe_data(settings: Any) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Pure rules for what is remembered: summaries, facts and search."""
