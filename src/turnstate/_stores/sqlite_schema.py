@@ -47,6 +47,37 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             events TEXT NOT NULL,
             PRIMARY KEY (session, name)
         ) WITHOUT ROWID""",
+        # The four search tables are a cache of the log.
+        """CREATE TABLE search_marks (
+            session INTEGER PRIMARY KEY,
+            head INTEGER NOT NULL,
+            tip INTEGER NOT NULL,
+            epoch INTEGER NOT NULL,
+            total INTEGER NOT NULL,
+            scheme INTEGER NOT NULL
+        )""",
+        """CREATE TABLE search_entries (
+            session INTEGER NOT NULL,
+            place INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            day INTEGER NOT NULL,
+            speaker TEXT NOT NULL,
+            size INTEGER NOT NULL,
+            asks INTEGER NOT NULL,
+            mark INTEGER NOT NULL,
+            PRIMARY KEY (session, place)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX search_entries_by_seq ON search_entries (session, seq)",
+        # Terms arrive ready made, and this tokenizer only splits them at the spaces.
+        """CREATE VIRTUAL TABLE search_words
+        USING fts5 (words, dates, tokenize = 'ascii', detail = none, columnsize = 0)""",
+        """CREATE TABLE search_vectors (
+            session INTEGER NOT NULL,
+            place INTEGER NOT NULL,
+            model TEXT NOT NULL,
+            vector BLOB NOT NULL,
+            PRIMARY KEY (session, place, model)
+        )""",
         # Has a row only inside a transaction that is erasing from that session.
         "CREATE TABLE erasing (session INTEGER PRIMARY KEY)",
         """CREATE TRIGGER events_are_never_updated BEFORE UPDATE ON events

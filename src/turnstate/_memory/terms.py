@@ -1,0 +1,138 @@
+"""Text as the terms under which it is indexed and looked for. A term is letters and digits only."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import lru_cache
+
+SCHEME = 1
+"""Raise it when terms change: an index made under another scheme is rebuilt."""
+MAX_INDEXED = 200_000
+"""Characters of one message that can be found."""
+_LONGEST_TERM = 64
+
+# Thai, kana, Chinese characters and Hangul, where spaces do not mark off a word's stem.
+_UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_LABEL = re.compile(r"([^\W\d_][\w.'-]{0,23}(?: [\w.'-]{1,24}){0,2})(?:: |\uff1a)")
+
+_COMMON = """a about after again all also am an and any are as at be been before being both but by
+can could d did didn do does doesn doing don during each for from had has have having he her here
+hers him his how i if in into is it its just ll m me might more most my no nor not of off on once
+only or other our out over re s she should so some such t than that the their them then there these
+they this those through to too up us ve very was we were what when where which while who whom whose
+why will with would you your"""
+_STOP = frozenset(_COMMON.split())
+
+# A stemmer cannot connect these, and a question ("did you buy") seldom has its answer's tense.
+_FORMS = """become became|begin began begun|break broke broken|bring brought|build built|buy bought
+|catch caught|child children|choose chose chosen|come came|draw drew drawn|drink drank|drive drove
+driven|eat ate eaten|fall fell|feel felt|find found|fly flew flown|forget forgot forgotten|get got
+gotten|give gave given|go went gone|grow grew grown|hear heard|hold held|keep kept|know knew known
+|lose lost|make made|meet met|pay paid|ride rode|run ran|say said|see saw seen|sell sold|send sent
+|sing sang sung|sleep slept|speak spoke spoken|spend spent|steal stole stolen|swim swam|take took
+taken|teach taught|tell told|think thought|throw threw thrown|wear wore worn|win won|write wrote
+written"""
+_BASE = {form: row.split()[0] for row in _FORMS.split("|") for form in row.split()}
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    import snowballstemmer
+
+    word = _ACCENT.sub("", unicodedata.normalize("NFKD", word).casefold())
+    if word in _STOP:
+        return ""
+    # A stemmer keeps state, so threads cannot share one.
+    stem: str = snowballstemmer.stemmer("english").stemWord(_BASE.get(word, word))
+    return "".join(c for c in stem if not c.isascii() or c.isalnum())
+
+
+def located(text: str) -> Iterator[tuple[int, str]]:
+    """Each term with its offset. Unspaced scripts give their characters and pairs of them."""
+    for found in _WORD.finditer(text, 0, MAX_INDEXED):
+        if found[1]:
+            run = found[1]
+            for i, character in enumerate(run):
+                if character >= "\u3400" or len(run) == 1:  # One kana or letter means nothing.
+                    yield found.start() + i, character
+                if i + 1 < len(run):
+                    yield found.start() + i, run[i : i + 2]
+        elif stem := _stem(found[0][:_LONGEST_TERM]):
+            yield found.start(), stem
+
+
+def terms(text: str) -> list[str]:
+    """Without repeats, in order."""
+    text = unicodedata.normalize("NFKC", text[:MAX_INDEXED])
+    return list(dict.fromkeys(term for _, term in located(text)))
+
+
+def label(text: str) -> str | None:
+    """The name in a transcript's "Name: text"."""
+    found = _LABEL.match(text)
+    return found[1] if found else None
+
+
+def around(text: str, weights: dict[str, float], size: int) -> str:
+    """At most about `size` characters of `text`, where the wanted terms lie thickest."""
+    if len(text) <= size:
+        return text
+    marks = [(at, term) for at, term in located(text) if term in weights]
+    best, middle, first = 0.0, 0, 0
+    inside: dict[str, int] = {}
+    for at, term in marks:
+        inside[term] = at
+        first = at - size * 2 // 3
+        inside = {t: place for t, place in inside.items() if place >= first}
+        if (worth := sum(weights[t] for t in inside)) > best:
+            best, middle = worth, (min(inside.values()) + at) // 2
+    start = max(0, min(middle - size // 2, len(text) - size))
+    return "…" * (start > 0) + text[start : start + size] + "…" * (start + size < len(text))
+
+
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_NAMES.split(), 1)
+    for spelling in (name, name[:3])
+}
+_DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
+_WRITTEN = re.compile(
+    rf"(?:\b{_DAY} (?:of )?)?\b({'|'.join(_MONTHS)})\b(?: {_DAY})?(?:,? ?(\d{{4}})\b)?", re.I | re.A
+)
+_NUMERIC = re.compile(r"(?<!\d)(\d{4})[-/年](\d{1,2})(?:[-/月](\d{1,2}))?(?!\d)")
+_TOLD_WITHIN = 8
+"""Days. People tell of a thing some time after it happened."""
+
+
+def _date_term(month: int, day: int = 0, year: int = 0) -> str:
+    # No word gives a term with this mark in it.
+    return f"§{year:04}{month:02}{day:02}"
+
+
+def date_terms(day: date) -> list[str]:
+    """The terms of a message that was said on `day`."""
+    return [_date_term(day.month, d, y) for d in (0, day.day) for y in (0, day.year)]
+
+
+def periods(query: str) -> list[list[str]]:
+    """For each date in a query, sets of date terms: the date itself, and the time soon after."""
+    dates = [(int(y), int(m), int(d or 0)) for y, m, d in _NUMERIC.findall(query)]
+    for found in _WRITTEN.finditer(query):
+        before, name, after, year = found.groups()
+        # Alone, "may" and "mar" are other words.
+        if before or after or year or (len(name) > 3 and name.istitle()):
+            dates.append((int(year or 0), _MONTHS[name.lower()], int(before or after or 0)))
+    sets = []
+    for year, month, day in dates[:4]:
+        try:
+            start = date(year or 2000, month, day or 28)
+            days = [start + timedelta(n) for n in range(-1, _TOLD_WITHIN + 1)]
+        except (ValueError, OverflowError):
+            continue
+        exact = _date_term(month, day, year)
+        sets += [[exact], [exact, *(_date_term(d.month, d.day, year and d.year) for d in days)]]
+    return sets

@@ -1,0 +1,1 @@
+"""Calls to models that run beside the library."""
