@@ -1,0 +1,194 @@
+"""Finds the few events that a line rests on, and says what in it they do not bear out."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .obligations import NEGATIVE, claims, source
+from .stretch import Evidence, Said, Stretch
+from .words import Term, plain, read
+
+LONGEST_LINE = 2_000
+_MOST_EVENTS = 4
+_LEAST_SHARED = 0.3
+_REACH = 8  # how many terms away a word still says what a name or a number belongs to
+_CHATTER = re.compile(
+    r"\W*(?:here(?: is|'s| are)\b|(?:sure|certainly|of course|okay)[,!.]|as an ai\b|sorry\b"
+    r"|i(?:'m| am) (?:sorry|unable|not able)|i (?:can't|cannot|apologi[sz]e|hope this)"
+    r"|let me know|(?:\w+ ){0,2}summary(?: of [\w ]{1,40})?\W*$|抱歉|对不起|以下是|申し訳)",
+    re.I,
+)
+_QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']{3,300})'(?!\w)")
+_SIGNS = ("$", "€", "£", "%")
+_UNSOURCED = {
+    "consent": "nobody gave this consent",
+    "promise": "nobody made this promise",
+    "done": "nothing shows that this was done",
+}
+
+
+class Judged(NamedTuple):
+    cites: tuple[int, ...]
+    problem: str | None
+
+
+def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judged:
+    """Checks a line against the stretch that it summarises. `cites` only settles ties."""
+    if len(line) > LONGEST_LINE:
+        return Judged((), f"the line is longer than {LONGEST_LINE} characters")
+    line = plain(line).strip()
+    if _CHATTER.match(line):
+        return Judged((), f'not about the conversation: "{line[:60]}"')
+    stretch = Stretch(evidence)
+    found = read(line)
+    content = [term for term in found if term.key not in stretch.parties] or found
+    chosen: list[Said] = []
+    for claim in claims(line, stretch.roles):
+        if not (events := source(claim, stretch)):
+            return Judged((), f'{_UNSOURCED[claim.kind]}: "{claim.text[:120]}"')
+        chosen += events
+    for quote in _quotations(line):
+        holders = [said for said in stretch.events if quote in _letters(said)]
+        if not holders:
+            return Judged((), f'nobody said "{quote.strip()[:120]}"')
+        chosen.append(max(holders, key=lambda said: said.seq in cites))
+    chosen = _gather(content, chosen, set(cites), stretch)
+    problem = (
+        _unsupported(content, chosen)
+        or _reversed(line, content, chosen)
+        or _misplaced(content, chosen, stretch)
+    )
+    for term in found:
+        if term.key in stretch.parties and not any(term.key in said.keys for said in chosen):
+            chosen.append(stretch.parties[term.key])
+    return Judged(() if problem else tuple(sorted({said.seq for said in chosen})), problem)
+
+
+def supports(value: str, quote: str) -> bool:
+    """Whether a short value or fact is borne out by the sentence quoted for it."""
+    if len(value) > LONGEST_LINE:
+        return False
+    events = Stretch([Evidence(0, "user", quote)]).events
+    if not (found := read(value)):
+        return bool(_squeezed(value).strip()) and _squeezed(value) in _letters(events[0])
+    if len(found) == 1:
+        found = [found[0]._replace(kind="name")] if found[0].kind == "word" else found
+    return not (_unsupported(found, events, 0.5) or _reversed(plain(value), found, events))
+
+
+def _squeezed(text: str) -> str:
+    words = " ".join(re.findall(r"[^\W_]+", plain(text).lower()))
+    return f" {words} " if words.isascii() else words
+
+
+def _letters(said: Said) -> str:
+    return " " + _squeezed(" ".join(sentence for sentence, _ in said.sentences)) + " "
+
+
+def _quotations(line: str) -> list[str]:
+    quotes = (double or single for double, single in _QUOTED.findall(line))
+    return [_squeezed(p) for quote in quotes for p in quote.split("...") if _squeezed(p).strip()]
+
+
+def _gather(content: list[Term], chosen: list[Said], cited: set[int], at: Stretch) -> list[Said]:
+    """Adds the events that cover most of what is left, if they belong with those chosen."""
+    wanted = {term.key: at.weight(term.key) * (1.5 if term.exact else 1) for term in content}
+    exact = {term.key for term in content if term.exact}
+    chosen = list({said.seq: said for said in chosen}.values())
+    while len(chosen) < _MOST_EVENTS:
+        left = {key for key in wanted if not any(key in said.keys for said in chosen)}
+        best, most = None, 0.0
+        for said in at.events:
+            shared = wanted.keys() & said.keys
+            new = shared & left
+            near = any(abs(said.turn - other.turn) <= 2 for other in chosen)
+            # A far event has to be about the line, not merely hold the name or number it lacks.
+            if chosen and not (
+                (near and (len(shared) > 1 or not new & exact or _answers(said, chosen)))
+                or len(shared - (new & exact)) >= 2
+            ):
+                continue
+            gain = sum(wanted[key] for key in sorted(new)) * (1.2 if near else 1)
+            gain *= (1.2 if said.seq in cited else 1) * (0.8 if said.role == "tool" else 1)
+            if gain > most:
+                best, most = said, gain
+        if best is None:
+            break
+        chosen.append(best)
+    return chosen
+
+
+def _answers(said: Said, chosen: list[Said]) -> bool:
+    return any(abs(said.turn - other.turn) <= 1 for other in chosen)
+
+
+def _unsupported(
+    content: list[Term], chosen: list[Said], least: float = _LEAST_SHARED
+) -> str | None:
+    have = {key for said in chosen for key in said.keys}
+    dates = {key for said in chosen for key in said.dates}
+    for term in content:
+        dated = term.key in dates and not re.fullmatch(r"#\d\d?", term.key)
+        if term.exact and term.key not in have and not dated:
+            return f'"{term.text}" is not in the events that the line rests on'
+        if term.kind in _SIGNS:
+            kinds = {t.kind for said in chosen for t in said.terms if t.key == term.key}
+            if kinds and term.kind not in kinds and kinds <= set(_SIGNS):
+                return f'"{term.text}" was said in another unit'
+    counted = [term for term in content if term.key in have or term.key not in dates]
+    missing = [term.text for term in counted if term.key not in have]
+    if not counted or len(counted) - len(missing) < least * len(counted):
+        return f'too little of it was said: "{" ".join(missing[:8])}"'
+    return None
+
+
+def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:
+    """Catches a line that affirms what was only denied, or denies where nobody did."""
+    spoken = [term for said in chosen for term in said.terms]
+    affirmed = {key for term in spoken if not term.negated for key in (term.key, *term.also)}
+    denied = {term.key for term in spoken if term.negated} - affirmed
+    if not NEGATIVE.search(line):
+        shared = [term for term in content if term.key in affirmed or term.key in denied]
+        wrong = [term.text for term in shared if term.key in denied]
+        if wrong and 2 * len(wrong) >= len(shared):
+            return f'"{" ".join(wrong)}" was denied, not stated'
+    elif not any(NEGATIVE.search(s) for said in chosen for s, _ in said.sentences):
+        wrong = [term.text for term in content if term.negated and term.key in affirmed]
+        if wrong and not any(s.endswith("?") for said in chosen for s, _ in said.sentences):
+            return f'"{" ".join(wrong)}" was stated, not denied'
+    return None
+
+
+def _misplaced(content: list[Term], chosen: list[Said], stretch: Stretch) -> str | None:
+    """Catches a name or number whose neighbours in the line were said of another of its kind."""
+    own = {term.key for term in content}
+    for place, term in enumerate(content):
+        if not term.exact:
+            continue
+        around = {other.key: pull for other, pull in reversed(_around(content, place))}
+        around.pop(term.key, None)
+        fit, rival, rival_fit = -1.0, "", 0.0
+        for said in chosen:
+            for at, other in enumerate(said.terms):
+                same = term.key == other.key or term.key in other.also
+                alike = other.kind == term.kind and other.key not in stretch.parties
+                if same or (alike and other.key not in own):
+                    near = {t.key: pull for t, pull in reversed(_around(said.terms, at))}
+                    score = sum(pull * around.get(key, 0) for key, pull in near.items())
+                    if same:
+                        fit = max(fit, score)
+                    elif score > rival_fit:
+                        rival, rival_fit = other.text, score
+        if fit >= 0 and rival_fit > 1.5 * fit + 0.3:
+            return f'"{term.text}" stands where "{rival}" was said'
+    return None
+
+
+def _around(found: list[Term], place: int) -> list[tuple[Term, float]]:
+    """The neighbours of a term, nearest first, each with how closely it is tied to it."""
+    return [
+        (found[at], 1 / step**0.7)
+        for step in range(1, _REACH + 1)
+        for at in (place - step, place + step)
+        if 0 <= at < len(found)
+    ]

@@ -1,0 +1,162 @@
+"""Reads text as sentences of terms: the words, names and numbers that carry its content."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .numbers import MONTHS, numbers
+
+
+def _listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Function words, and the words with which a summary reports speech.
+_EMPTY = _listed(
+    """a about above after again all also already am an and another any anything are around as at
+    be because been before being both but by can could did do does doing done during each either
+    else even ever every few for from further get gets getting got had has have having he her here
+    hers herself him himself his how however i if in into is it its itself just let like made make
+    makes many may me might mine more most much must my myself now of off ok okay on once only onto
+    or other our out over own per please really same shall she should since so some something still
+    such sure than thank thanks that the their theirs them themselves then there these they this
+    those though through to too toward towards under until up upon us very via was we well were
+    what when where whether which while who whom whose why will with within would yes yet you your
+    user users customer assistant agent client ai bot said say says saying ask asks asked asking
+    told tell tells mention mentions mentioned state stated inform informed informs note noted
+    explain explained explains want wants wanted wish wishes wished request requests requested
+    inquired provided gave named called need needs needed hi hello hey mr mrs ms dr id promise
+    promised promises agree agreed agrees going go goes went take takes took taking"""
+)
+_NEGATIONS = _listed("no not never cannot unable without neither nor none nobody nothing dont cant")
+_ALIKE = (
+    "buy bought purchase|book reserve reservation|cancel cancellation|change modify update switch "
+    "modification|delete remove erase removal deletion|refund reimburse reimbursement|send sent|"
+    "pay paid payment|bag baggage luggage|kid child children|mom mother mum|dad father|meet met|"
+    "start begin began|join register enrol enroll|cost price fare|deliver delivery|fly flight flew|"
+    "run ran|win won|lose lost|write wrote written|find found|see saw seen|leave left depart "
+    "departure|photo picture pic|dog puppy pup|friend buddy pal|give given|speak spoke talk|"
+    "grandma grandmother|teach taught|eat ate|feel felt|arrive arrival|choose chose select pick|"
+    "replace replacement|confirm confirmation|compensate compensation|trip travel|break broke"
+)
+_DAYS = _listed("monday tuesday wednesday thursday friday saturday sunday")
+_HAN = "\u3400-\u9fff"
+_TOKEN = re.compile(
+    rf"(?P<kana>[\u30a1-\u30fa\u30fc]{{2,}})|(?P<han>[{_HAN}]+)"
+    rf"|[^\W\d_\u3040-\u30ff{_HAN}]+(?:'[a-z]+)?|(?P<stop>[,;:()])"
+)
+_TITLE = "先生|女士|小姐|医生|醫生|经理|經理|老师|老師|さん|様|さま|氏|くん|ちゃん|市|省|県|駅|公司"
+_HAN_NAME = re.compile(
+    rf"([{_HAN}])(?=先生|女士|小姐|医生|经理|老师)|([{_HAN}]{{1,2}})(?={_TITLE})"
+    rf"|(?:名叫|名字是|叫|住在|搬到了?|寄到|送到|飞往)([{_HAN}]{{2}})"
+)
+_HAN_EMPTY = re.compile("用户|用戶|客户|助手|助理|顧客|[的了是在我你他她们和私]")
+_BREAK = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)(?<!Mrs\.)(?<!\bSt\.)\s|\n|(?<=。)"
+    r"|(?<=[!?])(?=[\u3040-\u9fff])"
+)
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u300c\u300d", '\'\'""""', "*`")
+
+
+class Term(NamedTuple):
+    key: str
+    text: str
+    kind: str  # "word", "name", or a kind of number
+    negated: bool = False
+    also: tuple[str, ...] = ()
+
+    @property
+    def exact(self) -> bool:
+        """Whether a paraphrase has to keep this term."""
+        return self.kind not in ("word", "loose")
+
+
+def plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).translate(_PLAIN)
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _BREAK.split(text) if part.strip()]
+
+
+def _root(word: str) -> str:
+    word = re.sub(r"(?<=..)(?:ies|ied|y)$", "i", word[:40])
+    word = re.sub(r"(?<=...)(?:ings?|ed|(?<!s)s)$", "", word)
+    word = re.sub(r"(?<=....)(?:ation|ment|ion|ship|ful|li)$", "", word)
+    return re.sub(r"(?<=..)(.)\1$", r"\1", re.sub(r"(?<=...)e$", "", word))
+
+
+_SAME = {_root(w): _root(group.split()[0]) for group in _ALIKE.split("|") for w in group.split()}
+
+
+def stem(word: str) -> str:
+    if word in MONTHS:
+        return word
+    root = _root("".join(c for c in unicodedata.normalize("NFD", word) if not "\u0300" <= c < "Ͱ"))
+    return _SAME.get(root, root)
+
+
+def keys(found: Iterable[Term]) -> set[str]:
+    return {key for term in found for key in (term.key, *term.also)}
+
+
+def terms(sentence: str) -> list[Term]:
+    """The terms of one sentence of plain text, in order."""
+    found: list[Term] = []
+    at = 0
+    for number in numbers(sentence):
+        found += _words(sentence, at, number.start)
+        said = sentence[number.start : number.end]
+        found.append(Term(number.key, said, number.kind, False, number.also))
+        at = number.end
+    found += _words(sentence, at, len(sentence))
+    kept, reach = [], 0
+    for term in found:
+        if term.kind in ("not", "stop"):
+            reach = 4 if term.kind == "not" else 0
+        else:
+            kept.append(term._replace(negated=True) if reach > 0 else term)
+            reach -= 1
+    return kept
+
+
+def read(text: str) -> list[Term]:
+    return [term for sentence in sentences(plain(text)) for term in terms(sentence)]
+
+
+def _words(sentence: str, start: int, end: int) -> Iterator[Term]:
+    for match in _TOKEN.finditer(sentence, start, end):
+        said = match[0]
+        word = said.lower().partition("'")[0]
+        if match["stop"] or word in ("but", "and", "so", "because"):
+            yield Term("", said, "stop")
+        elif match["han"]:
+            yield from _han(sentence[match.start() : match.end() + 3], len(said))
+        elif match["kana"]:
+            if said not in ("ユーザー", "アシスタント"):
+                yield Term(said, said, "name")
+        elif word in _NEGATIONS or said.lower().endswith("n't"):
+            yield Term("", said, "not")
+        elif (word not in _EMPTY or (said == "May" and match.start())) and len(word) > 1:
+            named = said[0].isupper() and (match.start() > 0 or _opens_with_name(sentence, said))
+            yield Term(stem(word), said, "name" if named or word in _DAYS else "word")
+
+
+def _opens_with_name(sentence: str, word: str) -> bool:
+    """A capital says nothing at the start of a sentence; a verb or a possessive after it does."""
+    if re.search(r"(?:ing|ed|ly|tion|ment)$", word) or stem(word.lower()) in _SAME:
+        return False
+    follows = r" (?:[A-Z][a-z]|and [A-Z]|(?:is|was|has|had|will|said|told|[a-z]+(?:ed|s))\b)"
+    return word.endswith("'s") or bool(re.match(follows, sentence[len(word) : len(word) + 30]))
+
+
+def _han(text: str, length: int) -> Iterator[Term]:
+    """Without spaces, pairs of characters stand in for words. `text` runs on, to show a title."""
+    for match in _HAN_NAME.finditer(text):
+        if match.start() < length:
+            name = match[1] or match[2] or match[3]
+            yield Term(name, name, "name")
+    for run in _HAN_EMPTY.split(text[:length]):
+        for at in range(max(len(run) - 1, bool(run))):
+            yield Term(run[at : at + 2], run[at : at + 2], "word", False, tuple(run[at : at + 2]))

@@ -1,0 +1,154 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from turnstate._memory.claims import Evidence, is_obligation, judge, omissions, supports
+
+MAY_8_2023 = 1_683_550_000
+
+
+def talk(*turns):
+    return [Evidence(n, *turn.split("|", 1), MAY_8_2023) for n, turn in enumerate(turns, 1)]
+
+
+SHOP = talk(
+    "user|Hi, my name is Zanele. My table, order SB4471, is twelve days late. How are you?",
+    "assistant|Let me check. The table costs $1,250 and the lamp costs $40.",
+    'tool|{"courier": "Swiftline", "eta": "2023-05-12T15:00:00"}',
+    "user|Can I change the delivery address to my office?",
+    "assistant|I can offer a voucher if you like. I cannot refund the lamp.",
+    "user|You will give me a discount! I do not want insurance.",
+    "assistant|I will email the invoice by Friday. Shall I cancel the lamp?",
+    "user|Yes, go ahead.",
+    "assistant|The lamp has been cancelled. Shall I delete the old records?",
+    "user|My sister Thandi lives in Durban and my brother Sipho works in Pretoria.",
+)
+
+
+@pytest.mark.parametrize(
+    ("line", "needs"),
+    [
+        ("Zanele's order SB4471 is 12 days late.", {1}),
+        ("On 8 May 2023 the user said that the table was late.", {1}),
+        ("The table costs 1250 dollars.", {2}),
+        ("The lamp costs forty dollars.", {2}),
+        ("The courier Swiftline is due on May 12th at 3 pm.", {3}),
+        ("The assistant promised to email the invoice by Friday.", {7}),
+        ("The user agreed to cancel the lamp.", {7, 8}),
+        ("The assistant cancelled the lamp.", {9}),
+        ("The assistant offered a voucher.", {5}),
+        ("The user declined insurance.", {6}),
+        ("The assistant asked whether to delete the old records.", {9}),
+    ],
+)
+@pytest.mark.parametrize("cites", [(), (4, 99)])
+def test_a_true_line_gets_its_real_sources(line, needs, cites):
+    judged = judge(line, cites, SHOP)
+    assert judged.problem is None
+    assert needs <= set(judged.cites)
+    assert len(judged.cites) <= len(needs) + 1
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("The order is 13 days late.", "13"),
+        ("Order SB4472 is late.", "SB4472"),
+        ("The lamp costs $1,250.", "1,250"),
+        ("The lamp costs €40.", "40"),
+        ("The courier is due on May 13.", "May 13"),
+        ("The courier is due at 3 am.", "3 am"),
+        ("Peter said that the table is late.", "Peter"),
+        ("The invoice goes by email to Durban.", "Durban"),
+        ('The user called the table "a total disgrace".', "a total disgrace"),
+        ("The user agreed to delete the old records.", "consent"),
+        ("The user agreed to insurance.", "consent"),
+        ("The assistant promised a voucher.", "promise"),
+        ("The assistant promised a discount.", "promise"),
+        ("The assistant will refund the lamp.", "promise"),
+        ("The assistant promised to email the invoice by Monday.", "Monday"),
+        ("The old records were deleted.", "done"),
+        ("The assistant changed the delivery address.", "done"),
+        ("The assistant emailed the invoice.", "done"),
+        ("The user wants insurance.", "insurance"),
+        ("The user enjoys mountain biking.", "biking"),
+        ("Here is the summary of the table order:", "Here is"),
+        ("I'm sorry, I cannot refund the lamp.", "sorry"),
+        ("", "too little"),
+        ("table " * 400, "longer"),
+    ],
+)
+def test_an_invention_is_rejected_with_its_words(line, named):
+    assert named in judge(line, range(1, 11), SHOP).problem
+
+
+@pytest.mark.parametrize(
+    "answer", ["No.", "I'm not sure.", "Is that okay to do?", "Okay, but don't delete them."]
+)
+def test_only_assent_is_consent(answer):
+    asked, line = "assistant|Shall I delete the old records?", "The user agreed to delete records."
+    assert judge(line, (), talk(asked, "user|Sure.")) == ((1, 2), None)
+    assert judge(line, (1, 2), talk(asked, f"user|{answer}")).problem
+
+
+@pytest.mark.parametrize(
+    ("said", "true", "false"),
+    [
+        ("我订了三百五十个杯子。", "用户订了350个杯子。", "用户订了三百个杯子。"),
+        ("请把发票寄给王先生。", "用户要把发票寄给王先生。", "用户要把发票寄给李先生。"),
+        ("我住在北京,喜欢喝茶。", "用户住在北京,喜欢喝茶。", "用户住在上海,喜欢喝茶。"),
+        ("会議は五月三日です。", "会議は5月3日。", "会議は5月4日。"),
+        ("田中さんと会議をします。", "田中さんと会議の予定。", "山田さんと会議の予定。"),
+        ("マリアと京都へ旅行します。", "マリアと京都へ旅行。", "アンナと京都へ旅行。"),
+    ],
+)
+def test_chinese_and_japanese(said, true, false):
+    assert judge(true, (), talk(f"user|{said}")) == ((1,), None)
+    assert judge(false, (), talk(f"user|{said}")).problem
+
+
+def test_omitted_requests_and_promises_are_quoted_once():
+    missed = omissions([("The table is late.", (1, 4))], SHOP)
+    assert missed == [
+        ('The assistant promised: "I will email the invoice by Friday."', (7,)),
+        ('The user asked: "Can I change the delivery address to my office?"', (4,)),
+    ]
+    assert all(judge(line, cites, SHOP) == (cites, None) for line, cites in missed)
+    assert omissions(missed, SHOP) == []
+    assert omissions([("The user wants the delivery address changed.", ())], SHOP) == missed[:1]
+
+
+def test_obligations():
+    assert is_obligation("The user asked to cancel.")
+    assert is_obligation("The assistant promised a refund.")
+    assert is_obligation("Zanele agreed to wait.")
+    assert not is_obligation("The table costs $40.")
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "quote"),
+    [
+        ("Cape Town", "Durban", "I've moved to Cape Town."),
+        ("has 2 children", "has 3 children", "I have two kids."),
+        ("not vegetarian", "vegetarian", "I am not a vegetarian."),
+        ("2,500", "205", "It was two thousand five hundred."),
+    ],
+)
+def test_supports(true, false, quote):
+    assert supports(true, quote)
+    assert not supports(false, quote)
+    assert not supports("", quote)
+
+
+PIECES = "will |agreed |was sent |May |2024-99-99|9|:|.|,|\"|'|万|月|日|pm|\0|\ud800|²|٣|\n| |one|A"
+TEXT = st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=3)).map("".join)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(TEXT, TEXT)
+def test_any_text_gets_either_sources_or_a_reason(line, said):
+    evidence = talk(f"assistant|{said}", f"user|{said}{line}")
+    judged = judge(line, (7,), evidence)
+    assert bool(judged.cites) != bool(judged.problem)
+    assert set(judged.cites) <= {1, 2}
+    assert all(set(cites) <= {1, 2} for _, cites in omissions([(line, ())], evidence))
