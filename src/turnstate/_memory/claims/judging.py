@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from .obligations import NEGATIVE, claims, source
 from .stretch import Evidence, Said, Stretch
-from .words import Term, plain, read
+from .words import Term, keys, plain, read, rivals
 
 LONGEST_LINE = 2_000
 _MOST_EVENTS = 4
-_LEAST_SHARED = 0.3
+_LEAST_SHARED = 0.25
+_CLEAR_LEAD = 0.27
 _REACH = 8  # how many terms away a word still says what a name or a number belongs to
 _CHATTER = re.compile(
     r"\W*(?:here(?: is|'s| are)\b|(?:sure|certainly|of course|okay)[,!.]|as an ai\b|sorry\b"
@@ -128,12 +129,13 @@ def _unsupported(
     have = {key for said in chosen for key in said.keys}
     dates = {key for said in chosen for key in said.dates}
     for term in content:
-        dated = term.key in dates and not re.fullmatch(r"#\d\d?", term.key)
+        # "May" in one turn and "the 20th" in the next make a date.
+        dated = term.key in dates or (term.kind == "date" and have.issuperset(term.also))
         if term.exact and term.key not in have and not dated:
             return f'"{term.text}" is not in the events that the line rests on'
         if term.kind in _SIGNS:
             kinds = {t.kind for said in chosen for t in said.terms if t.key == term.key}
-            if kinds and term.kind not in kinds and kinds <= set(_SIGNS):
+            if term.kind not in kinds and kinds <= set(_SIGNS):
                 return f'"{term.text}" was said in another unit'
     counted = [term for term in content if term.key in have or term.key not in dates]
     missing = [term.text for term in counted if term.key not in have]
@@ -145,7 +147,7 @@ def _unsupported(
 def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:
     """Catches a line that affirms what was only denied, or denies where nobody did."""
     spoken = [term for said in chosen for term in said.terms]
-    affirmed = {key for term in spoken if not term.negated for key in (term.key, *term.also)}
+    affirmed = keys(term for term in spoken if not term.negated)
     denied = {term.key for term in spoken if term.negated} - affirmed
     if not NEGATIVE.search(line):
         shared = [term for term in content if term.key in affirmed or term.key in denied]
@@ -165,30 +167,34 @@ def _misplaced(content: list[Term], chosen: list[Said], stretch: Stretch) -> str
     for place, term in enumerate(content):
         if not term.exact:
             continue
-        around = {other.key: pull for other, pull in reversed(_around(content, place))}
+        around = _around(content, place)
         around.pop(term.key, None)
-        fit, rival, rival_fit = -1.0, "", 0.0
+        ties: dict[str, float] = {}
+        others = []
         for said in chosen:
             for at, other in enumerate(said.terms):
-                same = term.key == other.key or term.key in other.also
-                alike = other.kind == term.kind and other.key not in stretch.parties
-                if same or (alike and other.key not in own):
-                    near = {t.key: pull for t, pull in reversed(_around(said.terms, at))}
-                    score = sum(pull * around.get(key, 0) for key, pull in near.items())
-                    if same:
-                        fit = max(fit, score)
-                    elif score > rival_fit:
-                        rival, rival_fit = other.text, score
-        if fit >= 0 and rival_fit > 1.5 * fit + 0.3:
-            return f'"{term.text}" stands where "{rival}" was said'
+                if term.key == other.key or term.key in other.also:
+                    for key, pull in _around(said.terms, at).items():
+                        ties[key] = max(pull, ties.get(key, 0))
+                elif rivals(term, other) and not (other.key in own or other.key in stretch.parties):
+                    others.append((other, _around(said.terms, at)))
+        for other, near in others if ties else ():
+            leads = [pull * (near.get(key, 0) - ties.get(key, 0)) for key, pull in around.items()]
+            # What ties the term to its neighbours counts double: a doubtful line is let through.
+            if sum(lead if lead > 0 else 2 * lead for lead in leads) > _CLEAR_LEAD:
+                return f'"{term.text}" stands where "{other.text}" was said'
     return None
 
 
-def _around(found: list[Term], place: int) -> list[tuple[Term, float]]:
-    """The neighbours of a term, nearest first, each with how closely it is tied to it."""
-    return [
-        (found[at], 1 / step**0.7)
-        for step in range(1, _REACH + 1)
-        for at in (place - step, place + step)
-        if 0 <= at < len(found)
-    ]
+def _around(found: list[Term], place: int) -> dict[str, float]:
+    """The neighbours of a term, each with how closely it is tied to it."""
+    pulls: dict[str, float] = {}
+    for side in (-1, 1):
+        tie = 1.0
+        for step in range(1, _REACH + 1):
+            if not 0 <= (at := place + side * step) < len(found):
+                break
+            if found[at + (side < 0)].opens:
+                tie *= 0.3
+            pulls[found[at].key] = max(pulls.get(found[at].key, 0), tie / step**0.5)
+    return pulls

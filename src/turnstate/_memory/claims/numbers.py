@@ -19,7 +19,9 @@ _VALUES = {
     **{word: 20 + 10 * n for n, word in enumerate(_TENS)},
     **{word: n + 1 for n, word in enumerate(_ORDINALS)},
     **{digit: n for n, digit in enumerate("零一二三四五六七八九")},
-    **{"两": 2, "兩": 2, "twice": 2},
+    "两": 2,
+    "兩": 2,
+    "twice": 2,
 }
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6}
 _SCALES |= {"billion": 10**9, "十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4}
@@ -57,7 +59,7 @@ _LOOSE = {"one", "first", "second", "一", "十", "千万", "万一"}
 class Number(NamedTuple):
     start: int
     end: int
-    kind: str  # "number", "date", "time", "id", "loose", or a currency's sign
+    kind: str  # "number", "year", "date", "time", "id", "loose", or a currency's sign
     key: str
     also: tuple[str, ...] = ()  # the less exact values that this one bears out
 
@@ -68,7 +70,7 @@ def numbers(text: str) -> Iterator[Number]:
         parts = re.findall(r"\d+", said)
         match match.lastgroup:
             case "iso":
-                yield Number(start, start + 4, "number", f"#{parts[0]}")
+                yield Number(start, start + 4, "year", f"#{parts[0]}")
                 yield Number(start + 5, end, "date", *date(int(parts[1]), int(parts[2])))
             case "han_date":
                 month, day = (int(_value(part)) for part in said[:-1].split("月"))
@@ -89,12 +91,17 @@ def numbers(text: str) -> Iterator[Number]:
                 unit = _UNIT.match(text, end)
                 sign = _CURRENCIES.get(unit[1].lower() if unit else text[start - 1 : start])
                 kind = sign or ("loose" if said in _LOOSE else "number")
+                if not sign and re.fullmatch(r"(?:19|20)\d\d", said):
+                    kind = "year"
                 key = "#" + f"{_value(said):.9f}".rstrip("0").rstrip(".")
-                yield Number(start, unit.end() if unit else end, kind, key)
+                if said in _ORDINALS or re.search(r"\d(?:st|nd|rd|th)$", said):
+                    yield Number(start, end, kind, key + "th", (key,))
+                else:
+                    yield Number(start, unit.end() if unit else end, kind, key)
 
 
 def date(month: int, day: int) -> tuple[str, tuple[str, ...]]:
-    return f"#{month}/{day}", (f"#{day}", *MONTHS[month - 1 : month])
+    return f"#{month}/{day}", (f"#{day}th", *MONTHS[month - 1 : month])
 
 
 def _time(said: str) -> tuple[str, tuple[str, ...]]:

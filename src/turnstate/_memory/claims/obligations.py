@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .stretch import Said, Stretch
-from .words import Term, keys, plain, read, sentences, stem
+from .words import Term, keys, plain, read, rivals, sentences, stem
 
 
 def _any(pattern: str) -> re.Pattern[str]:
@@ -27,6 +27,7 @@ _CLAIM = _any(
     r"|(?P<promise>promise[ds]|commit(?:ted|s) to|guarantee[ds]|assure[ds]|pledge[ds]|vow(?:ed|s)|"
     rf"undertook|will|(?:said|says) (?:that )?\w+ would|is going to)|(?P<done>{_DONE})"
 )
+_DEED = _any(_DONE)
 _REQUEST = _any(r"ask(?:ed|s)|request(?:ed|s)|want(?:ed|s)|would like|needs|demand(?:ed|s)")
 _WHO = _any(r"(?P<user>user|customer|client)(?!')|(?P<assistant>assistant|agent|bot|AI)(?!')")
 _CLAUSE = re.compile(r";|, (?=and |but |so |which )| but | and (?=the (?:user|assistant|agent) )")
@@ -43,12 +44,16 @@ _INTENDS = _any(r"plan\w*|want|hop\w+|soon|next|tomorrow|let's|\w+'d|would")
 _FUTURE = _any(r"will|\w+'ll|would|to be|once|going to|want|need|please (?!note)\w+")
 _SUCCESS = _any(r"success\w*|confirmed|complete[d]?|done|all set|(?:been|was|is) made")
 _ASSENT = _any(
-    r"yes|yeah|yep|yup|sure|ok|okay|alright|fine|agreed?|confirm\w*|correct|right|go ahead|proceed|"
-    r"do it|do that|do so|please do|(?:sounds|is|'s|looks) (?:good|great)|perfect|works|accept|"
-    r"approve|consent|authori[sz]e|go with|let's|absolutely|of course|deal"
+    r"^(?:\w+,? )?(?:yes|yeah|yep|yup|sure|ok|okay|alright|fine|agreed|confirmed|correct|perfect|"
+    r"absolutely|of course|deal)(?=[,.!]|$| please| that| I)|^yes|go ahead|proceed|go with|"
+    r"(?:I|we)(?: \w+)? (?:agree|confirm|accept|approve|consent|authori[sz]e)|please do|let's|"
+    r"^do (?:it|that|so)|(?:that|it|this) (?:\w+ )?works?|works for me|sounds (?:good|great)|"
+    r"(?:that|it|this|everything)(?:'s| is| looks| would be) (?:good|great|fine|right|correct|ok)"
 )
 _DEMURS = _any(r"not|no(?! problem| worries)|never|\w+n't|nope|hold on|think about|maybe")
 _PROPOSES = _any(r"confirm|proceed|shall|would you|let me know|I can|we can")
+# Nouns that look like actions, and that speakers leave unsaid: "cancel it", "change the flight".
+_THING = _any("reservations?|bookings?")
 _PASSIVE = re.compile(r"\b(?:was|were|been|is|are|got)(?: \w+ly| now| already)? $")
 _ACTIVE = re.compile(r"(?:assistant|agent|bot|\band|\bit)(?: has| had| then| also| \w+ly)* $", re.I)
 
@@ -94,7 +99,7 @@ def claims(line: str, roles: dict[str, str]) -> Iterator[Claim]:
                     about = clause[match.end() :].split(" after ")[0]
                     if _PASSIVE.search(before) or about.startswith(" be "):
                         about = f"{before} {about}"
-                if kind != "consent" and (_PASSIVE.search(before) or " be " in clause[end - 4 :]):
+                if kind != "consent" and _PASSIVE.search(before):
                     who = None if role == "user" else role
                 if verb == "will" and re.match(r" (?:receive|get|be)\b", clause[match.end() :]):
                     who = None
@@ -115,9 +120,14 @@ def source(claim: Claim, stretch: Stretch) -> list[Said]:
     best: tuple[float, list[Said]] = (0, [])
     find = _assents if claim.kind == "consent" else _statements
     wanted = {term.key for term in claim.about if term.kind != "loose"} - _LIGHT
-    deeds = {term.key for term in claim.about if not term.negated} & ACTIONS - _LIGHT
+    things = {term.key for term in claim.about if _THING.fullmatch(term.text)}
+    wanted = wanted - things or wanted
+    deeds = {term.key for term in claim.about if not term.negated} & ACTIONS & wanted
     for events, core, around in find(claim, stretch):
         if wanted and not (wanted & core and deeds <= around and (not deeds or deeds & core)):
+            continue
+        absent = [term for term in claim.about if term.exact and term.key not in around]
+        if any(rivals(term, other) for term in absent for other in events[0].terms):
             continue
         share = len(wanted & around) / len(wanted) if wanted else 1
         if share > 0.5 or (share == 0.5 and len(wanted) > 2):
@@ -147,7 +157,7 @@ def _statements(claim: Claim, stretch: Stretch) -> _Sources:
                 if claim.kind == "promise" and _commits(sentence, claim):
                     yield [said], core, around
                 elif claim.kind == "done" and _reports(sentence, claim):
-                    if _SUCCESS.search(sentence) and not core & ACTIONS:
+                    if _SUCCESS.search(sentence) and not _DEED.search(sentence):
                         yield [*asked, said], core | asked_about, around
                     else:
                         yield [said], core, around
@@ -169,7 +179,10 @@ def _reports(sentence: str, claim: Claim) -> bool:
     if sentence.endswith("?"):
         return False
     for part in re.split(r", (?:and|but|so) | and (?=the|you|a )", sentence):
-        made = [m for m in _CLAIM.finditer(part) if m["done"]] or list(_SUCCESS.finditer(part))
+        verbs = list(_DEED.finditer(part))
+        verb = stem(claim.verb)
+        made = [m for m in verbs if verb in _LIGHT or keys(read(m[0])) & {verb, *_LIGHT}]
+        made = made or list(_SUCCESS.finditer(part))
         if made and not _FUTURE.search(before := part[: made[0].start()]):
             return not (TENTATIVE.search(before) or NEGATIVE.search(before))
     return False

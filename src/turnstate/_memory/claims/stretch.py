@@ -73,6 +73,10 @@ def _dates(at: float, text: str) -> set[str]:
         return set()
     today = Date(1970, 1, 1) + timedelta(seconds=at)
     found = keys(read(today.isoformat()))
+    for years in re.findall(r"(\w{1,9}) years?\b", text):
+        for number in numbers.numbers(years):
+            if number.key[1:].isdigit():
+                found.add(f"#{today.year - int(number.key[1:])}")
     for phrase, days in _SHIFTS.items():
         if phrase in text:
             if abs(days) == 365:

@@ -38,7 +38,8 @@ _ALIKE = (
     "run ran|win won|lose lost|write wrote written|find found|see saw seen|leave left depart "
     "departure|photo picture pic|dog puppy pup|friend buddy pal|give given|speak spoke talk|"
     "grandma grandmother|teach taught|eat ate|feel felt|arrive arrival|choose chose select pick|"
-    "replace replacement|confirm confirmation|compensate compensation|trip travel|break broke"
+    "replace replacement|confirm confirmation|compensate compensation|trip travel|break broke|"
+    "monday mon|tuesday tue tues|wednesday weds|thursday thu thurs|friday fri"
 )
 _DAYS = _listed("monday tuesday wednesday thursday friday saturday sunday")
 _HAN = "\u3400-\u9fff"
@@ -62,14 +63,21 @@ _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u300c\u300d", '\'\'""""', "*`")
 class Term(NamedTuple):
     key: str
     text: str
-    kind: str  # "word", "name", or a kind of number
+    kind: str  # "word", "name", "day" (of the week, or a month), or a kind of number
     negated: bool = False
     also: tuple[str, ...] = ()
+    opens: bool = False  # is the first term of a clause
 
     @property
     def exact(self) -> bool:
         """Whether a paraphrase has to keep this term."""
         return self.kind not in ("word", "loose")
+
+
+def rivals(one: Term, other: Term) -> bool:
+    """Whether two terms are different values of one kind, so that one could replace the other."""
+    alike = one.kind == other.kind and (one.kind != "id" or len(one.key) == len(other.key))
+    return alike and one.key != other.key
 
 
 def plain(text: str) -> str:
@@ -88,6 +96,10 @@ def _root(word: str) -> str:
 
 
 _SAME = {_root(w): _root(group.split()[0]) for group in _ALIKE.split("|") for w in group.split()}
+
+
+# Each of these bears out "changed", but "changed" bears out none of them.
+_CHANGES = {_root(word) for word in ("upgrade", "downgrade", "reschedule", "rebook", "move")}
 
 
 def stem(word: str) -> str:
@@ -111,13 +123,14 @@ def terms(sentence: str) -> list[Term]:
         found.append(Term(number.key, said, number.kind, False, number.also))
         at = number.end
     found += _words(sentence, at, len(sentence))
-    kept, reach = [], 0
+    kept, reach, opens = [], 0, True
     for term in found:
         if term.kind in ("not", "stop"):
             reach = 4 if term.kind == "not" else 0
+            opens |= term.kind == "stop"
         else:
-            kept.append(term._replace(negated=True) if reach > 0 else term)
-            reach -= 1
+            kept.append(Term(term.key, term.text, term.kind, reach > 0, term.also, opens))
+            reach, opens = reach - 1, False
     return kept
 
 
@@ -140,7 +153,9 @@ def _words(sentence: str, start: int, end: int) -> Iterator[Term]:
             yield Term("", said, "not")
         elif (word not in _EMPTY or (said == "May" and match.start())) and len(word) > 1:
             named = said[0].isupper() and (match.start() > 0 or _opens_with_name(sentence, said))
-            yield Term(stem(word), said, "name" if named or word in _DAYS else "word")
+            dated = word in _DAYS or (named and word in MONTHS)
+            key, kind = stem(word), "day" if dated else "name" if named else "word"
+            yield Term(key, said, kind, False, (stem("change"),) if key in _CHANGES else ())
 
 
 def _opens_with_name(sentence: str, word: str) -> bool:
