@@ -37,6 +37,7 @@ SHOP = talk(
         ("The user agreed to cancel the lamp.", {7, 8}),
         ("The assistant cancelled the lamp.", {9}),
         ("The assistant offered a voucher.", {5}),
+        ("The assistant could not refund the lamp.", {5}),
         ("The user declined insurance.", {6}),
         ("The assistant asked whether to delete the old records.", {9}),
     ],
@@ -70,6 +71,9 @@ def test_a_true_line_gets_its_real_sources(line, needs, cites):
         ("The old records were deleted.", "done"),
         ("The assistant changed the delivery address.", "done"),
         ("The assistant emailed the invoice.", "done"),
+        ("The user changed the delivery address.", "done"),
+        ("The assistant confirmed the refund.", "promise"),
+        ("The user has 12 sisters.", "12"),
         ("The user wants insurance.", "insurance"),
         ("The user enjoys mountain biking.", "biking"),
         ("Here is the summary of the table order:", "Here is"),
@@ -132,6 +136,7 @@ def test_obligations():
         ("has 2 children", "has 3 children", "I have two kids."),
         ("not vegetarian", "vegetarian", "I am not a vegetarian."),
         ("2,500", "205", "It was two thousand five hundred."),
+        ("19:30", "7 pm", "Come at half past seven in the evening."),
     ],
 )
 def test_supports(true, false, quote):

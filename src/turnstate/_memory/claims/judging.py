@@ -48,15 +48,19 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
         if not (events := source(claim, stretch)):
             return Judged((), f'{_UNSOURCED[claim.kind]}: "{claim.text[:120]}"')
         chosen += events
+    sourced = bool(chosen)  # and finding a source has already weighed its negations
     for quote in _quotations(line):
         holders = [said for said in stretch.events if quote in _letters(said)]
         if not holders:
             return Judged((), f'nobody said "{quote.strip()[:120]}"')
         chosen.append(max(holders, key=lambda said: said.seq in cites))
+    if denied := {term.key for term in content if term.negated}:
+        chosen += [s for s in stretch.events if denied & keys(t for t in s.terms if t.negated)][-1:]
     chosen = _gather(content, chosen, set(cites), stretch)
     problem = (
         _unsupported(content, chosen)
-        or _reversed(line, content, chosen)
+        or (None if sourced else _reversed(line, content, chosen))
+        or _alone(content, chosen, stretch)
         or _misplaced(content, chosen, stretch)
     )
     for term in found:
@@ -158,6 +162,22 @@ def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:
         wrong = [term.text for term in content if term.negated and term.key in affirmed]
         if wrong and not any(s.endswith("?") for said in chosen for s, _ in said.sentences):
             return f'"{" ".join(wrong)}" was stated, not denied'
+    return None
+
+
+def _alone(content: list[Term], chosen: list[Said], stretch: Stretch) -> str | None:
+    """Catches a name or number that was said apart from everything else in the line."""
+    words = {term.key for term in content}
+    for term in content:
+        holders = [said for said in chosen if term.key in said.keys]
+        if not (term.exact and holders and (rest := words - {term.key})):
+            continue
+        if any(term.key in said.dates for said in chosen):
+            continue
+        # A bare answer takes its subject from the turn before it.
+        turns = {said.turn - back for said in holders for back in (0, 1)}
+        if not any(rest & said.keys for said in stretch.events if said.turn in turns):
+            return f'"{term.text}" was said of something else'
     return None
 
 

@@ -40,7 +40,8 @@ _NUMBER = re.compile(
     rf"""(?P<iso>\b\d{{4}}[-/]\d\d?[-/]\d\d?(?:T|\b))
     |(?P<han_date>(?:\d\d?|{_HAN}{{1,2}})月(?:\d\d?|{_HAN}{{1,3}})[日号號])
     |\b(?:(?P<date>{_MONTH}\.?[ ](?:the[ ])?{_DAY}|{_DAY}[ ](?:of[ ])?{_MONTH}\b)
-      |(?P<time>{_HOUR}(?::\d\d){{0,2}}(?:{_HALF.replace(" ", "[ ]")})|\d\d?(?::\d\d){{1,2}}\b)
+      |(?P<time>(?:(?:half|quarter)[ ]past[ ])?
+        {_HOUR}(?::\d\d){{0,2}}(?:{_HALF.replace(" ", "[ ]")})|\d\d?(?::\d\d){{1,2}}\b)
       |(?P<phone>\d{{2,4}}(?:-\d{{2,4}}){{1,3}}-\d{{3,4}}\b)
       |(?P<digits>\d{{1,15}}(?:,\d{{3}}){{0,5}}(?:\.\d{{1,9}})?
         (?:[ ]{_SCALE}|k\b|[百千万萬亿億]|(?:st|nd|rd|th|s|kg|km|lbs?|[gm]b|mg|ml|h)?\b))
@@ -105,9 +106,10 @@ def date(month: int, day: int) -> tuple[str, tuple[str, ...]]:
 
 
 def _time(said: str) -> tuple[str, tuple[str, ...]]:
+    past, _, said = said.rpartition(" past ")
     parts = re.findall(r"\d+", said)
     hour = int(parts[0]) if parts else _VALUES.get(re.split(r"\W|[ap]\.?m", said)[0], 0)
-    minute = parts[1] if len(parts) > 1 else "00"
+    minute = parts[1] if len(parts) > 1 else {"half": "30", "quarter": "15"}.get(past, "00")
     if re.search(r"p\.?m|afternoon|evening", said):
         hour = hour % 12 + 12
     elif re.search(r"a\.?m|morning", said):

@@ -58,6 +58,9 @@ _PASSIVE = re.compile(r"\b(?:was|were|been|is|are|got)(?: \w+ly| now| already)? 
 _ACTIVE = re.compile(r"(?:assistant|agent|bot|\band|\bit)(?: has| had| then| also| \w+ly)* $", re.I)
 
 
+_USER_ACTS = re.compile(r"\b(?:user|customer)(?: has| had| then| also| \w+ly)* $", re.I)
+
+
 class Claim(NamedTuple):
     kind: str  # "consent", "promise" or "done"
     role: str | None  # None where the line does not say who
@@ -89,10 +92,14 @@ def claims(line: str, roles: dict[str, str]) -> Iterator[Claim]:
                         about = f"{before} {verb} {about}"
                     elif role == "assistant" and _ACTIVE.search(before):
                         about = f"{verb} {about}"
+                    elif _USER_ACTS.search(before):  # themselves, or through the assistant
+                        who, about = None, f"{verb} {about}"
                     else:
                         continue
                 elif kind == "consent" and verb.startswith("confirm") and role != "user":
-                    continue
+                    if end < len(clause) or not keys(read(about)[:1]) & ACTIONS:
+                        continue
+                    kind = "promise"
                 elif kind == "consent" and role == "assistant":
                     kind = "promise"
                 if kind != "done":
@@ -147,6 +154,8 @@ def _affirmed(found: list[Term], claim: Claim) -> set[str]:
 def _statements(claim: Claim, stretch: Stretch) -> _Sources:
     asked: list[Said] = []
     asked_about: set[str] = set()
+    reported = claim.kind == "done" or claim.verb.startswith("confirm")
+    spoken: list[Said] = []
     for said in stretch.events:
         role = "assistant" if said.role == "tool" else said.role
         # The user may report what happened to them, but cannot promise for anyone else.
@@ -156,14 +165,17 @@ def _statements(claim: Claim, stretch: Stretch) -> _Sources:
                 core = _affirmed(found, claim)
                 if claim.kind == "promise" and _commits(sentence, claim):
                     yield [said], core, around
-                elif claim.kind == "done" and _reports(sentence, claim):
+                elif reported and _reports(sentence, claim):
                     if _SUCCESS.search(sentence) and not _DEED.search(sentence):
                         yield [*asked, said], core | asked_about, around
                     else:
                         yield [said], core, around
-        if said.role in ("user", "assistant") and said.role != (claim.role or "assistant"):
-            asked = [said]
-            asked_about = {t.key for t in said.terms[:200] if not t.negated}
+        if said.role in ("user", "assistant") and said.sentences:
+            spoken = [*spoken[-1:], said]
+            if said.role != (claim.role or "assistant"):
+                # A short reply, such as a yes, stands for what it answers.
+                asked = spoken if len(said.terms) < 4 else [said]
+                asked_about = keys(t for one in asked for t in one.terms[:200] if not t.negated)
 
 
 def _commits(sentence: str, claim: Claim) -> bool:
@@ -181,7 +193,8 @@ def _reports(sentence: str, claim: Claim) -> bool:
     for part in re.split(r", (?:and|but|so) | and (?=the|you|a )", sentence):
         verbs = list(_DEED.finditer(part))
         verb = stem(claim.verb)
-        made = [m for m in verbs if verb in _LIGHT or keys(read(m[0])) & {verb, *_LIGHT}]
+        vague = verb in _LIGHT or claim.kind != "done"
+        made = [m for m in verbs if vague or keys(read(m[0])) & {verb, *_LIGHT}]
         made = made or list(_SUCCESS.finditer(part))
         if made and not _FUTURE.search(before := part[: made[0].start()]):
             return not (TENTATIVE.search(before) or NEGATIVE.search(before))
