@@ -6,8 +6,9 @@ True lines about LoCoMo are its authors' event summaries, and its questions foll
 answers; each is judged against one session, with no citations. True lines about the airline runs
 come from templates, filled in from the tool calls that succeeded: those are model-labelled.
 Inventions are true lines with one thing changed, or claims that nobody made. The rules were tuned
-on the conversations that --develop selects; without it the others are scored. --show prints the
-mistakes. The data is public, and lies in TURNSTATE_SHARED or ../shared.
+on the conversations that --develop selects; without it the others are scored, which are not wholly
+unseen: some rules answer their mistakes. --show prints the mistakes.
+The data is public, and lies in TURNSTATE_SHARED or ../shared.
 """
 
 import gzip
@@ -147,6 +148,17 @@ def cases(develop):
         yield from airline(run, rng)
 
 
+def stated(line, evidence):
+    """Whether the line's capitalised words and digits all occur in the text or its date.
+
+    LoCoMo's authors also draw on other sessions, on photographs and on arithmetic. The check is
+    meant to reject such lines, so the rest are counted apart as well, by plain string search.
+    """
+    day = datetime.fromtimestamp(evidence[0].at, UTC).strftime("%d %B %Y")
+    text = " ".join([day, *(event.text for event in evidence)]).lower()
+    return all(word.lower() in text for word in re.findall(r"(?<=[\w,] )[A-Z]\w+|\d+", line))
+
+
 def main():
     rejected = defaultdict(list)
     for label, line, evidence in cases("--develop" in sys.argv):
@@ -154,6 +166,8 @@ def main():
         group = label.split(":")[0]
         rejected[label].append(bool(problem))
         rejected[f"{group}: ALL"].append(bool(problem))
+        if group == "true" and stated(line, evidence):
+            rejected["true: ALL with names and digits stated"].append(bool(problem))
         if "--show" in sys.argv and bool(problem) == (group == "true"):
             print(f"{label} | {line} | {problem}")
     for label, results in sorted(rejected.items()):

@@ -133,8 +133,7 @@ def _unsupported(
     have = {key for said in chosen for key in said.keys}
     dates = {key for said in chosen for key in said.dates}
     for term in content:
-        # "May" in one turn and "the 20th" in the next make a date.
-        dated = term.key in dates or (term.kind == "date" and have.issuperset(term.also))
+        dated = term.key in dates or (term.kind == "date" and _in_parts(term, have, dates))
         if term.exact and term.key not in have and not dated:
             return f'"{term.text}" is not in the events that the line rests on'
         if term.kind in _SIGNS:
@@ -146,6 +145,11 @@ def _unsupported(
     if not counted or len(counted) - len(missing) < least * len(counted):
         return f'too little of it was said: "{" ".join(missing[:8])}"'
     return None
+
+
+def _in_parts(date: Term, have: set[str], dates: set[str]) -> bool:
+    """A month in one turn, or the month of speaking, and "the 20th" in another make a date."""
+    return date.also[0] in have and all(key in have or key in dates for key in date.also[1:])
 
 
 def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:

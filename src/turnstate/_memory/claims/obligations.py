@@ -34,7 +34,7 @@ _CLAUSE = re.compile(r";|, (?=and |but |so |which )| but | and (?=the (?:user|as
 _UNREAL = _any(r"if|whether|unless|ask(?:ed|s)|want(?:ed|s)|request(?:ed|s)|demand(?:ed|s)")
 NEGATIVE = _any(
     r"no|not|never|cannot|\w+n't|unable|neither|nor|nobody|nothing|without|declin\w+|refus\w+|"
-    r"reject\w+|den(?:y|ied|ies)|fail\w*|error|ineligible|unavailable|nope"
+    r"reject\w+|den(?:y|ied|ies)|fail\w*|error|turn\w* down|ineligible|unavailable|nope"
 )
 TENTATIVE = _any(
     r"if|whether|unless|would you|could|can|may(?! \d)|might|maybe|perhaps|shall I|should"
@@ -78,7 +78,7 @@ def claims(line: str, roles: dict[str, str]) -> Iterator[Claim]:
     role = None
     # What a line quotes is checked as a quotation, and is not the line's own claim.
     for sentence in sentences(re.sub(r'"[^"]{20,}"', "", plain(line))):
-        for clause in _CLAUSE.split(sentence):
+        for clause in () if sentence.endswith("?") else _CLAUSE.split(sentence):
             matches = list(_CLAIM.finditer(clause))
             ends = [match.start() for match in matches[1:]] + [len(clause)]
             role = _subject(clause, role, roles)
@@ -100,6 +100,8 @@ def claims(line: str, roles: dict[str, str]) -> Iterator[Claim]:
                     if end < len(clause) or not keys(read(about)[:1]) & ACTIONS:
                         continue
                     kind = "promise"
+                elif verb == "accepted" and re.search(r"\b(?:gets|got|was) $", before):
+                    continue
                 elif kind == "consent" and role == "assistant":
                     kind = "promise"
                 if kind != "done":

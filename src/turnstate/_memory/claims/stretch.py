@@ -9,14 +9,14 @@ from math import log
 from typing import NamedTuple
 
 from . import numbers
-from .words import Term, keys, plain, read, sentences, stem, terms
+from .words import DAYS, Term, keys, plain, read, sentences, stem, terms
 
 _NAME = r"([A-Z][a-z]{1,30})(?: ([A-Z][a-z]{1,30}))?"
 _SELF = re.compile(rf"^{_NAME}: |\b(?:[Mm]y name is|I'm|I am|[Tt]his is|[Cc]all me) {_NAME}")
 _OTHER = re.compile(rf"\b(?:Hi|Hey|Hello|Dear|Thanks|Thank you),? {_NAME}[,.!]")
 _OPPOSITE = {"user": "assistant", "assistant": "user"}
 _SHIFTS = {"yesterday": -1, "last night": -1, "tomorrow": 1, "day after tomorrow": 2}
-_SHIFTS |= {"two days ago": -2, "last month": -30, "next month": 30}
+_SHIFTS |= {"two days ago": -2, "three days ago": -3, "last month": -30, "next month": 30}
 _SHIFTS |= {"last year": -365, "a year ago": -365, "next year": 365}
 
 
@@ -77,6 +77,12 @@ def _dates(at: float, text: str) -> set[str]:
         for number in numbers.numbers(years):
             if number.key[1:].isdigit():
                 found.add(f"#{today.year - int(number.key[1:])}")
+    for weekday, name in enumerate(DAYS):
+        if name in text:
+            back = (today.weekday() - weekday) % 7 or 7
+            ahead = (weekday - today.weekday()) % 7 or 7
+            for days in (-back,) if f"last {name}" in text else (-back, ahead):
+                found |= keys(read((today + timedelta(days)).isoformat()))
     for phrase, days in _SHIFTS.items():
         if phrase in text:
             if abs(days) == 365:

@@ -41,7 +41,7 @@ _ALIKE = (
     "replace replacement|confirm confirmation|compensate compensation|trip travel|break broke|"
     "monday mon|tuesday tue tues|wednesday weds|thursday thu thurs|friday fri"
 )
-_DAYS = _listed("monday tuesday wednesday thursday friday saturday sunday")
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _HAN = "\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"(?P<kana>[\u30a1-\u30fa\u30fc]{{2,}})|(?P<han>[{_HAN}]+)"
@@ -57,6 +57,7 @@ _BREAK = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)(?<!Mrs\.)(?<!\bSt\.)\s|\n|(?<=。)"
     r"|(?<=[!?])(?=[\u3040-\u9fff])"
 )
+_IDIOM = re.compile(r" (?:wait|believe|only|just|doubt|wonder|worries|problem)\b")
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u300c\u300d", '\'\'""""', "*`")
 
 
@@ -76,6 +77,8 @@ class Term(NamedTuple):
 
 def rivals(one: Term, other: Term) -> bool:
     """Whether two terms are different values of one kind, so that one could replace the other."""
+    if other.kind == "name" and other.opens and not one.opens:
+        return False  # Its capital may only mark the start of a sentence.
     alike = one.kind == other.kind and (one.kind != "id" or len(one.key) == len(other.key))
     return alike and one.key != other.key
 
@@ -89,9 +92,9 @@ def sentences(text: str) -> list[str]:
 
 
 def _root(word: str) -> str:
-    word = re.sub(r"(?<=..)(?:ies|ied|y)$", "i", word[:40])
+    word = re.sub(r"(?<=..)(?:ies|ied)$", "y", word[:40])
     word = re.sub(r"(?<=...)(?:ings?|ed|(?<!s)s)$", "", word)
-    word = re.sub(r"(?<=....)(?:ation|ment|ion|ship|ful|li)$", "", word)
+    word = re.sub(r"(?<=....)(?:ation|ment|ion|ship|ful|ly)$", "", word)
     return re.sub(r"(?<=..)(.)\1$", r"\1", re.sub(r"(?<=...)e$", "", word))
 
 
@@ -150,10 +153,11 @@ def _words(sentence: str, start: int, end: int) -> Iterator[Term]:
             if said not in ("ユーザー", "アシスタント"):
                 yield Term(said, said, "name")
         elif word in _NEGATIONS or said.lower().endswith("n't"):
-            yield Term("", said, "not")
+            if not _IDIOM.match(sentence, match.end()):
+                yield Term("", said, "not")
         elif (word not in _EMPTY or (said == "May" and match.start())) and len(word) > 1:
             named = said[0].isupper() and (match.start() > 0 or _opens_with_name(sentence, said))
-            dated = word in _DAYS or (named and word in MONTHS)
+            dated = word in DAYS or (named and word in MONTHS)
             key, kind = stem(word), "day" if dated else "name" if named else "word"
             yield Term(key, said, kind, False, (stem("change"),) if key in _CHANGES else ())
 
