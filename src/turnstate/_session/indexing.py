@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from .._events.data import encodable
 from .._events.kinds import Record, Rewound, Said, ThreadClosed, ToolSaid
+from .._memory.cues import cues, date_terms
 from .._memory.ranking import Entry
-from .._memory.terms import date_terms, label, terms
+from .._memory.terms import label, speaker_term, terms
 from .._stores.log import Head
 from .._stores.search_index import SearchIndex
 from .._workset.standing import Standing
@@ -17,6 +18,8 @@ from .journal import Journal
 _EVENTS_PER_WRITE = 2_000
 """Other writers get their turn while a long log is indexed for the first time."""
 _LONGEST_NAME = 64
+_PAUSE = 3_600
+"""Seconds of silence that end a sitting."""
 
 
 class Saying(NamedTuple):
@@ -31,7 +34,7 @@ class Saying(NamedTuple):
 def _searchable(record: Record) -> bool:
     said = record.payload
     if isinstance(said, ToolSaid):
-        return not said.source and not said.repair
+        return not said.sources and not said.repair
     return isinstance(said, Said) and said.role != "system"
 
 
@@ -96,13 +99,14 @@ def _revise(journal: Journal, head: Head, index: SearchIndex, amendments: Iterab
 
 
 def _put(index: SearchIndex, place: int, record: Record, standing: Standing) -> None:
-    day = datetime.fromtimestamp(record.at, UTC).date()
+    at = int(record.at)
+    sitting = next((e.sitting for e in index.entries([place - 1]) if at - e.at < _PAUSE), place)
     said = saying(record, standing)
-    if said is None:  # It keeps its place, for a correction or a rewind may bring it back.
-        index.put(Entry(place, record.seq, day.toordinal(), "", 0, False), [], [], 0)
+    if said is None:  # It keeps its place, for a rewind may bring it back.
+        index.put(Entry(place, record.seq, at, sitting, "", 0, 0), [], 0)
         return
     assert isinstance(record.payload, Said)
-    name = said.speaker if said.speaker != record.payload.role else label(said.text) or ""
-    asks = "?" in said.text or "\uff1f" in said.text
-    entry = Entry(place, record.seq, day.toordinal(), " ".join(terms(name)), len(said.text), asks)
-    index.put(entry, terms(f"{name} {said.text}"), date_terms(day), said.mark)
+    name = terms(said.speaker if said.speaker != record.payload.role else label(said.text) or "")
+    entry = Entry(place, record.seq, at, sitting, " ".join(name), len(said.text), cues(said.text))
+    dates = date_terms(datetime.fromtimestamp(at, UTC).date())
+    index.put(entry, [*name, *map(speaker_term, name), *dates, *terms(said.text)], said.mark)
