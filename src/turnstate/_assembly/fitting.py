@@ -57,7 +57,7 @@ class Fitting:
         return Fit(self.state)
 
     def rebuild_now(self, why: str, warm: bool) -> Fit:
-        room = 2 * self._size
+        room = max(2 * self._size, 2_000)
         if self.limit is not None:
             room = min(room, self.limit - self.head - self._pinned)
         return self._rebuild(room, why, "application", warm, kept=KEPT)

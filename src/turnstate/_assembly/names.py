@@ -2,7 +2,9 @@
 
 import re
 
-_TOKEN = re.compile(r"\w[\w./@-]{3,}(?<=\w)")
+# Scripts that are written without spaces would make a whole clause one word.
+_LETTER = r"0-9A-Z_a-z\u00c0-\u024f\u0370-\u052f"
+_TOKEN = re.compile(rf"[{_LETTER}][{_LETTER}./@-]{{3,}}(?<![./@-])")
 _DISTINCTIVE = re.compile(r"[\d_./@]|[a-z][A-Z]|^[A-Z]{5,8}$")
 _LONGEST = 160
 

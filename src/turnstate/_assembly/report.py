@@ -118,7 +118,7 @@ def explain(
     span = _reason(spans, seq)
     if seq > last:
         span = Span(seq, seq, "later")
-    elif not sent and within(seq, account.get("noted", [])):
+    elif not sent and _is_noted(record, spans, account.get("noted", [])):
         sent, span = True, Span(seq, seq, "digest", span.by if span else None)
     elif sent:
         span = span or Span(seq, seq, "sent")
@@ -146,6 +146,14 @@ def explain(
         by=span.by,
         handle=handle(event.event if isinstance(event, Corrected) else seq) if recallable else None,
     )
+
+
+def _is_noted(record: Record, gone: list[Span], noted: list[Any]) -> bool:
+    """A note has the number of the first message, but the words of its latest correction."""
+    event = record.payload
+    seq = event.event if isinstance(event, Corrected) else record.seq
+    corrections = [span.by or 0 for span in gone if (span.first, span.reason) == (seq, "corrected")]
+    return within(seq, noted) and record.seq == max(corrections, default=seq)
 
 
 def _reason(spans: list[Span], seq: int) -> Span | None:

@@ -1,11 +1,15 @@
 """A JSON list of objects as a table: every value, with the keys said only once."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from .._formats.values import as_text, parse
 
 _DEEPEST = 12
+_LONG_DECIMAL = re.compile(r"\d{12}\.\d|\.\d{18}")
+"""A number that would not come back from a float as it was written."""
+_LITERAL = re.compile(r'null|true|false|-?\d+(?:\.\d+)?|["\[{].*')
 
 
 def flattened(
@@ -30,7 +34,10 @@ def as_table(text: str) -> str | None:
         return None
     rows = [[dict(flattened(item)) for item in group] for group in groups]
     columns = list(dict.fromkeys(key for group in rows for row in group for key in row))
-    if len(columns) > 100:
+    clash = any(
+        len(dict(pairs := list(flattened(item)))) < len(pairs) for g in groups for item in g
+    )
+    if len(columns) > 100 or clash or _LONG_DECIMAL.search(text):
         return None
     grouped = ", in groups" if len(groups) > 1 else ""
     lines += [f"[The JSON list as a table{grouped}]", "|".join(map(_cell, columns))]
@@ -51,4 +58,4 @@ def _groups(value: Any) -> list[list[dict[str, Any]]]:
 
 def _cell(value: Any) -> str:
     bare = isinstance(value, str) and value and "|" not in value and value.isprintable()
-    return value if bare else as_text(value)
+    return value if bare and not _LITERAL.fullmatch(value) else as_text(value)

@@ -1,5 +1,6 @@
 """The digest: notes on the steps that have left, in their place in the conversation."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import groupby
@@ -10,6 +11,8 @@ from .._events.kinds import Note
 from .delimit import delimited
 from .steps import Entry
 
+_POSING = re.compile(r"(?<=[\n\r\v\f\x85\u2028\u2029])(?=[^\S\n]{0,40}#\d+\s)")
+"""A line within a note that looks like the start of another."""
 ABOUT = "excerpts of earlier steps"
 
 
@@ -23,7 +26,7 @@ class Page(Struct, frozen=True):
 
 
 def page(position: int, notes: Sequence[Note], by: int) -> Page:
-    text = "\n".join(note.text for note in notes)
+    text = "\n".join(_POSING.sub("> ", note.text) for note in notes)
     return Page(position, tuple(notes), by, delimited("digest", ABOUT, text))
 
 

@@ -33,14 +33,13 @@ def excluded(state: State, record: Record, event: Excluded) -> None:
         return
     state.leave(event.event, event.event, event.reason, record.seq)
     if found:
-        _void(state, *found)
+        void(state, *found)
 
 
 def corrected(state: State, record: Record, event: Corrected) -> None:
     state.leave(event.event, event.event, "corrected", record.seq)
     message = read(event.format, event.role, event.items)
     _void_copies(state, lambda seq: seq == event.event, record.seq)
-    text = message.text[:_CORRECTED_CHARS] + "…" * (len(message.text) > _CORRECTED_CHARS)
     heading = f"{handle(event.event)} {event.role}, as corrected:"
     done: set[int] = set()
 
@@ -50,6 +49,8 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
         if note.event != event.event or done:
             return None
         done.add(note.event)
+        room = len(note.text) + _CORRECTED_CHARS
+        text = message.text[:room] + "…" * (len(message.text) > room)
         return Note(event=note.event, step=note.step, sort="stub", text=f"{heading}\n{text}")
 
     revise_notes(state, revise)
@@ -108,7 +109,7 @@ def forget(state: State, gone: Callable[[int], bool], by: int, *, lessons: bool 
     work.unsource(state, lambda statement: gone(statement.event), by, lessons=lessons)
 
 
-def _void(state: State, index: int, old: Entry) -> None:
+def void(state: State, index: int, old: Entry) -> None:
     # The call is still there, and providers insist that it has an answer.
     message = read("plain", "user", [{"content": REMOVED}])
     if old.turn.ids:
@@ -120,9 +121,9 @@ def _void(state: State, index: int, old: Entry) -> None:
 def _void_copies(state: State, gone: Callable[[int], bool], by: int) -> None:
     for index, step in enumerate(state.steps):
         for result in step.results:
-            if result.source and gone(result.source):
+            if result.source and gone(result.source) and not result.void:
                 state.leave(result.seq, result.seq, "source_left", by)
-                _void(state, index, result)
+                void(state, index, result)
 
 
 def revise_notes(state: State, revise: Callable[[Note], Note | None]) -> None:

@@ -45,9 +45,8 @@ def user(state: State, record: Record, event: Said) -> None:
     if state.steps and is_output(entry.message, state.steps[-1]):
         state.steps[-1] = replace(state.steps[-1], results=(entry,))
     else:
-        # If the assistant went on with it after its thread, it was more than the thread's.
-        if state.fading and state.steps and state.steps[-1].seq == state.fading:
-            state.remove(state.steps[-1:])
+        if state.fading:
+            state.remove([step for step in state.steps if step.seq == state.fading])
         state.fading = None
         state.steps.append(Step(record.seq, "user", (entry,)))
 

@@ -2,7 +2,7 @@
 
 from .._events.kinds import Record, ThreadClosed, ThreadOpened
 from . import work
-from .edits import forget, revise_notes
+from .edits import forget, revise_notes, void
 from .state import State
 
 
@@ -29,6 +29,9 @@ def closed(state: State, record: Record, event: ThreadClosed) -> None:
     if event.outcome == "concluded":
         revise_notes(state, lambda note: None if inside(note.step) else note)
     else:
+        for index, step in enumerate(state.steps):  # Calls that were made before it was opened.
+            for result in (result for result in step.results if inside(result.seq)):
+                void(state, index, result)
         forget(state, inside, record.seq, lessons=False)
         findings = [i for i in state.work.values() if i.sort == "finding" and i.seq > event.opened]
         work.drop(state, findings, "abandoned", record.seq)

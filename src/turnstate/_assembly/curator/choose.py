@@ -13,7 +13,7 @@ from . import worth
 from .notes import note, render, shown
 from .sources import GAP, RETURNED, TRIED, Source
 
-_PASSAGE_CHARS = {"record": 0, "aside": 0, "typed": 1200, "stub": 1200}
+_PASSAGE_CHARS = {"record": 0, "aside": 0, "typed": 260, "stub": 1200}
 _PASSAGE = 200
 _MENTION = 3
 """A name alone is rated up, since a passage is rated for all its lines and the names in them."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ..._events.kinds import Note
 from ..._formats.values import as_object
-from .sources import GAP, Source, call_source
+from .sources import GAP, Source, call_source, typed
 
 _LONGEST_LINE = 400
 _MENTIONS = "\n(the rest mentions "
@@ -25,7 +25,9 @@ def render(source: Source, kept: Collection[int] = (), mentions: Sequence[str] =
         lines: list[str] = []
         for n in numbers:
             blank = not source.lines[n].strip()
-            if n in kept or (blank and n - 1 in kept and n + 1 in kept):
+            if n in kept and n in source.joins and n - 1 in kept:
+                lines[-1] += source.lines[n]
+            elif n in kept or (blank and n - 1 in kept and n + 1 in kept):
                 lines.append(shown(source, n))
             elif not blank and lines[-1:] != [GAP]:
                 lines.append(GAP)
@@ -63,4 +65,5 @@ def reread(note: Note) -> Source:
     if note.sort == "call":
         heading, _, arguments = heading.partition(" {")
         source = call_source(source._replace(heading=heading), as_object("{" + arguments))
+    source = typed(source) if note.sort == "typed" else source
     return source._replace(mentions=mentions)

@@ -1,6 +1,7 @@
 """One rebuild: which steps stay, which are shortened, and what the digest keeps of the rest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..._events.kinds import Note, Range, Stub
@@ -20,6 +21,7 @@ from .verdicts import verdicts
 _MOST_STEPS = 400
 """Of a long history that leaves all at once, only the newest steps are read for the digest."""
 _WRAPPER = 30
+_SMALLEST = 400
 RECENT = 2
 """Steps kept word for word if the recipe names no number, and if they leave room for the digest."""
 
@@ -28,6 +30,7 @@ _FILL = 0.7
 _NEWEST = 0.7
 _DIALOGUE = 0.25
 _BULKY = 0.15
+_SYSTEM = 0.15
 
 # Shares of the digest's room: one new page, all the pages before they are made again, and after.
 _PAGE = 0.5
@@ -78,9 +81,9 @@ class _Planner:
     def plan(self, kept: float) -> Plan:
         self._keep_what_must_stay()
         self._keep_the_newest()
-        frozen = self._frozen_pages()
         texts = {seq: v.stub for seq, v in self.verdicts.items() if v.stub is not None}
         read = [s for step in self.steps[-_MOST_STEPS:] for s in sources(step, texts)]
+        frozen = self._frozen_pages(latest_results(read))
         self._stub_in_place(read)
         notes = self._digest(read, frozen, kept)
         since = self.pages[frozen].position if self.pages[frozen:] else None
@@ -118,6 +121,10 @@ class _Planner:
         for step in reversed(self.steps):
             if any(r.seq in self.verdicts and self.verdicts[r.seq].keep for r in step.results):
                 self._keep(step, 0.9)
+        spare = self.size / max(self.room, 1) + _SYSTEM
+        for step in reversed(self.steps):
+            if step.role == "system":
+                self._keep(step, min(spare, 0.9))
         opening = next((step for step in self.steps if step.role == "user"), None)
         if opening and self.meter.step(opening) < 0.4 * self.room:
             self._keep(opening, 0.8)
@@ -145,21 +152,20 @@ class _Planner:
     def _allowance(self) -> float:
         return min(digest_room(self.room), 0.97 * (self.room - self.size))
 
-    def _frozen_pages(self) -> int:
+    def _frozen_pages(self, latest: Mapping[str, int]) -> int:
         """How many pages stay as they are, and so stay cached. When full, all are made again."""
-        if not self.pages:
+        frozen = list(takewhile(lambda page: not _is_outdated(page, latest), self.pages))
+        if not frozen:
             return 0
         # A former live request among the pages waits for them: moving it would cost the cache.
-        among = [
-            s for s in self.steps if s.seq < self.pages[-1].position and s.seq not in self.kept
-        ]
-        if self._tokens(self.pages) + self.meter.steps(among) > _FULL * self._allowance():
+        among = [s for s in self.steps if s.seq < frozen[-1].position and s.seq not in self.kept]
+        if self._tokens(frozen) + self.meter.steps(among) > _FULL * self._allowance():
             return 0
         if any(step.role != "user" for step in among):
             return 0
         for step in among:
             self._keep(step)
-        return len(self.pages)
+        return len(frozen)
 
     def _stub_in_place(self, read: Sequence[Source]) -> None:
         """Among the steps that stay: what a rule has a stub for, and outdated snapshots."""
@@ -198,7 +204,7 @@ class _Planner:
         share = _REMADE if self.pages[frozen:] else _PAGE
         gone = self.meter.steps(step for step in self.steps if step.seq not in self.kept)
         tokens = min(allowance - have, share * digest_room(self.room))
-        tokens = min(tokens, self._tokens(self.pages[frozen:]) + kept * gone)
+        tokens = min(tokens, self._tokens(self.pages[frozen:]) + max(kept * gone, _SMALLEST))
         self.size += have
         chooser = Chooser(leaving, held, self.state.seq, self.meter)
         while notes := chooser.notes(tokens - _WRAPPER, _SCARCITY / max(self.room, 1) ** 2):
@@ -208,6 +214,10 @@ class _Planner:
                 break
             tokens = 0.9 * tokens - (size - self.room)
         return notes
+
+
+def _is_outdated(page: Page, latest: Mapping[str, int]) -> bool:
+    return any(note.sort in RETURNED and note.subject in latest for note in page.notes)
 
 
 def _runs(steps: Sequence[Step], kept: set[int]) -> list[Range]:

@@ -76,7 +76,8 @@ def _split(rows: list[dict[str, Any]]) -> tuple[list[str], list[str]]:
         for key in rows[0]
         if _SUM.fullmatch(key) or any(_IDENTIFYING.fullmatch(str(row[key])) for row in rows)
     ]
-    return ids, [key for key in rows[0] if key not in ids]
+    taken = set(ids)
+    return ids, [key for key in rows[0] if key not in taken]
 
 
 def _rows(items: list[Any], size: int = _ROW) -> list[list[Any]]:

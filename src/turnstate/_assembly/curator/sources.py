@@ -27,10 +27,17 @@ _WRAPPER = re.compile(r"</?(?:output|stdout|stderr|observation)>|<returncode>0</
 _BOILERPLATE = re.compile(r"<(system-reminder|warning)>[^<]{0,2000}</\1>")
 _FAILED = re.compile(
     r"<returncode>-?[1-9]|exit(?:ed with)? (?:code|status):? -?[1-9]|^\W{0,3}(?:error|fatal)\b"
+    r'|^\{\s*"(?:(?:ok|success)":\s*false|error":\s*["{])'
     r"|^Traceback \(most|^(?:--- )?FAIL(?:ED)?\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _REPLACED = re.compile(r"(?:old|original)_?(?:str|string|text|content|code)$", re.IGNORECASE)
+_PIECE = re.compile(r".{1,240}$|.{80,240}[\s。！？]|.{240}", re.DOTALL)  # noqa: RUF001
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[-.]")
+_ACTS = re.compile(
+    r"(?:^|_)(?:add|book|buy|charge|create|insert|more|new|next|pay|place|post|refund|send|submit"
+    r"|transfer)(?:_|$)"
+)
 _COSMETIC = ("description", "explanation", "timeout")
 
 
@@ -48,6 +55,8 @@ class Source(NamedTuple):
     """A call's arguments. A long one is a range of `lines`."""
     replaces: frozenset[str] = frozenset()
     """Lines that a call took out of whatever it edited."""
+    joins: frozenset[int] = frozenset()
+    """The lines that only continue the one before."""
     mentions: tuple[str, ...] = ()
     """Names from lines that an earlier digest left out."""
 
@@ -65,7 +74,7 @@ def sources(step: Step, stubs: Mapping[int, str]) -> Iterator[Source]:
         if step.role != "assistant":
             media = [f"[{part.kind}]" for part in message.parts if isinstance(part, Media)]
             heading = f"{handle(seq)} {step.role} said:"
-            yield Source(seq, step.seq, "typed", heading, [*text.split("\n"), *media])
+            yield typed(Source(seq, step.seq, "typed", heading, [*text.split("\n"), *media]))
             continue
         outputs = [result for result in step.results if not result.turn.ids]
         fence = [None, *_FENCE.finditer(text)][-1] if outputs else None
@@ -85,13 +94,31 @@ def sources(step: Step, stubs: Mapping[int, str]) -> Iterator[Source]:
             yield from _result(step, output, subject, stubs)
         for key, call in zip(entry.turn.ids, message.calls, strict=True):
             arguments = as_object(call.arguments)
-            asked = {name: value for name, value in arguments.items() if name not in _COSMETIC}
-            subject = digest(dumps([call.name, sorted((asked or arguments).items())]))
+            subject = _subject(call.name, arguments)
             heading = f"{handle(seq)} {' '.join(call.name.split())[:80]}"
             yield call_source(Source(seq, step.seq, "call", heading, [], subject), arguments)
             for result in step.results:
                 if result.turn.ids == (key,):
                     yield from _result(step, result, subject, stubs)
+
+
+def typed(source: Source) -> Source:
+    """With long paragraphs in pieces, so that the start of one can stay without the rest."""
+    lines: list[str] = []
+    joins: set[int] = set()
+    for line in source.lines:
+        pieces = _PIECE.findall(line) or [line]
+        joins.update(range(len(lines) + 1, len(lines) + len(pieces)))
+        lines += pieces
+    return source._replace(lines=lines, joins=frozenset(joins))
+
+
+def _subject(name: str, arguments: Mapping[str, Any]) -> str | None:
+    """None for a tool that seems to act or to turn a page: its results do not supersede."""
+    if _ACTS.search(_WORD_START.sub("_", name).lower()):
+        return None
+    cosmetic = _COSMETIC if "command" in arguments else ()
+    return digest(dumps([name, sorted(p for p in arguments.items() if p[0] not in cosmetic)]))
 
 
 def call_source(source: Source, arguments: Mapping[str, Any]) -> Source:

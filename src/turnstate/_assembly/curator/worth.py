@@ -83,14 +83,14 @@ def heat(sources: Iterable[tuple[Source, set[str]]], now: int) -> dict[str, floa
             line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5
         for feature in found:
             total[feature] += line if feature[0] in (_WRITTEN, _READ) else name
-        if source.sort in TRIED and source.subject:
+        if source.sort in TRIED:
             total[tried(source)] += _TRIED * fresh
     return total
 
 
 def tried(source: Source) -> str:
     """The feature of having made this call, which keeps the agent from making it blindly again."""
-    return f" {source.subject}"
+    return f" {source.subject or (source.event, source.heading)}"
 
 
 def own_worth(source: Source, index: int, count: int, chars: int, now: int) -> float:
