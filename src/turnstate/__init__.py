@@ -16,9 +16,11 @@ from ._events.recipe import Facts, Prices, Recipe, Search, Summary, SummaryLine
 from ._events.rules import Exchange, Rule, Verdict
 from ._session.chat import Chat
 from ._session.events import Call, Event, Reply
+from ._session.facts import Fact, FactList
 from ._session.plans import Plan, Revision
 from ._session.replies import Stream
 from ._session.requests import Request
+from ._session.search import Hit
 from ._session.store import SessionInfo, Store, open
 from ._session.threads import Thread
 from ._session.verify import Problem
@@ -33,7 +35,10 @@ __all__ = [
     "Event",
     "Exchange",
     "Explanation",
+    "Fact",
+    "FactList",
     "Facts",
+    "Hit",
     "InvalidInput",
     "NotFound",
     "Omission",

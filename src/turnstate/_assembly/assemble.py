@@ -1,13 +1,14 @@
 """One request from one state: repair, fit, lay out, encode, and account."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from .._events.data import digest, dumps
 from .._events.errors import InvalidInput
-from .._events.kinds import Payload, Record, Span, ToolSaid
+from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
 from .._events.recipe import Recipe
 from .._formats import encode
 from .._formats.parts import Draft, Encoded
@@ -59,23 +60,49 @@ def repairs(state: State) -> list[ToolSaid]:
     ]
 
 
-def assemble(state: State, ask: Ask, now: float) -> Assembled:
+class Context(Protocol):
+    """What the shell adds to a request from outside the state, such as facts and hits."""
+
+    def updates(self, state: State, meter: Meter) -> list[Payload]:
+        """Events that bring what the state shows up to date."""
+
+    def wanted(self, state: State) -> int:
+        """The tokens to keep free for `find`."""
+
+    def find(self, state: State, meter: Meter, tokens: int) -> Payload | None:
+        """Search hits, once it is known what the request holds."""
+
+
+def assemble(state: State, ask: Ask, now: float, context: Context) -> Assembled:
     """Leaves `state` as it is. Raises `OverBudget` if what must be sent cannot fit."""
-    state = state.clone()
-    before: list[Payload] = [*repairs(state)]
-    for repair in before:
-        apply(state, Record(state.seq + 1, now, repair))
+    state, before = state.clone(), list[Payload]()
+    meter = Meter(ask.code.count, ask.format, ask.model)
+
+    def add(events: Iterable[Payload | None]) -> None:
+        for event in filter(None, events):
+            before.append(event)
+            apply(state, Record(state.seq + 1, now, event))
+
+    add(repairs(state))
+    add(context.updates(state, meter))
     # The order of the tools does not void thinking, but any other change does.
     head = digest(b"".join(sorted(map(dumps, ask.tools))))
     state.retool(ask.format, head)
     if not (state.steps or state.instructions or state.work):
         raise InvalidInput("there is nothing to send: the session has no messages in force")
-    meter = Meter(ask.code.count, ask.format, ask.model)
-    definitions = [ask.tools, *(ask.params.get(name) for name in _SCHEMA_PARAMS)]
-    tools = sum(meter.definitions(dumps(data)) for data in definitions if data)
+    tools = definition_tokens(ask, meter)
     fitting = Fitting(state, meter, tools, ask.code.rules)
     warm = cache.is_warm(state, meter, head, fitting.prices, now)
     warm = warm and (ask.cache or ask.format != "anthropic")
+
+    first = len(before)
+    if wanted := context.wanted(state):
+        add([fitting.make_room(wanted, warm)])
+        free = Fitting(state, meter, tools, ()).free()
+        add([context.find(state, meter, min(wanted, free))])
+        fitting = Fitting(state, meter, tools, ask.code.rules)
+    early = next((n for n, e in enumerate(before[first:], first) if isinstance(e, Rebuilt)), None)
+    rebuild = None if early is None else state.seq - len(before) + early + 1
 
     fit, layout, encoded, size = _encode_within(fitting, ask, warm)
     gauge, state = fitting.gauge, fit.state
@@ -91,10 +118,15 @@ def assemble(state: State, ask: Ask, now: float) -> Assembled:
         layers=_layers(fitting, layout, tokens),
         budget=state.recipe.budget,
         cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
-        rebuild=state.seq if fit.rebuilt else None,
+        rebuild=state.seq if fit.rebuilt else rebuild,
         account=held,
         sources=layout.system + layout.entries,
     )
+
+
+def definition_tokens(ask: Ask, meter: Meter) -> int:
+    definitions = [ask.tools, *(ask.params.get(name) for name in _SCHEMA_PARAMS)]
+    return sum(meter.definitions(dumps(data)) for data in definitions if data)
 
 
 def _encode_within(fitting: Fitting, ask: Ask, warm: bool) -> tuple[Fit, Layout, Encoded, int]:

@@ -1,21 +1,26 @@
 """A state weighed against its budget, and the rebuild that it needs or would gain from."""
 
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from .._events.errors import OverBudget
-from .._events.kinds import Author, Rebuilt, Record
+from .._events.kinds import Rebuilt, Record
 from .._events.rules import Rule
 from .._workset.fold import apply
 from .._workset.gauge import Gauge
 from .._workset.state import State
+from .._workset.summary import still_to_show
 from . import cache
-from .curator.plan import live_request, plan
+from .curator.plan import Plan, live_request, plan, summarised_only
 from .layout import head, lay_out
 from .meter import Meter
-from .schedule import KEPT, why_now
+from .schedule import KEPT, summary_is_ready, why_now
+
+_FRAMING = 40
+"""For the tags around hits, and what a format may add."""
 
 
 class Fit(NamedTuple):
@@ -37,46 +42,81 @@ class Fitting:
         self.head = sum(self.fixed.values())
         budget = state.recipe.budget
         self.hard = None if budget is None else self.gauge.room(budget)
-        self.limit = min(
-            (n for n in (self.hard, self.gauge.ceiling) if n is not None), default=None
+        share = state.recipe.definition_share
+        floor = int(self.fixed["instructions"] / share) if share else 0
+        limits = {
+            "over budget": self.hard,
+            "the provider refused a request as too long": self.gauge.ceiling,
+            "the instructions' share fell below its floor": floor or None,
+        }
+        self.limit, self._why = min(
+            ((n, why) for why, n in limits.items() if n is not None), default=(None, "")
         )
         self._pinned = sum(meter.entry(group.entry) for group in state.shown.groups)
         self._size = meter.steps(state.steps) + sum(meter.entry(p.entry) for p in state.pages)
 
     def fit(self, reserve: int, warm: bool) -> Fit:
         """The state to send, with `reserve` tokens to spare."""
+        ready = "the summary covers the older steps" * summary_is_ready(self.state, self.meter)
         if self.limit is None:
-            return Fit(self.state)
+            return (
+                self._apply(summarised_only(self.state), ready, warm) if ready else Fit(self.state)
+            )
         room = self.limit - self.head - self._pinned - reserve
-        if self._size > room:
-            refused = self.limit == self.gauge.ceiling
-            why = "the provider refused a request as too long" if refused else "over budget"
-            return self._rebuild(room, why, "rule", warm, kept=0.6)
-        if due := why_now(self.state, self.meter, self.prices, room, self._size, warm):
-            return self._rebuild(room, due, "rule", warm, kept=KEPT)
-        return Fit(self.state)
+        if self._size <= room:
+            due = ready or why_now(self.state, self.meter, self.prices, room, self._size, warm)
+            fit = self._rebuild(room, due, warm, kept=KEPT) if due else Fit(self.state)
+            return Fit(self.state) if fit.too_large else fit
+        fit = self._rebuild(room, self._why, warm, kept=0.6)
+        if fit.too_large and (self._optional or self.state.lines):
+            return self._rebuild(room + self._optional, self._why, warm, kept=0.6, shed=True)
+        return fit
+
+    def make_room(self, tokens: int, warm: bool) -> Rebuilt | None:
+        """The rebuild, if any, that leaves `tokens` for hits; or what the newest steps allow."""
+        if self.limit is not None:
+            room = self.limit - self.head - self._pinned
+            last = self.state.steps[-(self.state.recipe.recent or 1) :]
+            tokens = min(tokens + _FRAMING, max(room - self.meter.steps(last) - _FRAMING, 0))
+        return self.fit(tokens, warm).rebuilt
+
+    def free(self) -> int:
+        taken = self.head + self._pinned + self._size + _FRAMING
+        return sys.maxsize if self.limit is None else self.limit - taken
 
     def rebuild_now(self, why: str, warm: bool) -> Fit:
         room = max(2 * self._size, 2_000)
         if self.limit is not None:
             room = min(room, self.limit - self.head - self._pinned)
-        return self._rebuild(room, why, "application", warm, kept=KEPT)
+        fit = self._rebuild(room, why, warm, kept=KEPT)
+        return fit._replace(rebuilt=fit.rebuilt and replace(fit.rebuilt, by="application"))
 
     @property
     def tokens(self) -> int:
         return self.gauge.tokens(self.head + self._pinned + self._size)
 
-    def _rebuild(self, room: int, why: str, by: Author, warm: bool, *, kept: float) -> Fit:
-        made = plan(self.state, self.meter, room, self.rules, kept)
-        if not made.changes or made.size >= self._size:
+    @property
+    def _optional(self) -> int:
+        groups = self.state.shown.groups
+        return sum(self.meter.entry(g.entry) for g in groups if g.layer not in ("carried", "tail"))
+
+    def _rebuild(self, room: int, why: str, warm: bool, *, kept: float, shed: bool = False) -> Fit:
+        # A rebuild brings in the summary's lines for what it takes out.
+        growth = 0 if shed else still_to_show(self.state)
+        made = plan(self.state, self.meter, room - growth, self.rules, kept)
+        if not shed and (not made.changes or made.size >= self._size):
             return Fit(self.state, too_large=self._size > room)
+        fit = self._apply(made, why, warm, shed=shed)
+        return fit._replace(too_large=made.size > room - growth)
+
+    def _apply(self, made: Plan, why: str, warm: bool, *, shed: bool = False) -> Fit:
         event = Rebuilt(
             why=why,
-            by=by,
             dropped=made.dropped,
             stubs=made.stubs,
             notes=made.notes,
             since=made.since,
+            shed=shed,
             before=self.tokens,
             after=0,
         )
@@ -95,7 +135,7 @@ class Fitting:
             cost=round(lost * self.gauge.scale * max(prices.write - prices.read, 0)),
             saving=round((event.before - after) * prices.read),
         )
-        return Fit(state, event, made.size > room)
+        return Fit(state, event)
 
     def shared(self, state: State) -> int:
         return cache.shared_prefix(state, self.meter, self.head)

@@ -7,6 +7,7 @@ from .._events.ranges import ranges
 from .._formats.parts import Turn
 from .._workset.state import State
 from .._workset.steps import Entry
+from .._workset.summary import unsummarised
 
 
 class Placed(NamedTuple):
@@ -38,15 +39,15 @@ def head(state: State) -> list[Entry]:
 def lay_out(state: State) -> Layout:
     placed = [Placed(step.seq, 3, "recent", step.said + step.results) for step in state.steps]
     placed += [Placed(page.position, 2, "carried", (page.entry,)) for page in state.pages]
-    for position, volatile, entry in state.shown.groups:
-        placed.append(Placed(position, int(volatile), "tail" if volatile else "carried", (entry,)))
+    for position, volatile, layer, entry in state.shown.groups:
+        placed.append(Placed(position, int(volatile), layer, (entry,)))
     placed.sort(key=lambda place: place[:2])
     return Layout(head(state), placed, [entry for place in placed for entry in place.entries])
 
 
 def account(state: State, layout: Layout, silent: list[int]) -> dict[str, list[Any]]:
     """The events that a request holds, and why the others are not there, or not whole."""
-    held, partial = [item.seq for item in state.work.values()], []
+    held, partial = [seq for item in state.work.values() for seq in (item.seq, *item.also)], []
     for entry in (*layout.system, *layout.entries):
         seq = entry.turn.seq
         if entry.void or not seq or seq in silent:
@@ -59,5 +60,8 @@ def account(state: State, layout: Layout, silent: list[int]) -> dict[str, list[A
         "held": ranges(held),
         "partial": partial,
         "noted": ranges(note.event for page in state.pages for note in page.notes),
+        "cited": ranges(s for i in state.work.values() if i.sort == "summary" for s in i.sources),
+        "found": ranges(s for i in state.work.values() if i.sort == "found" for s in i.sources),
+        "late": [late] if (late := unsummarised(state)) else [],
         "gone": state.gone + [Span(seq, seq, "not_carried") for seq in silent if seq],
     }

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._events.errors import NotFound, StoreError
-from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span
+from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Summarised
 from .._events.ranges import within
 from .._workset.delimit import handle
 
-LAYERS = ("tools", "instructions", "carried", "recent", "tail")
+LAYERS = ("tools", "instructions", "summary", "facts", "carried", "recent", "search", "tail")
 _WORDS = {
     "sent": "sent whole",
     "later": "it came after this request",
@@ -26,6 +26,12 @@ _WORDS = {
     "call_left": "it is a result whose call was taken out",
     "not_carried": "nothing in it can go to this provider",
     "digest": "it left at a rebuild, and the digest has a note of it",
+    "found": "it had left, and search brought it back",
+    "summarised": "it left at a rebuild, and the summary cites it",
+    "waiting": "none of its lines is shown: their messages are still there, or have been taken out",
+    "passed": "its turn has passed",
+    "no_room": "the request had no room for it",
+    "unread": "the step that made this request did not read it",
     "table": "sent as a table, which has the same values in less room",
     "superseded": "a later result for the same call stands for it",
     "rule": "the application's rule gave a stub for it",
@@ -64,6 +70,8 @@ class Report:
     """Tokens that the provider should be able to read from its cache."""
     rebuild: int | None
     """The rebuild that was made for this request, if one was."""
+    unsummarised: tuple[int, int] | None
+    """If the summary is late, the events that have left without it."""
     left_out: tuple[Omission, ...]
     shortened: tuple[Omission, ...]
 
@@ -103,6 +111,7 @@ def report(request: Requested, account: Mapping[str, list[Any]]) -> Report:
         definition_share=request.layers.get("instructions", 0) / max(tokens, 1),
         expected_cached=request.cached,
         rebuild=request.rebuild,
+        unsummarised=next(iter(account.get("late", [])), None),
         left_out=omissions("gone"),
         shortened=omissions("partial"),
     )
@@ -118,8 +127,12 @@ def explain(
     span = _reason(spans, seq)
     if seq > last:
         span = Span(seq, seq, "later")
+    elif not sent and _is_noted(record, spans, account.get("found", [])):
+        sent, span = True, Span(seq, seq, "found")
     elif not sent and _is_noted(record, spans, account.get("noted", [])):
         sent, span = True, Span(seq, seq, "digest", span.by if span else None)
+    elif not sent and _is_noted(record, spans, account.get("cited", [])):
+        span = Span(seq, seq, "summarised")
     elif sent:
         span = span or Span(seq, seq, "sent")
     elif not event.for_model:
@@ -128,6 +141,8 @@ def explain(
         # It shares the fate of the message that it corrects, unless a newer correction took over.
         others = [s for s in spans if not (s.reason == "corrected" and (s.by or 0) <= seq)]
         span = _reason(others, event.event) or Span(seq, seq, "past")
+    if span is None and isinstance(event, Summarised):
+        span = Span(seq, seq, "waiting")
     if span is None:
         raise StoreError(f"the request records no reason for leaving out event {seq}")
 
@@ -136,7 +151,7 @@ def explain(
     if span.by is not None:
         why = _why(span.by, fetch)
         detail += (f" (event {span.by})" if span.by != seq else "") + (f": {why}" if why else "")
-    recallable = reason in ("cut", "concluded") or (sent and span.by is not None)
+    recallable = reason in ("cut", "concluded", "summarised") or (sent and span.by is not None)
     return Explanation(
         event=seq,
         sent=sent,

@@ -1,8 +1,11 @@
 """When a rebuild that only saves tokens is worth what it costs the cache."""
 
+from math import inf
+
 from .._events.recipe import Prices
 from .._formats import binds_thinking
 from .._workset.state import State
+from .._workset.summary import covered
 from .curator.plan import RECENT
 from .meter import Meter
 
@@ -11,6 +14,16 @@ _EXCESS_SHARE = 0.4
 _LEAST_EXCESS = 2_000
 KEPT = 0.35
 """About this much of what leaves comes back as the digest."""
+
+
+def summary_is_ready(state: State, meter: Meter) -> bool:
+    """Whether it covers steps that the recipe does not want word for word."""
+    recent = state.recipe.recent
+    if not state.recipe.summary or (recent is None and state.recipe.budget is not None):
+        return False
+    older = state.steps[: -(recent or RECENT)]
+    replies = (step.entries[-1].seq for step in older if step.role == "assistant")
+    return next(replies, inf) <= covered(state) and not _mid_round(state, meter)
 
 
 def why_now(

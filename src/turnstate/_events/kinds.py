@@ -106,8 +106,8 @@ class ToolSaid(Said, frozen=True, kw_only=True):
     kind = "tool_result"
     role = "tool"
     denied: bool = False
-    source: int | None = None
-    """The event whose content this result repeats, and with which it goes."""
+    sources: list[int] = []
+    """The events whose content this result repeats. If one of them goes, it goes."""
     repair: int | None = None
     """The event whose call never finished; this result was written to stand in."""
 
@@ -284,6 +284,8 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
     dropped: list[Range] = []
     stubs: list[Stub] = []
     notes: list[Note] = []
+    shed: bool = False
+    """The summary, facts and hits leave too, until there is room for them again."""
     since: int | None = None
     """The notes also take the place of the digest's notes from this step on."""
     before: int
@@ -297,6 +299,93 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
     @property
     def content(self) -> Any:
         return [[stub.text for stub in self.stubs], [note.text for note in self.notes]]
+
+
+class Provided(Payload, frozen=True, kw_only=True):
+    """Context under a name, in place of any before it: a retrieved item, search hits, a fact."""
+
+    kind = "context"
+    for_model = True
+    name: str
+    sort: str
+    text: str | None = None
+    """None takes it away."""
+    sources: list[int] = []
+    """The events that it repeats. If one of them goes, it goes."""
+    origin: str | None = None
+    """Where it came from, if that is outside this log."""
+
+
+class Answered(Payload, frozen=True, kw_only=True):
+    """A model's reply to one of our own requests, which is no part of the conversation."""
+
+    kind = "answer"
+    request: int
+    format: str
+    items: list[Any]
+    usage: Usage | None = None
+    finish: str | None = None
+
+
+class Setback(Payload, frozen=True, kw_only=True):
+    """A model-backed step came to nothing, and will wait before it is tried again."""
+
+    kind = "setback"
+    purpose: str
+    request: int | None = None
+    why: str
+
+
+class Rejected(Struct, frozen=True):
+    text: str
+    why: str
+
+
+class Derived(Payload, frozen=True, kw_only=True):
+    """What a model-backed step made of the messages that it read."""
+
+    purpose: ClassVar[str]
+    request: int | None = None
+    through: int = 0
+    """The last event that it read; 0 if it read nothing new."""
+    rejected: list[Rejected] = []
+
+
+class Line(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    text: str
+    cites: tuple[int, ...]
+    tokens: int
+    obligation: bool = False
+    """It records a request, a promise or a consent."""
+    by: Author = "model"
+    level: int = 0
+    """How many times its stretch has been written again, shorter, from the originals."""
+
+
+class Summarised(Derived, frozen=True, kw_only=True):
+    kind = "summary"
+    purpose = "summary"
+    for_model = True
+    lines: list[Line] = []
+    retired: list[tuple[int, int]] = []
+    """Earlier lines that leave, each as its event and its index there."""
+
+
+class FactValue(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    name: str
+    text: str | None = None
+    """None records that the fact was removed."""
+    event: int | None = None
+    quote: str | None = None
+    at: float
+    """When it was said, which decides between sessions."""
+
+
+class FactsFound(Derived, frozen=True, kw_only=True):
+    kind = "facts"
+    purpose = "facts"
+    facts: list[FactValue] = []
+    by: Author = "model"
 
 
 class Span(NamedTuple):
@@ -313,6 +402,7 @@ class Requested(Payload, frozen=True, kw_only=True):
     """A request, stored as its difference from an earlier one (see `_assembly.delta`)."""
 
     kind = "request"
+    purpose: str = "reply"
     format: str
     model: str
     base: int | None = None

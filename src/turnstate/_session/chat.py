@@ -11,13 +11,26 @@ from .._events.recipe import Recipe, recipe_data
 from .._formats import answer, say
 from .._formats.replies import decode
 from .._workset.state import State
-from . import amend, curation, intake, model_tools, reading, replies, requests, sync
+from . import (
+    amend,
+    context,
+    curation,
+    intake,
+    model_tools,
+    reading,
+    replies,
+    requests,
+    sync,
+    upkeep,
+)
 from .events import Call, Event, Reply, event
+from .facts import FactList, facts_of
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
 from .plans import Plan, hand_off
 from .replies import Stream
 from .requests import Request
+from .search import Hit
 from .threads import Thread, open_thread
 from .work import Work
 
@@ -311,6 +324,36 @@ class Chat:
     def run_tool(self, call: Call, *, only: Sequence[str] | None = None) -> Event | None:
         """Answers a pending call to one of `tools`. For any other call it returns None."""
         return model_tools.run(self._journal, call, only)
+
+    # Memory
+
+    def maintain(
+        self,
+        call: Callable[[Request], Any],
+        *,
+        format: str | None = None,
+        model: str | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> list[Event]:
+        """Runs the model-backed steps that are due, and returns the event that ended each.
+
+        `call` sends a request and returns the provider's response. The format and model are
+        those of the latest request unless given. What `call` raises is logged, not raised.
+        """
+        return upkeep.drive(upkeep.steps(self._journal, format, model, params), call)
+
+    def facts(self) -> FactList:
+        """The facts that this session's requests draw on."""
+        return facts_of(self._journal, self._journal_of)
+
+    def search(self, query: str, *, tokens: int = 1_000) -> list[Hit]:
+        """Past messages that match, with their neighbours, in the order in which they were said."""
+        return context.search(self._journal, text_of("the query", query), tokens)
+
+    def retrieved(self, text: str, *, cite: str | None = None, key: str | None = None) -> Event:
+        """Adds something that the application looked up. It lasts until the next user message."""
+        new = context.retrieved(text, cite)
+        return self._write(lambda b: [context.provide(b, new)], key, "retrieved", new)
 
     # Reading
 

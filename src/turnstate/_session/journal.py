@@ -15,6 +15,7 @@ from .._events.recipe import Recipe
 from .._stores.codec import microseconds
 from .._stores.log import Head, Log
 from .._workset.fold import apply
+from .._workset.shares import shares
 from .._workset.standing import Standing
 from .._workset.state import State
 from .inputs import Time, moment, name_of
@@ -137,6 +138,10 @@ class Journal:
             for record in batch.records:
                 if isinstance(record.payload, Configured) and record.payload.subject:
                     log.set_subject(head.id, record.payload.subject)
+            if batch.records and batch.state.subject:
+                shared = shares(batch.state)
+                if not start.state.subject or shared != shares(start.state):
+                    log.share(head.id, dumps(shared))
             if key is not None and head.id:
                 log.keep_key(head.id, key, mark, (record.seq for record in result))
         if batch.records:

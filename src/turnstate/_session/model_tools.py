@@ -18,10 +18,12 @@ from .._workset.messages import call_for
 from .._workset.plans import DRAFT
 from .._workset.steps import OpenCall
 from . import plans
+from .context import search
 from .events import Call, Event
 from .inputs import name_of, optional_text, text_of
 from .journal import Batch, Journal
 from .reading import recall
+from .search import render
 from .work import note
 
 _PAGE_CHARS = 20_000
@@ -32,7 +34,7 @@ entries together, are within these parts of the budget."""
 
 class _Answer(NamedTuple):
     text: str
-    source: int | None = None
+    sources: Sequence[int] = ()
 
 
 def _whole(value: Any) -> Any:
@@ -49,7 +51,15 @@ def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     # About a third of the budget, so that the page is not itself cut down to an excerpt.
     end = start + min(batch.state.recipe.budget or _PAGE_CHARS, _PAGE_CHARS)
     more = f"\n[{len(text) - end:,} more characters; go on from offset {end}]" * (len(text) > end)
-    return _Answer(text[start:end] + more or "(nothing)", seq)
+    return _Answer(text[start:end] + more or "(nothing)", [seq])
+
+
+def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    budget = batch.state.recipe.budget
+    query = text_of("query", arguments.get("query"))
+    hits = search(batch.journal, query, min(budget // 4, 1_000) if budget else 1_000, batch.state)
+    found = render(hits) or "Nothing matches among the messages that are no longer shown."
+    return _Answer(found, [hit.event for hit in hits])
 
 
 def _require_room(batch: Batch, text: str, replacing: str) -> None:
@@ -111,6 +121,12 @@ _TOOLS = {
         },
         ["handle"],
     ),
+    "memory_search": _Tool(
+        _search,
+        "Search the earlier messages that are no longer shown.",
+        {"query": _TEXT},
+        ["query"],
+    ),
     "memory_note": _Tool(
         _note,
         "Keep a decision or a lesson for the rest of the work. The same name replaces it.",
@@ -164,10 +180,10 @@ def run(journal: Journal, call: Call, only: Sequence[str] | None) -> Event | Non
             raise NotFound(f"the call {call.id!r} to {call.name} is not waiting for a result")
         failed = False
         try:
-            text, source = _TOOLS[call.name].run(batch, pending, as_object(pending.call.arguments))
+            text, sources = _TOOLS[call.name].run(batch, pending, as_object(pending.call.arguments))
         except (InvalidInput, NotFound, Conflict) as error:
-            text, source, failed = f"Error: {error}", None, True
+            text, sources, failed = f"Error: {error}", (), True
         message = answer(call.id, None, text, failed)
-        return [batch.add(ToolSaid(items=message.items, source=source))]
+        return [batch.add(ToolSaid(items=message.items, sources=list(sources)))]
 
     return Event(journal.write(build)[0])

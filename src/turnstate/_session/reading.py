@@ -69,8 +69,8 @@ def in_force(journal: Journal, seq: int) -> tuple[int, Message]:
         return in_force(journal, record.payload.event)
     if (status := standing.status(record)) not in (None, "corrected"):
         raise NotFound(f"event {seq} was {status}, and no longer counts")
-    if isinstance(record.payload, ToolSaid) and record.payload.source:
-        return in_force(journal, record.payload.source)
+    if isinstance(record.payload, ToolSaid) and record.payload.sources:
+        return in_force(journal, record.payload.sources[0])
     message = standing.message(record)
     if message is None:
         raise NotFound(f"event {seq} is of kind {record.payload.kind!r}, not a message")

@@ -32,11 +32,17 @@ def identify(journal: Journal, request: EventRef) -> Sent:
         if request._journal.name != journal.name:
             owner = request._journal.name
             raise InvalidInput(f"request {request.id} is from session {owner!r}, not this one")
-        return Sent(request.id, request._logged)
-    record = journal.fetch(number_of(request))
-    if not isinstance(record.payload, Requested):
-        raise NotFound(f"event {record.seq} is of kind {record.payload.kind!r}, not a request")
-    return Sent(record.seq, record.payload)
+        sent = Sent(request.id, request._logged)
+    else:
+        record = journal.fetch(number_of(request))
+        if not isinstance(record.payload, Requested):
+            raise NotFound(f"event {record.seq} is of kind {record.payload.kind!r}, not a request")
+        sent = Sent(record.seq, record.payload)
+    if sent.request.purpose != "reply":
+        raise InvalidInput(
+            f"request {sent.seq} was made by maintain, which logs its outcome itself"
+        )
+    return sent
 
 
 def failure(sent: Sent, error: Any) -> Failed:

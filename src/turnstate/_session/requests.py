@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
 from .._assembly import delta
+from .._assembly.aside import Prompt, assemble_aside
 from .._assembly.assemble import Ask, Assembled, assemble
 from .._assembly.report import Explanation, Report, explain, report
 from .._events.data import digest, loads, plain
@@ -13,6 +16,7 @@ from .._events.kinds import Record, Requested
 from .._formats import check_format, check_params, history_key
 from .._formats.tools import convert_tools
 from .._stores.log import Damaged
+from .context import Sources
 from .events import Event
 from .inputs import EventRef, Time, name_of, number_of
 from .journal import Batch, Journal
@@ -32,6 +36,8 @@ class Request:
         self._seq = record.seq if logged else None
         self.format: str = record.payload.format
         self.model: str = record.payload.model
+        self.purpose: str = record.payload.purpose
+        """It is "reply"; or for a request that `maintain` made, the name of its step."""
 
     @property
     def id(self) -> int:
@@ -119,7 +125,7 @@ def _payload(
 
 def preview(journal: Journal, wanted: Ask, now: float) -> Request:
     state = journal.current().state
-    made = assemble(state, wanted, now)
+    made = assemble(state, wanted, now, Sources(journal))
     record = Record(state.seq + 1, now, _payload(wanted, made, "", {}, None))
     return Request(journal, record, _cut_up(wanted, made), logged=False)
 
@@ -129,14 +135,14 @@ def request(
 ) -> Request:
     # Assembled ahead of the lock, because the caller's counter may be slow. A retry skips this:
     # it must return its first request even if no new one could be made.
-    seen = journal.current()
+    seen, context = journal.current(), Sources(journal)
     retry = key is not None and journal.log.keyed(seen.head.id, name_of("key", key))
-    early = None if retry else assemble(seen.state, wanted, now)
+    early = None if retry else assemble(seen.state, wanted, now, context)
     written: list[tuple[delta.Pieces, int]] = []
 
     def build(batch: Batch) -> list[Record]:
         fresh = early is not None and batch.start.head == seen.head
-        made = early if early and fresh else assemble(batch.start.state, wanted, now)
+        made = early if early and fresh else assemble(batch.start.state, wanted, now, context)
         for payload in made.before:
             batch.add(payload)
         pieces = _cut_up(wanted, made)
@@ -152,6 +158,15 @@ def request(
     pieces, depth = written[0]
     journal.base = record, delta.Base(record.seq, depth, pieces.lists)
     return Request(journal, record, pieces)
+
+
+def aside(batch: Batch, wanted: Ask, purpose: str, prompt: Prompt) -> Request:
+    """Logs a request of our own, which is no part of the conversation."""
+    made = assemble_aside(batch.state, wanted, prompt)
+    pieces = _cut_up(wanted, made)
+    lists, _ = delta.store(pieces, None, ())
+    payload = _payload(wanted, made, delta.fingerprint(pieces.data), lists, None)
+    return Request(batch.journal, batch.add(replace(payload, purpose=purpose)), pieces)
 
 
 def _base(batch: Batch) -> delta.Base | None:

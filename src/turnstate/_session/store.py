@@ -16,6 +16,7 @@ from .._events.recipe import Recipe, require_number
 from .._stores.log import Log
 from .._stores.sqlite import SQLite
 from .chat import Chat
+from .facts import FactList, own_session
 from .inputs import Time, moment, name_of
 from .journal import Journal
 from .verify import Problem, verify
@@ -70,6 +71,11 @@ class Store:
             SessionInfo(id=name, subject=about, events=n, created=_when(a), updated=_when(b))
             for name, about, n, a, b in rows
         ]
+
+    def facts(self, subject: str) -> FactList:
+        """What is known about a subject from all its sessions, to list, correct and remove."""
+        own = self._journal(own_session(name_of("subject", subject)))
+        return FactList(own, subject, self._journal)
 
     def verify(self) -> list[Problem]:
         """Reads every event and replays every request. A sound store gives an empty list."""

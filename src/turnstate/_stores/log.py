@@ -161,6 +161,21 @@ class Log:
         values = (session, key, intent, dumps(list(events)).decode())
         self._run("INSERT INTO write_keys VALUES (?, ?, ?, ?)", values)
 
+    def share(self, session: int, data: bytes) -> None:
+        self._run(
+            "INSERT INTO shares VALUES (?, ?) "
+            "ON CONFLICT (session) DO UPDATE SET payload = excluded.payload",
+            (session, data.decode()),
+        )
+
+    def shares(self, subject: str) -> list[tuple[str, str | None]]:
+        """Each of a subject's sessions, with what it shares; None if that is not cached."""
+        return self._run(
+            "SELECT name, payload FROM sessions LEFT JOIN shares ON session = id "
+            "WHERE subject = ? ORDER BY id",
+            (subject,),
+        )
+
     def sessions(self, subject: str | None) -> list[tuple[str, str | None, int, int, int]]:
         """The name, subject, length and first and last write of each session, oldest first."""
         where, values = ("", ()) if subject is None else ("WHERE subject = ?", (subject,))

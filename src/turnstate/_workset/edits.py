@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from .._events.kinds import Corrected, Excluded, Note, Record, Struck
 from .._formats import answer, read
 from .._formats.parts import Message
-from . import work
+from . import facts, summary, work
 from .delimit import handle
-from .digest import page
 from .messages import close_calls, open_calls, take_out
+from .notes import revise_notes
 from .state import HEAD, State
 from .steps import Entry, shared_strings
-from .strikes import strike, strike_text
+from .strikes import echoes, strike, strike_text
 
 _CORRECTED_CHARS = 500
 REMOVED = "[This result was removed.]"
@@ -39,7 +39,9 @@ def excluded(state: State, record: Record, event: Excluded) -> None:
 def corrected(state: State, record: Record, event: Corrected) -> None:
     state.leave(event.event, event.event, "corrected", record.seq)
     message = read(event.format, event.role, event.items)
-    _void_copies(state, lambda seq: seq == event.event, record.seq)
+    _drop_copies(state, lambda seq: seq == event.event, record.seq)
+    summary.forget(state, lambda line: event.event in line.cites, record.seq)
+    facts.forget(state, lambda f: f.event == event.event and (f.quote or "") not in message.text)
     heading = f"{handle(event.event)} {event.role}, as corrected:"
     done: set[int] = set()
 
@@ -84,7 +86,11 @@ def _signature(message: Message) -> list[tuple[str | None, str]]:
 
 
 def struck(state: State, record: Record, event: Struck) -> None:
-    _void_copies(state, lambda seq: seq == event.event, record.seq)
+    _drop_copies(state, lambda seq: seq == event.event, record.seq)
+    summary.forget(
+        state, lambda line: event.event in line.cites and echoes(line.text, event.quote), record.seq
+    )
+    facts.forget(state, lambda f: f.event == event.event and echoes(f.text or "", event.quote))
 
     def revise(note: Note) -> Note | None:
         text = strike_text(note.text, [event.quote])
@@ -104,7 +110,9 @@ def struck(state: State, record: Record, event: Struck) -> None:
 
 def forget(state: State, gone: Callable[[int], bool], by: int, *, lessons: bool = True) -> None:
     """Takes out all that was derived from some events."""
-    _void_copies(state, gone, by)
+    _drop_copies(state, gone, by)
+    summary.forget(state, lambda line: any(map(gone, line.cites)), by)
+    facts.forget(state, lambda fact: fact.event is not None and gone(fact.event))
     revise_notes(state, lambda note: None if gone(note.event) or gone(note.step) else note)
     work.unsource(state, lambda statement: gone(statement.event), by, lessons=lessons)
 
@@ -118,21 +126,11 @@ def void(state: State, index: int, old: Entry) -> None:
     state.put(index, old, Entry(turn=turn, original=message, shared={}, void=True))
 
 
-def _void_copies(state: State, gone: Callable[[int], bool], by: int) -> None:
+def _drop_copies(state: State, gone: Callable[[int], bool], by: int) -> None:
+    copies = [i for i in state.work.values() if i.sort == "found" and any(map(gone, i.sources))]
+    work.drop(state, copies, "source_left", by)
     for index, step in enumerate(state.steps):
         for result in step.results:
-            if result.source and gone(result.source) and not result.void:
+            if any(map(gone, result.sources)):
                 state.leave(result.seq, result.seq, "source_left", by)
                 void(state, index, result)
-
-
-def revise_notes(state: State, revise: Callable[[Note], Note | None]) -> None:
-    pages = []
-    for old in state.pages:
-        notes = tuple(filter(None, map(revise, old.notes)))
-        if notes == old.notes:
-            pages.append(old)
-            continue
-        state.touch(old.position)
-        pages += [page(old.position, notes, old.by)] if notes else []
-    state.pages = pages

@@ -8,7 +8,7 @@ from .._events.kinds import Record
 from .._events.recipe import recipe_from
 from .._formats import read
 from .._formats.parts import Turn
-from . import edits, messages, plans, rebuilds, threads, work
+from . import edits, facts, messages, plans, rebuilds, summary, threads, work
 from .gauge import Gauge
 from .state import HEAD, Asked, Block, State
 from .steps import Entry, shared_strings
@@ -17,7 +17,11 @@ from .steps import Entry, shared_strings
 def apply(state: State, record: Record) -> None:
     """Changes `state` in place. The events that a rewind undid must never have been applied."""
     state.seq = record.seq
-    _RULES[type(record.payload)](state, record, record.payload)
+    event = record.payload
+    if isinstance(event, kinds.Derived) and event.request:
+        state.read[event.purpose] = max(event.through, state.read.get(event.purpose, 0))
+        state.setbacks.pop(event.purpose, None)
+    _RULES[type(event)](state, record, event)
 
 
 def _configured(state: State, record: Record, event: kinds.Configured) -> None:
@@ -26,6 +30,7 @@ def _configured(state: State, record: Record, event: kinds.Configured) -> None:
     state.configured = record.seq
     # A new recipe is also the way out when what was learned leaves no room for a request.
     state.gauges = {}
+    summary.refresh(state, record.seq)
 
 
 def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
@@ -44,6 +49,8 @@ def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
 
 
 def _requested(state: State, record: Record, event: kinds.Requested) -> None:
+    if event.purpose != "reply":
+        return
     state.retool(event.format, event.head)
     state.asked = Asked(record.seq, record.at, event, state.settled)
     state.edited = None
@@ -59,8 +66,12 @@ def _rewound(state: State, record: Record, event: kinds.Rewound) -> None:
     state.leave(event.before, record.seq - 1, "rewound", record.seq)
 
 
-def _forked(state: State, record: Record, event: kinds.Forked) -> None:
-    """A fork carries on from its parent's state as it is."""
+def _setback(state: State, record: Record, event: kinds.Setback) -> None:
+    state.setbacks[event.purpose] = (state.setbacks.get(event.purpose, (0, 0))[0] + 1, record.seq)
+
+
+def _unchanged(state: State, record: Record, event: kinds.Payload) -> None:
+    """For events that are only a record."""
 
 
 _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
@@ -85,5 +96,10 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Approved: plans.approved,
     kinds.Completed: plans.completed,
     kinds.Rewound: _rewound,
-    kinds.Forked: _forked,
+    kinds.Forked: _unchanged,
+    kinds.Answered: _unchanged,
+    kinds.Setback: _setback,
+    kinds.Provided: work.provided,
+    kinds.Summarised: summary.summarised,
+    kinds.FactsFound: facts.found,
 }

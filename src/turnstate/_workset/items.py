@@ -9,7 +9,18 @@ from msgspec import Struct
 from .delimit import delimited, written
 from .steps import Entry
 
-_VOLATILE = ("todo", "artifact", "draft", "progress")
+_VOLATILE = ("todo", "artifact", "draft", "progress", "found", "retrieved")
+_TAGS = {
+    "artifact": ("artifact", "in force now"),
+    "summary": ("summary", "checked notes on the earlier conversation"),
+    "fact": ("facts", "what the user has said about themselves"),
+    "found": ("found", "earlier messages that may bear on the next one"),
+    "retrieved": ("retrieved", "looked up for this turn"),
+}
+_WHOLE = ("artifact", "summary", "found", "retrieved")
+"""These are not indented, so only tags of their own show where each ends."""
+OPTIONAL = ("summary", "fact", "found")
+"""A request can do without these, if it must."""
 _LABELS = {
     "constraint": "Constraint",
     "decision": "Decision",
@@ -33,6 +44,10 @@ class Item(Struct, frozen=True, kw_only=True):
     seq: int
     position: int
     statements: tuple[Statement, ...] = ()
+    sources: tuple[int, ...] = ()
+    """Events that it repeats, all of which must still stand."""
+    also: tuple[int, ...] = ()
+    """Other events whose content it shows."""
     former: tuple[str, ...] = ()
     """Its last few values, for `check` to look for."""
 
@@ -49,6 +64,8 @@ class Item(Struct, frozen=True, kw_only=True):
     def line(self) -> str:
         if self.sort == "artifact":
             return f"Artifact {self.name}, latest version{self._reason}:\n{self.text}"
+        if self.sort in _WHOLE:
+            return self.text
         label = "Task: " if self.sort == "task" else ""
         if self.sort in _LABELS:
             label = f"{_LABELS[self.sort]} {self.name}: "
@@ -75,6 +92,7 @@ class Group(NamedTuple):
 
     position: int
     volatile: bool
+    layer: str
     entry: Entry
 
 
@@ -84,16 +102,23 @@ class Shown(Struct, frozen=True):
 
 
 def show(items: Iterable[Item]) -> Shown:
-    ordered = sorted(items, key=lambda item: (item.position, item.volatile, item.seq))
+    ordered = sorted(items, key=lambda item: (_place(item), item.seq))
     rules = [item.line for item in sorted(ordered, key=lambda item: item.name) if item.is_rule]
     groups = []
-    for (position, volatile, alone), some in groupby((i for i in ordered if not i.is_rule), _place):
+    for (position, volatile, _, tag), some in groupby(
+        (i for i in ordered if not i.is_rule), _place
+    ):
         text = "\n".join(item.line for item in some)
-        entry = delimited("artifact" if alone else "working-set", "in force now", text)
-        groups.append(Group(position, volatile, entry))
+        entry = delimited(*tag, text)
+        groups.append(Group(position, volatile, _layer(tag[0], volatile), entry))
     return Shown(written("system", "\n".join(rules)) if rules else None, tuple(groups))
 
 
-def _place(item: Item) -> tuple[int, bool, int]:
-    # An artifact is not indented, so only tags of its own show where it ends.
-    return item.position, item.volatile, item.seq if item.sort == "artifact" else 0
+def _layer(tag: str, volatile: bool) -> str:
+    own = {"summary": "summary", "facts": "facts", "found": "search"}
+    return own.get(tag, "tail" if volatile else "carried")
+
+
+def _place(item: Item) -> tuple[int, bool, int, tuple[str, str]]:
+    tag = _TAGS.get(item.sort, ("working-set", "in force now"))
+    return item.position, item.volatile, item.seq if item.sort in _WHOLE else 0, tag

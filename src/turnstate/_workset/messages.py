@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from .._events.kinds import AssistantSaid, Record, Said, ToolSaid
 from .._formats import read
 from .._formats.parts import Call, Opaque, Reasoning, Result, Text, Turn
+from . import work
 from .gauge import Gauge
 from .state import HEAD, State
 from .steps import Entry, OpenCall, Step, is_output, made_up_id, shared_strings
@@ -48,6 +49,7 @@ def user(state: State, record: Record, event: Said) -> None:
         if state.fading:
             state.remove([step for step in state.steps if step.seq == state.fading])
         state.fading = None
+        work.end_turn(state, record.seq)
         state.steps.append(Step(record.seq, "user", (entry,)))
 
 
@@ -116,7 +118,7 @@ def call_for(state: State, call_id: str | None, name: str | None = None) -> Open
 
 
 def tool(state: State, record: Record, event: ToolSaid) -> None:
-    entry = _entry(record, event, source=event.source)
+    entry = _entry(record, event, sources=event.sources)
     result: Result = entry.message.result
     if event.repair:
         call = state.open.get(result.call_id or "")

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 from .._events.kinds import Rebuilt, Record, Stub
 from .._events.ranges import ranges, within
 from .._formats import with_arguments, with_text, without_reasoning
-from . import work
+from . import summary, work
 from .digest import paginate
+from .items import OPTIONAL
 from .state import State
 from .steps import Entry, shared_strings
 
@@ -24,6 +25,12 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
     state.pages.sort(key=lambda page: page.position)
     if leaving:
         work.gather(state, min(leaving[0].seq, event.since or leaving[0].seq), leaving[-1].seq)
+    state.cut = max([state.cut, *(last for _, last in event.dropped)])
+    if event.shed:
+        shed = [item for item in state.work.values() if item.sort in OPTIONAL]
+        work.drop(state, shed, "no_room", record.seq)
+    else:
+        summary.refresh(state, record.seq)
     shared = shared_strings(record)
     for stub in event.stubs:
         if found := state.find(stub.event):

@@ -38,6 +38,7 @@ class Standing:
         self.corrections: dict[int, Record] = {}
         self.strikes: dict[int, tuple[str, ...]] = {}
         self._abandoned: tuple[Range, ...] = ()
+        self.concluded: tuple[Range, ...] = ()
         self._note(self.live(amendments))
 
     def then(self, amendments: Sequence[Record]) -> "Standing":
@@ -64,6 +65,8 @@ class Standing:
                     self.strikes[event.event] = (*self.strikes.get(event.event, ()), event.quote)
                 case ThreadClosed(outcome="abandoned"):
                     self._abandoned += ((event.opened, event.last),)
+                case ThreadClosed():
+                    self.concluded += ((event.opened, event.last),)
 
     def is_rewound(self, seq: int) -> bool:
         index = bisect_right(self._rewound, seq, key=lambda run: run[0])

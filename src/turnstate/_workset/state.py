@@ -7,7 +7,7 @@ from copy import copy
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from .._events.kinds import Requested, Span
+from .._events.kinds import FactValue, Line, Requested, Span
 from .._events.recipe import Recipe
 from .digest import Page
 from .gauge import Gauge
@@ -23,6 +23,9 @@ _CONTAINERS = (
     "steps",
     "pages",
     "work",
+    "facts",
+    "read",
+    "setbacks",
     "threads",
     "open",
     "ids",
@@ -48,6 +51,18 @@ class Asked(Struct, frozen=True):
     settled: int
 
 
+class HeldLine(Struct, frozen=True):
+    event: int
+    index: int
+    line: Line
+
+
+class HeldFact(Struct, frozen=True):
+    event: int
+    by: str
+    value: FactValue
+
+
 class State(Struct, kw_only=True):
     """Values inside the containers are never changed, so `clone` need not look into them."""
 
@@ -64,6 +79,15 @@ class State(Struct, kw_only=True):
     work: dict[str, Item] = {}
     shown: Shown = Shown()
     """The working set as messages."""
+    lines: tuple[HeldLine, ...] = ()
+    """The summary, oldest first."""
+    facts: dict[str, HeldFact] = {}
+    read: dict[str, int] = {}
+    """How far each model-backed step has read."""
+    setbacks: dict[str, tuple[int, int]] = {}
+    """For each such step, its failures in a row, and the event of the last."""
+    cut: int = 0
+    """The last event that a rebuild took out."""
     plan: Plan | None = None
     draft: int = 0
     """The revision of the latest plan to be proposed."""

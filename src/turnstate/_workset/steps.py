@@ -1,6 +1,7 @@
 """The conversation as steps: the units that stay in a request or leave it whole."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -40,8 +41,8 @@ class Entry(Struct, kw_only=True):
     """Why it is not whole, and the event that decided so."""
     struck: tuple[Message, tuple[str, ...]] | None = None
     """The message before any words were struck from it, and those words."""
-    source: int | None = None
-    """The event whose content it repeats."""
+    sources: Sequence[int] = ()
+    """The events whose content it repeats."""
     void: bool = False
     """It was excluded, and only holds the place of a result."""
     memo: Any = None

@@ -18,8 +18,11 @@ def texts_of(message: Message) -> list[str]:
 
 
 def locate(message: Message, quote: str) -> str | None:
-    """The quote as the message spells it, whatever its case and spacing."""
-    texts = texts_of(message)
+    return locate_in(texts_of(message), quote)
+
+
+def locate_in(texts: Sequence[str], quote: str) -> str | None:
+    """The quote as the texts spell it, whatever its case and spacing."""
     if not quote.strip():
         return None
     if any(quote in text for text in texts):
@@ -69,3 +72,9 @@ def strike(message: Message, quotes: Sequence[str]) -> Message:
         if (new := map_strings(old, change)) != old:
             message = with_arguments(message, index, as_text(new))
     return message
+
+
+def echoes(text: str, quote: str) -> bool:
+    """Whether a paraphrase may repeat struck words: it has a long one, or a number."""
+    words = re.findall(r"\w{4,}|\d+", quote.lower()) or [quote.lower()]
+    return any(word in text.lower() for word in words)

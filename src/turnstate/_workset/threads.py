@@ -1,8 +1,9 @@
 """Folding threads: stretches of work that leave the request when they end."""
 
 from .._events.kinds import Record, ThreadClosed, ThreadOpened
-from . import work
-from .edits import forget, revise_notes, void
+from . import summary, work
+from .edits import forget, void
+from .notes import revise_notes
 from .state import State
 
 
@@ -28,6 +29,7 @@ def closed(state: State, record: Record, event: ThreadClosed) -> None:
             state.leave(late, late, event.outcome, record.seq)
     if event.outcome == "concluded":
         revise_notes(state, lambda note: None if inside(note.step) else note)
+        summary.forget(state, lambda line: all(map(inside, line.cites)), record.seq)
     else:
         for index, step in enumerate(state.steps):  # Calls that were made before it was opened.
             for result in (result for result in step.results if inside(result.seq)):

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from .._events.kinds import Cleared, Noted, Record
+from .._events.kinds import Cleared, Noted, Provided, Record
 from .items import Item, Statement, show
 from .state import HEAD, State
 
 _FORMER = 4
+_PASSING = ("found", "retrieved")
 
 
 def noted(state: State, record: Record, event: Noted) -> None:
@@ -46,6 +47,34 @@ def _claim(state: State, name: str) -> None:
         state.ever_set |= {("work", name)}
 
 
+def provided(state: State, record: Record, event: Provided) -> None:
+    name = f"\0{event.sort} {event.name}"
+    if event.text is None:
+        drop(state, [state.work[name]] if name in state.work else [], "removed", record.seq)
+        state.leave(record.seq, record.seq, "empty")
+        return
+    text = event.text
+    if event.sort == "retrieved" and event.origin:
+        text = f"Source: {' '.join(event.origin.splitlines())}\n{text}"
+    position, sources = state.next_position(), tuple(event.sources)
+    put(
+        state,
+        Item(
+            name=name,
+            sort=event.sort,
+            text=text,
+            seq=record.seq,
+            position=position,
+            sources=sources,
+        ),
+    )
+
+
+def end_turn(state: State, by: int) -> None:
+    """What was provided for one turn leaves when the next begins."""
+    drop(state, [item for item in state.work.values() if item.sort in _PASSING], "passed", by)
+
+
 def put(state: State, item: Item) -> None:
     if old := state.work.get(item.name):
         drop(state, [old], "replaced", item.seq)
@@ -65,7 +94,8 @@ def cleared(state: State, record: Record, event: Cleared) -> None:
 def drop(state: State, items: Sequence[Item], reason: str, by: int) -> None:
     for item in items:
         del state.work[item.name]
-        state.leave(item.seq, item.seq, reason, by)
+        if item.sort != "summary":  # Its events come and go with their lines.
+            state.leave(item.seq, item.seq, reason, by)
         if item.is_rule:
             state.touch(HEAD)
         elif not state.asked or item.position <= state.asked.seq:

@@ -11,6 +11,7 @@ from ..._workset.digest import Page, paginate
 from ..._workset.rebuilds import stubbed
 from ..._workset.state import State
 from ..._workset.steps import Entry, Step
+from ..._workset.summary import SPOKEN, covered
 from ..excerpt import compact, shrink
 from ..meter import Meter
 from .choose import Chooser, latest_results
@@ -67,6 +68,15 @@ def plan(state: State, meter: Meter, room: int, rules: Sequence[Rule], kept: flo
     """`room` is what the steps and the digest may take together. The new notes come to at most
     `kept` of the tokens that leave."""
     return _Planner(state, meter, room, rules).plan(kept)
+
+
+def summarised_only(state: State) -> Plan:
+    """With no budget, only the steps that the summary covers may leave."""
+    steps, through = state.steps, covered(state)
+    kept = {step.seq for step in steps[-(state.recipe.recent or RECENT) :]}
+    kept |= {s.seq for s in steps if s.role == "system" or s.entries[-1].seq > through}
+    kept |= {live.seq} if (live := live_request(steps)) else set()
+    return Plan(_runs(steps, kept), [], [], None, 0)
 
 
 class _Planner:
@@ -126,7 +136,11 @@ class _Planner:
             if step.role == "system":
                 self._keep(step, min(spare, 0.9))
         opening = next((step for step in self.steps if step.role == "user"), None)
-        if opening and self.meter.step(opening) < 0.4 * self.room:
+        if (
+            opening
+            and opening.seq > covered(self.state)
+            and self.meter.step(opening) < 0.4 * self.room
+        ):
             self._keep(opening, 0.8)
 
     def _keep_the_newest(self) -> None:
@@ -140,6 +154,8 @@ class _Planner:
             window += self.meter.step(step)
             if age < (recent or RECENT):
                 stays = self._keep(step, 0.9 if recent else _FILL - reserved)
+            elif step.seq <= covered(self.state):
+                return
             else:
                 cheap = not step.results and window <= _DIALOGUE * self.room
                 stays = cheap and self._keep(step, _FILL - reserved)
@@ -197,7 +213,13 @@ class _Planner:
         held = [s for page in old[:frozen] for s in page]
         held += [s for s in read if s.step in self.kept and s.event not in shortened]
         leaving = [s for page in old[frozen:] for s in page]
-        leaving += [s for s in read if s.step not in self.kept]
+        # What was said needs no note where the summary covers it.
+        through = covered(self.state)
+        leaving += [
+            s
+            for s in read
+            if s.step not in self.kept and (s.event > through or s.sort not in SPOKEN)
+        ]
         leaving.sort(key=lambda source: source.step)
 
         have, allowance = self._tokens(self.pages[:frozen]), self._allowance()

@@ -149,7 +149,7 @@ def call_source(source: Source, arguments: Mapping[str, Any]) -> Source:
 def _result(
     step: Step, entry: Entry, subject: str | None, stubs: Mapping[int, str]
 ) -> Iterator[Source]:
-    if entry.void or entry.source:
+    if entry.void or entry.sources:
         return
     text, seq = entry.original.text, entry.seq
     value = parse(text) if text[:1] in ("{", "[") and len(text) < 10 * _MOST_CHARS else None

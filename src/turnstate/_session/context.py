@@ -1,0 +1,88 @@
+"""What a request draws from outside its session's state: facts, search hits, retrieved items."""
+
+from collections.abc import Callable
+
+from .._assembly.meter import Meter
+from .._events.data import digest, dumps
+from .._events.errors import InvalidInput
+from .._events.kinds import Payload, Provided, Record
+from .._events.recipe import chosen, require_number
+from .._workset.state import State
+from .facts import facts_in_force
+from .inputs import optional_text, text_of
+from .journal import Batch, Journal
+from .search import Hit, find, render
+
+
+class Sources:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def updates(self, state: State, meter: Meter) -> list[Payload]:
+        """The facts to show, newest first up to their room, as changes to those that are shown."""
+        settings, budget = chosen(state.recipe.facts), state.recipe.budget
+        shown = {i.name.partition(" ")[2]: i.text for i in state.work.values() if i.sort == "fact"}
+        wanted: dict[str, Provided] = {}
+        if settings:
+            room = min(settings.tokens, budget // 5 if budget else settings.tokens)
+            for fact in reversed(facts_in_force(self._journal, state)):
+                text = f"{fact.name}: {fact.text}"
+                if (room := room - meter.text(text) - 1) < 0:
+                    break
+                own = fact.session == self._journal.name
+                wanted[fact.name] = Provided(
+                    name=fact.name,
+                    sort="fact",
+                    text=text,
+                    sources=[fact.event] if own and fact.event else [],
+                    origin=None if own else fact.session,
+                )
+        return [
+            *(Provided(name=name, sort="fact") for name in shown if name not in wanted),
+            *(new for new in reversed(wanted.values()) if shown.get(new.name) != new.text),
+        ]
+
+    def wanted(self, state: State) -> int:
+        """A search is made once for each message of the user's, so that hits keep their place."""
+        settings, last = chosen(state.recipe.search), state.steps[-1] if state.steps else None
+        if settings is None or last is None or last.role != "user":
+            return 0
+        if any(item.sort == "found" for item in state.work.values()):
+            return 0
+        return settings.tokens
+
+    def find(self, state: State, meter: Meter, tokens: int) -> Payload | None:
+        if tokens <= 0 or not (state.cut or state.gone):
+            return None
+        query = state.steps[-1].said[0].message.text
+        hits = find(self._journal, query, tokens=tokens, count=meter.text, skip=_holds(state))
+        sources = [hit.event for hit in hits]
+        return Provided(name="", sort="found", text=render(hits), sources=sources) if hits else None
+
+
+def _holds(state: State) -> Callable[[int], bool]:
+    """Whether the request has an event's words already."""
+    held = {entry.seq for step in state.steps for entry in step.entries}
+    notes = (note for page in state.pages for note in page.notes)
+    held |= {note.event for note in notes if note.sort != "call" and "…" not in note.text}
+    held |= {seq for item in state.work.values() if item.sort == "found" for seq in item.sources}
+    return held.__contains__
+
+
+def search(journal: Journal, query: str, tokens: int, beyond: State | None = None) -> list[Hit]:
+    require_number("tokens", tokens, least=1, whole=True)
+    count = Meter(journal.code.count, "", "").text
+    skip = _holds(beyond) if beyond else lambda seq: False
+    return find(journal, query, tokens=tokens, count=count, skip=skip)
+
+
+def retrieved(text: str, cite: str | None) -> Provided:
+    if not text_of("the retrieved text", text).strip():
+        raise InvalidInput("the retrieved text is empty")
+    cite = optional_text("cite", cite)
+    return Provided(name=digest(dumps([text, cite])), sort="retrieved", text=text, origin=cite)
+
+
+def provide(batch: Batch, new: Provided) -> Record:
+    old = batch.state.work.get(f"\0{new.sort} {new.name}")
+    return batch.journal.fetch(old.seq) if old else batch.add(new)

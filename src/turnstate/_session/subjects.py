@@ -1,0 +1,19 @@
+"""Reading what a subject's other sessions share."""
+
+import msgspec
+
+from .._events.data import loads
+from .._workset.shares import Shares, shares
+from .journal import Journal
+
+
+def subject_shares(journal: Journal, subject: str) -> list[tuple[str, Shares]]:
+    found = []
+    for name, cached in journal.log.shares(subject):
+        if name == journal.name:
+            continue
+        if cached is None:
+            found.append((name, shares(Journal(journal.log, name, journal.clock).current().state)))
+        elif cached != "{}":
+            found.append((name, msgspec.convert(loads(cached), Shares)))
+    return found

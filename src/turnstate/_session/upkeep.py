@@ -1,0 +1,143 @@
+"""`chat.maintain`: running the model-backed steps that are due.
+
+The steps are a generator that yields requests and is sent what came of them, so the same code
+serves any way of calling a model. No lock is held while a model works.
+"""
+
+import inspect
+from collections.abc import Callable, Generator, Mapping
+from typing import Any
+
+from .._events.data import plain
+from .._events.errors import InvalidInput
+from .._events.kinds import Answered, Record, Setback
+from .._formats.parts import Outcome
+from .._formats.replies import decode, describe
+from .._workset.state import State
+from . import requests
+from .events import Event
+from .extraction import facts_job
+from .jobs import Job, Unusable, Write, reread
+from .journal import Batch, Journal
+from .requests import Request
+from .summaries import condense_job, summary_job
+
+Steps = Generator[Request, Any, list[Event]]
+
+_JOBS: list[tuple[str, Callable[[Journal, State], Job | None]]] = [
+    ("facts", facts_job),
+    ("summary", summary_job),
+    ("summary", condense_job),
+]
+_MOST_CALLS = 25
+"""For each kind of step in one call. A long backlog is finished by later ones."""
+_FIRST_WAIT, _LONGEST_WAIT = 12, 400
+
+
+class Raised:
+    """What the caller's function raised, on its way back into the steps."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+def drive(steps: Steps, call: Callable[[Request], Any]) -> list[Event]:
+    if not callable(call):
+        raise InvalidInput("maintain takes a function from a request to the provider's response")
+    answer: Any = None
+    while True:
+        try:
+            request = steps.send(answer)
+        except StopIteration as stop:
+            ended: list[Event] = stop.value
+            return ended
+        try:
+            answer = call(request)
+        except Exception as error:
+            answer = Raised(error)
+        if inspect.iscoroutine(answer):
+            answer.close()
+            raise InvalidInput("maintain was given an async function, and cannot await it")
+
+
+def steps(
+    journal: Journal, format: str | None, model: str | None, params: Mapping[str, Any] | None
+) -> Steps:
+    asked = journal.current().state.asked
+    format = format or (asked.payload.format if asked else "openai-chat")
+    model = model or (asked.payload.model if asked else "default")
+    wanted = requests.ask(journal, format, model, None, params, False)
+    ended = []
+    for purpose, make in _JOBS:
+        for _ in range(_MOST_CALLS):
+            state = journal.current().state
+            job = None if _is_waiting(state, purpose) else make(journal, state)
+            if job is None:
+                break
+            made: list[Request] = []
+
+            def ask(batch: Batch, job: Job = job, made: list[Request] = made) -> list[Record]:
+                if _still_holds(batch, job):
+                    made.append(requests.aside(batch, wanted, job.purpose, job.prompt))
+                return []
+
+            journal.write(ask)
+            if made:
+                ended.append(Event(_finish(journal, job, made[0], (yield made[0]), state)))
+    return ended
+
+
+def _is_waiting(state: State, purpose: str) -> bool:
+    """After a failure a step waits for a number of events, which doubles each time."""
+    failures, last = state.setbacks.get(purpose, (0, 0))
+    wait: int = min(_FIRST_WAIT * 2 ** min(failures - 1, 16), _LONGEST_WAIT) if failures else 0
+    return state.seq - last < wait
+
+
+def _still_holds(batch: Batch, job: Job) -> bool:
+    return reread(batch.journal, (item.seq for item in job.evidence)) == job.evidence
+
+
+def _finish(journal: Journal, job: Job, request: Request, answer: Any, seen: State) -> Record:
+    outcome: Outcome | None = None
+    write: Write | str
+    try:
+        if isinstance(answer, Raised):
+            raise Unusable(describe(answer.error))
+        outcome = decode(request.format, plain(answer, "the response"))
+        write = job.digest(_text(outcome))
+    except (Unusable, InvalidInput) as problem:
+        write = str(problem)
+
+    def build(batch: Batch) -> list[Record]:
+        if outcome:
+            items, usage, finish = outcome.message.items, outcome.usage, outcome.finish
+            batch.add(
+                Answered(
+                    request=request.id,
+                    format=request.format,
+                    items=items,
+                    usage=usage,
+                    finish=finish,
+                )
+            )
+        overtaken = batch.state.read.get(job.purpose) != seen.read.get(job.purpose)
+        if overtaken or not _still_holds(batch, job):
+            # Nobody is at fault, so the step itself does not have to wait.
+            why = "another worker got there first" if overtaken else "its messages have changed"
+            return [batch.add(Setback(purpose="discarded", request=request.id, why=why))]
+        if isinstance(write, str):
+            return [batch.add(Setback(purpose=job.purpose, request=request.id, why=write))]
+        return [write(batch, request.id)]
+
+    return journal.write(build)[0]
+
+
+def _text(outcome: Outcome) -> str:
+    if outcome.error is not None:
+        raise Unusable(describe(outcome.error))
+    if outcome.interrupted:
+        raise Unusable("the answer was cut off")
+    if not outcome.message.text.strip():
+        raise Unusable("the answer was empty")
+    return outcome.message.text
