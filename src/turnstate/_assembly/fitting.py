@@ -49,9 +49,9 @@ class Fitting:
             "the provider refused a request as too long": self.gauge.ceiling,
             "the instructions' share fell below its floor": floor or None,
         }
-        self.limit, self._why = min(
-            ((n, why) for why, n in limits.items() if n is not None), default=(None, "")
-        )
+        bounds = sorted((n, why) for why, n in limits.items() if n is not None)
+        self.limit: int | None = bounds[0][0] if bounds else None
+        self._why = bounds[0][1] if bounds else ""
         self._pinned = sum(meter.entry(group.entry) for group in state.shown.groups)
         self._size = meter.steps(state.steps) + sum(meter.entry(p.entry) for p in state.pages)
 

@@ -62,7 +62,7 @@ def take(
     evidence: Iterable[Evidence], tokens: int, count: Callable[[str], int]
 ) -> tuple[list[Evidence], int]:
     """The first messages that come to `tokens`, and at least one; with their size."""
-    taken, size = [], 0
+    taken, size = list[Evidence](), 0
     for item in evidence:
         cost = count(item.text) + 6
         if taken and size + cost > tokens:
