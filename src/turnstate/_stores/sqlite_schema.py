@@ -78,11 +78,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             vector BLOB NOT NULL,
             PRIMARY KEY (session, place, model)
         )""",
-        # A cache of what each session holds for its subject's other sessions.
-        """CREATE TABLE shares (
-            session INTEGER PRIMARY KEY,
-            payload TEXT NOT NULL
-        )""",
         # Has a row only inside a transaction that is erasing from that session.
         "CREATE TABLE erasing (session INTEGER PRIMARY KEY)",
         """CREATE TRIGGER events_are_never_updated BEFORE UPDATE ON events
