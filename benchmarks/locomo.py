@@ -81,7 +81,9 @@ def bm25(turns):
 
     def ask(question):
         words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
-        return filled(turns, (n for (n,) in db.execute("SELECT rowid FROM t(?) ORDER BY rank", [words])))
+        return filled(
+            turns, (n for (n,) in db.execute("SELECT rowid FROM t(?) ORDER BY rank", [words]))
+        )
 
     return ask
 

@@ -12,6 +12,7 @@ from .export import export
 from .import_ import import_
 from .log import log
 from .output import printable
+from .search import search
 from .sessions import sessions
 from .show import show
 from .verify import verify
@@ -39,5 +40,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (compare, import_, export, sessions, log, show, verify):
+for command in (compare, import_, export, sessions, log, search, show, verify):
     main.add_command(command)

@@ -1,47 +1,53 @@
 """Which messages bear on a query, best first. Every store is ranked by this one code.
 
 A message is known by its place: its number among the session's messages, so that places next to
-each other are neighbours. The weights were tuned with benchmarks/locomo.py.
+each other are neighbours. A score is a sum of evidence in log-odds. The weights are rounded from
+a fit to three of the conversations of benchmarks/locomo.py, which reports the others apart.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from heapq import nlargest
 from typing import NamedTuple, Protocol
 
-from .terms import periods, terms
+from .cues import ASKS, DATED, PERSONAL, SPECIFIC, asks_when, periods
+from .terms import speaker_term, terms
 
 _MOST_TERMS = 200
 _MOST_POSTINGS = 4_000
 """Read for one query, rarest terms first. What is left out says little about a message."""
+_REACH = 4
+"""How far from one of the best matches a message is still looked at."""
 
-W = dict(
-    rare=1.0,
-    date=0.7,
-    meaning=0.5,
-    floor=1.0,
-    back=0.3,
-    fb=0.25,
-    fbn=12,
-    fbd=5,
-    a1=0.35,
-    ask=0.3,
-    b1=0.25,
-    a2=0.25,
-    b2=0.2,
-    a3=0.1,
-    b3=0.1,
-    speaker=2.5,
-    length=0.0,
-    day=0.2,
-    opens=1.3,
-    asks=0.9,
-    power=1.0,
-    norm=0.1,
-    base=0.02,
-    told=1.2,
-)
+
+class _Spread(NamedTuple):
+    """What a match is worth to the messages around it."""
+
+    own: float
+    answer: float
+    """To the next message, if the match is a question: an answer seldom repeats its words."""
+    resumed: float
+    """To the next but one, where the same speaker goes on."""
+    lead: float
+    """To the one before."""
+    sitting: float
+    """To the whole sitting, of which it is the best."""
+
+
+_WORDS_ALONE = _Spread(own=2.7, answer=1.7, resumed=0.8, lead=0, sitting=2.1)
+_WORDS = _Spread(own=1.5, answer=0.9, resumed=0, lead=0, sitting=1.4)
+_MEANING = _Spread(own=1.3, answer=0.5, resumed=0.4, lead=0.15, sitting=1.2)
+_COVER = 1.8
+"""For having all of the query's words within two messages."""
+_DATE = 0.8
+_SPEAKER = 2.3
+_OPENING = 1.0
+"""News is told at the start of a sitting."""
+_CUES = {ASKS: -0.4, PERSONAL: 0.35, SPECIFIC: 0.8, DATED: 0.3}
+_WHEN = 1.2
+_SIZE = 0.7
+"""A long message has to be likelier than a short one, since it takes the room of several."""
 
 
 class Entry(NamedTuple):
@@ -49,13 +55,14 @@ class Entry(NamedTuple):
 
     place: int
     seq: int
-    day: int
+    at: int
+    sitting: int
+    """The place of the first message since a long pause."""
     speaker: str
     """The terms of the speaker's name, with spaces between."""
     size: int
     """In characters; 0 for a message that no longer counts."""
-    asks: bool
-    """It has a question in it, so the next message may be an answer."""
+    cues: int
 
 
 class Index(Protocol):
@@ -71,144 +78,179 @@ class Index(Protocol):
 
     def entries(self, places: Collection[int]) -> list[Entry]: ...
 
-    def terms_at(self, place: int) -> list[str]: ...
+
+class Query:
+    """A query as one session's index sees it."""
+
+    def __init__(self, index: Index, text: str) -> None:
+        asked = terms(text)
+        if len(asked) > _MOST_TERMS:  # The point of a long message is at one of its ends.
+            asked = asked[: _MOST_TERMS // 2] + asked[-_MOST_TERMS // 2 :]
+        self.text, self.terms, self.total = text, set(asked), index.total()
+        counts = {term: n for term in asked if (n := index.frequency(term, _MOST_POSTINGS))}
+        often = min(_MOST_POSTINGS, self.total // 5 + 1)
+        self.names = {
+            term
+            for term, n in counts.items()
+            if n >= often and index.frequency(speaker_term(term), often) == often
+        }
+        """Those of the main speakers. They say whose words are wanted, not which words."""
+        if self.names == self.terms:
+            self.names = set()
+        self.counts = {term: n for term, n in counts.items() if term not in self.names}
+        self.weights = {term: self.rarity(n) for term, n in self.counts.items()}
+
+    def rarity(self, frequency: int) -> float:
+        return math.log(1 + (self.total - frequency + 0.5) / (frequency + 0.5))
 
 
-class Ranking(NamedTuple):
-    entries: list[Entry]
-    matched: set[int]
-    """The places that are there on their own account, and not as neighbours."""
-    weights: dict[str, float]
-    """What each of the query's terms is worth."""
+class Ranked(NamedTuple):
+    seq: int
+    matched: bool
+    """It is there on its own account, and not as a neighbour."""
+
+
+class _Worth(dict[int, float]):
+    """The weight of a set of terms, given as bits."""
+
+    def __init__(self, weights: Sequence[float]) -> None:
+        self._weights = weights
+
+    def __missing__(self, bits: int) -> float:
+        self[bits] = worth = sum(w for i, w in enumerate(self._weights) if bits >> i & 1)
+        return worth
+
+
+class _Pool:
+    """The messages under consideration. Those that may not be shown lend nothing to others."""
+
+    def __init__(self, index: Index, skip: Callable[[int], bool]) -> None:
+        self._index, self._skip = index, skip
+        self.entries: dict[int, Entry] = {}
+        self.barred: set[int] = set()
+
+    def add(self, places: Collection[int]) -> None:
+        for entry in self._index.entries(set(places) - self.entries.keys() - self.barred):
+            if entry.size and not self._skip(entry.seq):
+                self.entries[entry.place] = entry
+            else:
+                self.barred.add(entry.place)
+
+    def best(self, scores: dict[int, float], wanted: int) -> list[int]:
+        """Adds the highest places, the newest first among equals, and gives those it could."""
+        order = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+        found: list[int] = []
+        for start in range(0, len(order), wanted):
+            self.add(page := order[start : start + wanted])
+            found += (place for place in page if place in self.entries)
+            if len(found) >= wanted // 2:
+                break
+        return found
 
 
 def rank(
     index: Index,
-    query: str,
+    query: Query,
     similarity: Mapping[int, float],
     skip: Callable[[int], bool],
     wanted: int,
-) -> Ranking:
+) -> list[Ranked]:
     """Some more than `wanted` messages. `similarity` is by place, and empty with no embedder."""
-    total = index.total()
-    asked = terms(query)
-    if len(asked) > _MOST_TERMS:  # The point of a long message is at one of its ends.
-        asked = asked[: _MOST_TERMS // 2] + asked[-_MOST_TERMS // 2 :]
-    own, weights = _by_words(index, asked, total)
-    for period in periods(query):
-        places = index.holding(period, _MOST_POSTINGS // 4)
-        worth = W["date"] * _rarity(len(places), total)
-        for place in places:
-            own[place] += worth
-    _scale(own)
-    for place, worth in _by_meaning(similarity, 3 * wanted).items():
-        own[place] += worth
-    seeds = _best(index, own, skip, 2 * wanted)
-    if not seeds:
-        return Ranking([], set(), weights)
-    scores = _spread(seeds, own)
-    top = max(own[seed.place] for seed in seeds)
-    for place, worth in _by_feedback(index, seeds, asked, total).items():
-        scores[place] += W["fb"] * top * worth
-    known = {seed.place: seed for seed in seeds}
-    places = nlargest(5 * wanted, scores, key=scores.__getitem__)
-    known |= {entry.place: entry for entry in index.entries(set(places) - set(known))}
-    days: dict[int, float] = defaultdict(float)
-    for seed in seeds:
-        days[seed.day] = max(days[seed.day], own[seed.place])
-    names = {e.speaker for e in known.values()}
-    named = {name for name in names if not set(name.split()).isdisjoint(asked)}
+    held, worth = _postings(index, query)
+    words = {place: worth[bits] for place, bits in held.items()}
+    meaning, dated = _standing_out(similarity), _dated(index, query)
+    pool = _Pool(index, skip)
+    by_words, by_meaning = pool.best(words, 2 * wanted), pool.best(meaning, 2 * wanted)
+    pool.best({place: score + words.get(place, 0) for place, score in dated.items()}, 2 * wanted)
+    for best in (by_words, by_meaning):
+        pool.add([place + step for place in best[:wanted] for step in (-1, 1, 2)])
+        for place in best[: wanted // 5]:
+            pool.add([pool.entries[place].sitting, *range(place - _REACH, place + _REACH + 1)])
+    for place in pool.barred:
+        for evidence in (held, words, meaning):
+            evidence.pop(place, None)
 
-    def value(entry: Entry) -> tuple[float, int]:
-        worth = scores[entry.place] + W["day"] * days[entry.day] + W["base"]
-        if entry.speaker in named:
-            worth *= W["speaker"]
-        if entry.asks:
-            worth *= W["asks"]
-        return worth * min(entry.size, 400) ** W["length"], entry.place
-
-    usable = (entry for entry in known.values() if entry.size and not skip(entry.seq))
-    return Ranking(sorted(usable, key=value, reverse=True), {s.place for s in seeds}, weights)
+    top = words[by_words[0]] if by_words else 1
+    scores = {place: dated.get(place, 0) for place in pool.entries}
+    _spread(scores, pool.entries, words, _WORDS if meaning else _WORDS_ALONE, top)
+    if meaning:
+        _spread(scores, pool.entries, meaning, _MEANING, 1)
+    priors, bits = _priors(query), held.get
+    speakers = {entry.speaker for entry in pool.entries.values()}
+    named = {name for name in speakers if query.terms.intersection(name.split())}
+    for p, entry in pool.entries.items():
+        near = bits(p - 2, 0) | bits(p - 1, 0) | bits(p, 0) | bits(p + 1, 0) | bits(p + 2, 0)
+        scores[p] += (
+            _COVER * worth[near] / top
+            + _SPEAKER * (entry.speaker in named)
+            + _OPENING * 2 / (2 + p - entry.sitting)
+            + priors[entry.cues]
+            - _SIZE * math.log(30 + min(entry.size, 800))
+        )
+    close = {place for place in by_meaning[: wanted // 2] if meaning[place] > 0}
+    return [
+        Ranked(pool.entries[p].seq, p in words or p in dated or p in close)
+        for p in nlargest(2 * wanted, scores, key=lambda place: (scores[place], place))
+    ]
 
 
-def _rarity(frequency: int, total: int) -> float:
-    return math.log(1 + (total - frequency + 0.5) / (frequency + 0.5)) ** W["rare"]
-
-
-def _scale(scores: dict[int, float]) -> None:
-    if top := max(scores.values(), default=0):
-        for place in scores:
-            scores[place] /= top
-
-
-def _by_words(
-    index: Index, asked: Sequence[str], total: int
-) -> tuple[dict[int, float], dict[str, float]]:
-    counts = {term: n for term in asked if (n := index.frequency(term, _MOST_POSTINGS))}
-    weights = {term: _rarity(n, total) for term, n in counts.items()}
-    scores: dict[int, float] = defaultdict(float)
+def _postings(index: Index, query: Query) -> tuple[dict[int, int], _Worth]:
+    """Which of the query's terms each message has, as bits."""
+    order = sorted(query.counts, key=query.counts.__getitem__)
+    held: dict[int, int] = {}
     left = _MOST_POSTINGS
-    for term in sorted(counts, key=counts.__getitem__):
-        if counts[term] > left:
+    for number, term in enumerate(order):
+        if (left := left - query.counts[term]) < 0:
             break
-        left -= counts[term]
-        for place in index.holding([term], counts[term]):
-            scores[place] += weights[term]
-    return scores, weights
+        bit = 1 << number
+        for place in index.holding([term], query.counts[term]):
+            held[place] = held.get(place, 0) | bit
+    return held, _Worth([query.weights[term] for term in order])
 
 
-def _by_meaning(similarity: Mapping[int, float], most: int) -> dict[int, float]:
-    """How far the nearest messages stand out, on a scale that is the same for any embedder."""
-    if not similarity:
-        return {}
+def _dated(index: Index, query: Query) -> dict[int, float]:
+    scores: dict[int, float] = defaultdict(float)
+    for period in periods(query.text):
+        places = index.holding(period, _MOST_POSTINGS // 2)
+        worth = _DATE * query.rarity(len(places))
+        for place in places:
+            scores[place] += worth
+    return scores
+
+
+def _standing_out(similarity: Mapping[int, float]) -> dict[int, float]:
+    """On a scale that is the same for any embedder: 1 is three deviations above the mean."""
+    if len(similarity) < 2:
+        return dict.fromkeys(similarity, 1)
     mean = sum(similarity.values()) / len(similarity)
-    nearest = nlargest(most, similarity, key=similarity.__getitem__)
-    floor = max(mean, similarity[nearest[-1]])
-    span = similarity[nearest[0]] - floor
-    return {
-        place: W["meaning"] * (similarity[place] - floor) / span
-        for place in nearest
-        if similarity[place] > floor
-    }
+    deviation = math.sqrt(sum((s - mean) ** 2 for s in similarity.values()) / len(similarity))
+    if deviation < 1e-6:
+        return {}
+    return {place: (s - mean) / (3 * deviation) for place, s in similarity.items()}
 
 
-def _best(
-    index: Index, scores: Mapping[int, float], skip: Callable[[int], bool], most: int
-) -> list[Entry]:
-    order = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
-    found: list[Entry] = []
-    for start in range(0, len(order), most):
-        page = index.entries(order[start : start + most])
-        found += (entry for entry in page if entry.size and not skip(entry.seq))
-        if len(found) >= most // 2:
-            break
-    return sorted(found, key=lambda entry: (scores[entry.place], entry.place), reverse=True)
+def _spread(
+    scores: dict[int, float],
+    entries: Mapping[int, Entry],
+    evidence: Mapping[int, float],
+    spread: _Spread,
+    unit: float,
+) -> None:
+    at = evidence.get
+    sittings: dict[int, float] = {}
+    for place, entry in entries.items():
+        sittings[entry.sitting] = max(sittings.get(entry.sitting, 0), at(place, 0))
+    own, answer, resumed, lead, sitting = (weight / unit for weight in spread)
+    for place, entry in entries.items():
+        score = own * at(place, 0) + lead * at(place + 1, 0)
+        if place - 2 >= entry.sitting:
+            score += resumed * at(place - 2, 0)
+        if (before := entries.get(place - 1)) and before.cues & ASKS:
+            score += answer * at(place - 1, 0)
+        scores[place] += score + sitting * sittings[entry.sitting]
 
 
-def _spread(seeds: Sequence[Entry], own: Mapping[int, float]) -> dict[int, float]:
-    """A topic lasts some turns, and an answer seldom repeats the words of its question."""
-    scores: dict[int, float] = defaultdict(float)
-    for seed in seeds:
-        worth = own[seed.place] ** W["power"]
-        scores[seed.place] += worth
-        scores[seed.place + 1] += worth * W["ask"] * seed.asks
-        for step in (1, 2, 3):
-            scores[seed.place + step] += worth * W[f"a{step}"]
-            scores[seed.place - step] += worth * W[f"b{step}"]
-    return scores
-
-
-def _by_feedback(
-    index: Index, seeds: Sequence[Entry], asked: Sequence[str], total: int
-) -> dict[int, float]:
-    """Words that the best matches share are likely to be the topic's other words."""
-    shared = Counter(term for seed in seeds[:10] for term in index.terms_at(seed.place)[:100])
-    others = [term for term, n in shared.most_common(30) if n > 1 and term not in asked]
-    scores: dict[int, float] = defaultdict(float)
-    most = min(200, total // 10)
-    for term in others[: int(W["fbn"])]:
-        if len(places := index.holding([term], most + 1)) <= most:
-            for place in places:
-                scores[place] += _rarity(len(places), total)
-    _scale(scores)
-    return scores
+def _priors(query: Query) -> list[float]:
+    """What each combination of cues is worth."""
+    weights = _CUES | {DATED: _CUES[DATED] + _WHEN * asks_when(query.text)}
+    return [sum(w for cue, w in weights.items() if cues & cue) for cues in range(sum(_CUES) + 1)]

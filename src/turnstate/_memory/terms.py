@@ -1,9 +1,8 @@
-"""Text as the terms under which it is indexed and looked for. A term is letters and digits only."""
+"""Text as the terms under which it is indexed and looked for."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from datetime import date, timedelta
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 
 SCHEME = 1
@@ -81,7 +80,7 @@ def around(text: str, weights: dict[str, float], size: int) -> str:
     if len(text) <= size:
         return text
     marks = [(at, term) for at, term in located(text) if term in weights]
-    best, middle, first = 0.0, 0, 0
+    best, middle = 0.0, 0
     inside: dict[str, int] = {}
     for at, term in marks:
         inside[term] = at
@@ -93,46 +92,12 @@ def around(text: str, weights: dict[str, float], size: int) -> str:
     return "…" * (start > 0) + text[start : start + size] + "…" * (start + size < len(text))
 
 
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(_NAMES.split(), 1)
-    for spelling in (name, name[:3])
-}
-_DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
-_WRITTEN = re.compile(
-    rf"(?:\b{_DAY} (?:of )?)?\b({'|'.join(_MONTHS)})\b(?: {_DAY})?(?:,? ?(\d{{4}})\b)?", re.I | re.A
-)
-_NUMERIC = re.compile(r"(?<!\d)(\d{4})[-/年](\d{1,2})(?:[-/月](\d{1,2}))?(?!\d)")
-_TOLD_WITHIN = 8
-"""Days. People tell of a thing some time after it happened."""
+def speaker_term(term: str) -> str:
+    """Marks the messages of someone with this term in their name. No word has the sign in it."""
+    return f"¶{term}"
 
 
-def _date_term(month: int, day: int = 0, year: int = 0) -> str:
-    # No word gives a term with this mark in it.
-    return f"§{year:04}{month:02}{day:02}"
-
-
-def date_terms(day: date) -> list[str]:
-    """The terms of a message that was said on `day`."""
-    return [_date_term(day.month, d, y) for d in (0, day.day) for y in (0, day.year)]
-
-
-def periods(query: str) -> list[list[str]]:
-    """For each date in a query, sets of date terms: the date itself, and the time soon after."""
-    dates = [(int(y), int(m), int(d or 0)) for y, m, d in _NUMERIC.findall(query)]
-    for found in _WRITTEN.finditer(query):
-        before, name, after, year = found.groups()
-        # Alone, "may" and "mar" are other words.
-        if before or after or year or (len(name) > 3 and name.istitle()):
-            dates.append((int(year or 0), _MONTHS[name.lower()], int(before or after or 0)))
-    sets = []
-    for year, month, day in dates[:4]:
-        try:
-            start = date(year or 2000, month, day or 28)
-            days = [start + timedelta(n) for n in range(-1, _TOLD_WITHIN + 1)]
-        except (ValueError, OverflowError):
-            continue
-        exact = _date_term(month, day, year)
-        sets += [[exact], [exact, *(_date_term(d.month, d.day, year and d.year) for d in days)]]
-    return sets
+def without(text: str, unwanted: Collection[str]) -> str:
+    """The text less the words that give these terms."""
+    kept = (word for word in text.split() if not (own := terms(word)) or {*own} - {*unwanted})
+    return " ".join(kept)

@@ -7,6 +7,9 @@ from collections.abc import Callable, Sequence
 
 Embed = Callable[[list[str]], Sequence[Sequence[float]]]
 
+SAMPLE = "Which of the 3 parcels did she send home yesterday?"
+"""Its vector shows when the same function has begun to call another model."""
+
 
 class EmbedderFailed(Exception):
     """The application's embedder raised, or gave something other than vectors."""
@@ -38,6 +41,11 @@ def _packed(vector: list[float]) -> bytes:
     if not vector or not math.isfinite(length):
         raise ValueError("a vector is empty or not finite")
     return struct.pack(f"<{len(vector)}f", *(value / (length or 1) for value in vector))
+
+
+def alike(one: bytes, other: bytes | None) -> bool:
+    """Allows for the little by which one model's answers vary."""
+    return other is not None and (one == other or cosines(one, [other])[0] > 0.99)
 
 
 def cosines(query: bytes, vectors: Sequence[bytes]) -> list[float]:

@@ -102,7 +102,7 @@ def _put(index: SearchIndex, place: int, record: Record, standing: Standing) -> 
     at = int(record.at)
     sitting = next((e.sitting for e in index.entries([place - 1]) if at - e.at < _PAUSE), place)
     said = saying(record, standing)
-    if said is None:  # It keeps its place, for a rewind may bring it back.
+    if said is None:  # It keeps its place, so that the others keep theirs.
         index.put(Entry(place, record.seq, at, sitting, "", 0, 0), [], 0)
         return
     assert isinstance(record.payload, Said)

@@ -9,10 +9,9 @@ from itertools import islice
 
 from .._events.data import encodable
 from .._events.recipe import chosen
-from .._memory.ranking import Ranking, rank
-from .._memory.terms import around
-from .._models.vectors import Embed, EmbedderFailed, cosines, embedded, name_of
-from .._stores.log import Head
+from .._memory.ranking import Query, Ranked, rank
+from .._memory.terms import around, without
+from .._models.vectors import SAMPLE, Embed, EmbedderFailed, alike, cosines, embedded, name_of
 from .._stores.search_index import SearchIndex
 from .._workset.delimit import handle
 from .indexing import catch_up, saying
@@ -40,7 +39,7 @@ class Hit:
     text: str
     """As it now stands; of a long message, the part around the match."""
     matched: bool
-    """False for a message that is there because of those around it or like it."""
+    """False for a message that is there only as a neighbour of one that matched."""
 
 
 def render(hits: Sequence[Hit]) -> str:
@@ -76,26 +75,31 @@ def find(
     if tokens <= 0 or not query.strip() or not log.head(journal.name).id:
         return []
     catch_up(journal)
+    index = SearchIndex(log.database, log.head(journal.name).id)
+    asked = Query(index, query)
     similarity: dict[int, float] = {}
     if (search := chosen(journal.code.search)) and search.embed:
         try:
-            similarity = _similarity(journal, search.embed, query)
+            similarity = _similarity(journal, search.embed, asked)
         except EmbedderFailed as error:
             warnings.warn(f"the embedder failed, so search is by words: {error}", stacklevel=2)
     with log.database.reading():
-        head = log.head(journal.name)
-        wanted = max(8, tokens // _USUAL_HIT)
-        ranking = rank(SearchIndex(log.database, head.id), query, similarity, skip, wanted)
-        return _pack(journal, head, ranking, tokens, count)
+        ranked = rank(index, asked, similarity, skip, max(10, tokens // _USUAL_HIT))
+        return _pack(journal, ranked, asked.weights, tokens, count)
 
 
-def _similarity(journal: Journal, embed: Embed, query: str) -> dict[int, float]:
+def _similarity(journal: Journal, embed: Embed, query: Query) -> dict[int, float]:
     """Embeds the messages that lack a vector. No transaction is open while the embedder runs."""
     log = journal.log
-    (wanted,) = embedded(embed, [encodable(query[:_LONGEST_EMBEDDED])])
+    # A name draws an embedder to every greeting that has it.
+    topic = without(query.text[:_LONGEST_EMBEDDED], query.names)
+    wanted, sample = embedded(embed, [encodable(topic), SAMPLE])
     model = f"{name_of(embed)}/{len(wanted) // 4}"
     head = log.head(journal.name)
     index, standing = SearchIndex(log.database, head.id), journal.standing(head)
+    if not alike(sample, index.sample(model)):
+        with log.database.writing(journal.name):
+            index.start_vectors(model, sample)
     missing = index.unembedded(model)
     for start in range(0, len(missing), _EMBEDDED_AT_ONCE):
         places = {seq: place for place, seq in missing[start : start + _EMBEDDED_AT_ONCE]}
@@ -114,14 +118,19 @@ def _similarity(journal: Journal, embed: Embed, query: str) -> dict[int, float]:
 
 
 def _pack(
-    journal: Journal, head: Head, ranking: Ranking, tokens: int, count: Callable[[str], int]
+    journal: Journal,
+    ranked: list[Ranked],
+    weights: dict[str, float],
+    tokens: int,
+    count: Callable[[str], int],
 ) -> list[Hit]:
     """The text and standing of a hit come from the log, so a stale index can show nothing stale."""
+    head = journal.log.head(journal.name)
     standing = journal.standing(head)
     hits: list[Hit] = []
     headings: set[str] = set()
     left, misfits = tokens, 0
-    entries = iter(ranking.entries)
+    entries = iter(ranked)
     while misfits < _MOST_MISFITS and (page := list(islice(entries, 16))):
         records = journal.log.pick(head.id, [entry.seq for entry in page])
         for entry in page:
@@ -131,8 +140,8 @@ def _pack(
                 event=entry.seq,
                 time=datetime.fromtimestamp(records[entry.seq].at, UTC),
                 speaker=said.speaker,
-                text=around(said.text, ranking.weights, _LONGEST_HIT),
-                matched=entry.place in ranking.matched,
+                text=around(said.text, weights, _LONGEST_HIT),
+                matched=entry.matched,
             )
             heading = _heading(hit)
             room = left - (0 if heading in headings else count(heading))
@@ -140,7 +149,7 @@ def _pack(
             size = len(hit.text)
             while (cost := count(_line(hit))) > room and not hits and size > _SHORTEST_HIT:
                 size = size * 2 // 3
-                hit = replace(hit, text=around(said.text, ranking.weights, size))
+                hit = replace(hit, text=around(said.text, weights, size))
             if cost > room:
                 misfits += 1
                 continue

@@ -42,18 +42,17 @@ class SearchIndex:
             (epoch, self.total(), SCHEME, self._session, seq),
         )
 
-    def put(self, entry: Entry, words: Sequence[str], dates: Sequence[str], mark: int) -> None:
+    def put(self, entry: Entry, terms: Sequence[str], mark: int) -> None:
         """Adds or replaces a message. `mark` is a checksum of its text."""
         key = (self._session, entry.place)
         self._run("DELETE FROM search_vectors WHERE session = ? AND place = ?", key)
         self._run(
-            "INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (self._session, *entry, mark),
         )
-        columns = (" ".join(self._prefix + term for term in part) for part in (words, dates))
         self._run(
-            "INSERT OR REPLACE INTO search_words (rowid, words, dates) VALUES (?, ?, ?)",
-            (self._base + entry.place, *columns),
+            "INSERT OR REPLACE INTO search_words (rowid, terms) VALUES (?, ?)",
+            (self._base + entry.place, " ".join(self._prefix + term for term in terms)),
         )
 
     def drop(self, first: int = 0) -> None:
@@ -94,9 +93,16 @@ class SearchIndex:
         sql = f"SELECT {_ENTRY} FROM search_entries WHERE session = ? AND {among}"
         return list(map(Entry._make, self._run(sql, (self._session, dumps([*places]).decode()))))
 
-    def terms_at(self, place: int) -> list[str]:
-        rows = self._run("SELECT words FROM search_words WHERE rowid = ?", (self._base + place,))
-        return [term.removeprefix(self._prefix) for (words,) in rows for term in words.split()]
+    def sample(self, model: str) -> bytes | None:
+        """The vector by which `model` is recognised. It lies at place 0, which no message has."""
+        sql = "SELECT vector FROM search_vectors WHERE session = ? AND place = 0 AND model = ?"
+        return next((vector for (vector,) in self._run(sql, (self._session, model))), None)
+
+    def start_vectors(self, model: str, sample: bytes) -> None:
+        """Forgets any that were stored under this name."""
+        key = (self._session, model)
+        self._run("DELETE FROM search_vectors WHERE session = ? AND model = ?", key)
+        self._run("INSERT INTO search_vectors VALUES (?, 0, ?, ?)", (*key, sample))
 
     def unembedded(self, model: str) -> list[tuple[int, int]]:
         """The place and event of each message that has no vector from `model`."""

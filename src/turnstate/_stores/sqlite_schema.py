@@ -60,23 +60,29 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             session INTEGER NOT NULL,
             place INTEGER NOT NULL,
             seq INTEGER NOT NULL,
-            day INTEGER NOT NULL,
+            at INTEGER NOT NULL,
+            sitting INTEGER NOT NULL,
             speaker TEXT NOT NULL,
             size INTEGER NOT NULL,
-            asks INTEGER NOT NULL,
+            cues INTEGER NOT NULL,
             mark INTEGER NOT NULL,
             PRIMARY KEY (session, place)
         ) WITHOUT ROWID""",
         "CREATE INDEX search_entries_by_seq ON search_entries (session, seq)",
         # Terms arrive ready made, and this tokenizer only splits them at the spaces.
         """CREATE VIRTUAL TABLE search_words
-        USING fts5 (words, dates, tokenize = 'ascii', detail = none, columnsize = 0)""",
+        USING fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0)""",
         """CREATE TABLE search_vectors (
             session INTEGER NOT NULL,
             place INTEGER NOT NULL,
             model TEXT NOT NULL,
             vector BLOB NOT NULL,
             PRIMARY KEY (session, place, model)
+        )""",
+        # A cache of what each session holds for its subject's other sessions.
+        """CREATE TABLE shares (
+            session INTEGER PRIMARY KEY,
+            payload TEXT NOT NULL
         )""",
         # Has a row only inside a transaction that is erasing from that session.
         "CREATE TABLE erasing (session INTEGER PRIMARY KEY)",
