@@ -3,6 +3,7 @@
 from ._assembly.check import Check
 from ._assembly.report import Explanation, Omission, Report
 from ._events.errors import (
+    Blocked,
     CannotCarry,
     Conflict,
     InvalidInput,
@@ -17,16 +18,19 @@ from ._events.rules import Exchange, Rule, Verdict
 from ._session.chat import Chat
 from ._session.events import Call, Event, Reply
 from ._session.facts import Fact, FactList
+from ._session.moves import Move, MoveRecord
 from ._session.plans import Plan, Revision
 from ._session.replies import Stream
 from ._session.requests import Request
 from ._session.search import Hit
 from ._session.store import SessionInfo, Store, open
 from ._session.threads import Thread
+from ._session.typed import StateChange, TypedState
 from ._session.verify import Problem
 from ._session.work import Work, WorkEntry
 
 __all__ = [
+    "Blocked",
     "Call",
     "CannotCarry",
     "Chat",
@@ -40,6 +44,8 @@ __all__ = [
     "Facts",
     "Hit",
     "InvalidInput",
+    "Move",
+    "MoveRecord",
     "NotFound",
     "Omission",
     "OverBudget",
@@ -54,6 +60,7 @@ __all__ = [
     "Rule",
     "Search",
     "SessionInfo",
+    "StateChange",
     "Store",
     "StoreError",
     "Stream",
@@ -61,6 +68,7 @@ __all__ = [
     "SummaryLine",
     "Thread",
     "TurnstateError",
+    "TypedState",
     "Usage",
     "Verdict",
     "Work",

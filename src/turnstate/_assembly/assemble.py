@@ -109,6 +109,7 @@ def assemble(state: State, ask: Ask, now: float, context: Context) -> Assembled:
     tokens = gauge.tokens(size)
     shared = min(fitting.shared(state), size) if warm else 0
     held = account(state, layout, encoded.silent)
+    held["outgrown"] = _outgrown(fitting, state)
     held["partial"] += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
     return Assembled(
         before=[*before, replace(fit.rebuilt, after=tokens)] if fit.rebuilt else before,
@@ -122,6 +123,16 @@ def assemble(state: State, ask: Ask, now: float, context: Context) -> Assembled:
         account=held,
         sources=layout.system + layout.entries,
     )
+
+
+def _outgrown(fitting: Fitting, state: State) -> list[tuple[str]]:
+    """The typed states that take more than their share of the budget. They are sent whole."""
+    found = []
+    for name, declared in state.declared.items():
+        item = state.work.get(f"\0state {name}")
+        if item and fitting.hard and fitting.meter.text(item.text) > declared.share * fitting.hard:
+            found.append((name,))
+    return found
 
 
 def definition_tokens(ask: Ask, meter: Meter) -> int:

@@ -72,6 +72,8 @@ class Report:
     """The rebuild that was made for this request, if one was."""
     unsummarised: tuple[int, int] | None
     """If the summary is late, the events that have left without it."""
+    outgrown: tuple[str, ...]
+    """The typed states that are over their share of the budget. None is ever cut."""
     left_out: tuple[Omission, ...]
     shortened: tuple[Omission, ...]
 
@@ -112,6 +114,7 @@ def report(request: Requested, account: Mapping[str, list[Any]]) -> Report:
         expected_cached=request.cached,
         rebuild=request.rebuild,
         unsummarised=next(iter(account.get("late", [])), None),
+        outgrown=tuple(name for (name,) in account.get("outgrown", [])),
         left_out=omissions("gone"),
         shortened=omissions("partial"),
     )

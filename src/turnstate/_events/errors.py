@@ -30,5 +30,9 @@ class CannotCarry(TurnstateError):
     """The conversation holds content that the requested format has no way to express."""
 
 
+class Blocked(TurnstateError):
+    """Guards withheld every reply, and there was no fallback."""
+
+
 class StoreError(TurnstateError):
     """The database cannot be opened, read or written, or what it holds is damaged."""

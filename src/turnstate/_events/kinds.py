@@ -344,11 +344,14 @@ class Rejected(Struct, frozen=True):
 class Derived(Payload, frozen=True, kw_only=True):
     """What a model-backed step made of the messages that it read."""
 
-    purpose: ClassVar[str]
     request: int | None = None
     through: int = 0
     """The last event that it read; 0 if it read nothing new."""
     rejected: list[Rejected] = []
+
+    @property
+    def purpose(self) -> str:
+        return self.kind
 
 
 class Line(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -364,7 +367,6 @@ class Line(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 class Summarised(Derived, frozen=True, kw_only=True):
     kind = "summary"
-    purpose = "summary"
     for_model = True
     lines: list[Line] = []
     retired: list[tuple[int, int]] = []
@@ -383,9 +385,57 @@ class FactValue(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 class FactsFound(Derived, frozen=True, kw_only=True):
     kind = "facts"
-    purpose = "facts"
     facts: list[FactValue] = []
     by: Author = "model"
+
+
+class Declared(Payload, frozen=True, kw_only=True):
+    """What any process needs in order to show a typed state, without its class."""
+
+    kind = "state_schema"
+    name: str
+    version: int = 1
+    scope: Literal["session", "subject"] = "session"
+    fields: list[str]
+    defaults: dict[str, Any] = {}
+    hidden: list[str] = []
+    protected: list[str] = []
+    update: bool = False
+    share: float = 0.25
+
+
+class Change(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    value: Any
+    event: int | None = None
+    quote: str | None = None
+
+
+class Changed(Derived, frozen=True, kw_only=True):
+    """New values for some fields of a typed state; or with none, a patch that was refused."""
+
+    kind = "state"
+    name: str
+    version: int = 1
+    stamp: int = 0
+    """Orders changes across a subject's sessions."""
+    changes: dict[str, Change] = {}
+    by: Literal["application", "model", "migration"] = "application"
+    why: str | None = None
+
+    @property
+    def purpose(self) -> str:
+        return f"state:{self.name}"
+
+
+class Moved(Payload, frozen=True, kw_only=True):
+    """What the application's policy chose for this turn, and the states that it chose from."""
+
+    kind = "move"
+    for_model = True
+    name: str
+    text: str
+    why: str | None = None
+    states: dict[str, Any] = {}
 
 
 class Span(NamedTuple):

@@ -74,6 +74,9 @@ def rewind(batch: Batch, event: Rewound) -> Record:
 def _restate(batch: Batch, now: State, lasting: list[Record]) -> None:
     if now.configured != batch.state.configured:
         batch.add(Configured(recipe=recipe_data(now.recipe), subject=now.subject))
+    for name, declared in now.declared.items():
+        if batch.state.declared.get(name) != declared:
+            batch.add(declared)
     for record in lasting:
         batch.add(record.payload)
 
@@ -94,4 +97,4 @@ def fork(parent: Journal, child: Journal, at: int | None) -> None:
             return batch.records
 
         child.write(build)
-    child.code = parent.code
+    child.code, child.models = parent.code, dict(parent.models)

@@ -1,6 +1,6 @@
 """A conversation: the calls that an application makes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from .._assembly.check import Check
@@ -25,13 +25,18 @@ from . import (
 )
 from .events import Call, Event, Reply, event
 from .facts import FactList, facts_of
+from .guards import Guard, guarded
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
+from .moves import Move, MoveRecord, as_move, moves_of
 from .plans import Plan, hand_off
 from .replies import Stream
 from .requests import Request
 from .search import Hit
 from .threads import Thread, open_thread
+from .declaring import open_state
+from .typed import Model, TypedState
+from .values import Migration, Schema
 from .work import Work
 
 Chunk = TypeVar("Chunk")
@@ -154,12 +159,13 @@ class Chat:
         tools: Sequence[Any] | None = None,
         params: Mapping[str, Any] | None = None,
         cache: bool = True,
+        move: Move | str | None = None,
         key: str | None = None,
         time: Time | None = None,
     ) -> Request:
         """Assembles the next request and logs it. `cache=False` adds no cache breakpoints."""
         wanted = requests.ask(self._journal, format, model, tools, params, cache)
-        return requests.request(self._journal, wanted, self._now(time), key, time)
+        return requests.request(self._journal, wanted, self._now(time), key, time, as_move(move))
 
     def preview(
         self,
@@ -169,11 +175,12 @@ class Chat:
         tools: Sequence[Any] | None = None,
         params: Mapping[str, Any] | None = None,
         cache: bool = True,
+        move: Move | str | None = None,
         time: Time | None = None,
     ) -> Request:
         """What `request` would return, with nothing written."""
         wanted = requests.ask(self._journal, format, model, tools, params, cache)
-        return requests.preview(self._journal, wanted, self._now(time))
+        return requests.preview(self._journal, wanted, self._now(time), as_move(move))
 
     def _now(self, time: Time | None) -> float:
         return self._journal.clock() if time is None else moment(time)
@@ -324,6 +331,57 @@ class Chat:
     def run_tool(self, call: Call, *, only: Sequence[str] | None = None) -> Event | None:
         """Answers a pending call to one of `tools`. For any other call it returns None."""
         return model_tools.run(self._journal, call, only)
+
+    # Typed state and policy
+
+    def state(
+        self,
+        model: type[Model],
+        *,
+        name: str | None = None,
+        scope: Literal["session", "subject"] | None = None,
+        hidden: Collection[str] | None = None,
+        protected: Collection[str] | None = None,
+        update: bool | None = None,
+        share: float | None = None,
+        version: int = 1,
+        migrations: Mapping[int, Migration] | None = None,
+    ) -> TypedState[Model]:
+        """The application's own record, a pydantic model, which every request shows.
+
+        The replying model never sees `hidden` fields. With `update`, `maintain` has a model keep
+        the fields that are not `protected` up to date. A setting left out stays as it was.
+        """
+        settings = {
+            "scope": scope,
+            "hidden": hidden,
+            "protected": protected,
+            "update": update,
+            "share": share,
+        }
+        return open_state(self._journal, Schema(model, version, migrations or {}), name, settings)
+
+    def respond(
+        self,
+        call: Callable[[Request], Any],
+        format: str,
+        *,
+        model: str,
+        tools: Sequence[Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        move: Move | str | None = None,
+        guards: Sequence[Guard] = (),
+        retries: int = 1,
+        fallback: str | None = None,
+    ) -> Reply:
+        """Requests, calls and records a reply that every guard lets through, or the fallback."""
+        wanted = requests.ask(self._journal, format, model, tools, params, True)
+        steps = guarded(self._journal, wanted, as_move(move), guards, retries, fallback)
+        return upkeep.drive(steps, call)
+
+    def moves(self) -> list[MoveRecord]:
+        """Each move in force, with the state that it was chosen from and the replies to it."""
+        return moves_of(self._journal)
 
     # Memory
 

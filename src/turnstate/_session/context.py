@@ -1,27 +1,46 @@
-"""What a request draws from outside its session's state: facts, search hits, retrieved items."""
+"""What a request draws from outside its session's state: facts, typed state, hits and the like."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from .._assembly.meter import Meter
 from .._events.data import digest, dumps
 from .._events.errors import InvalidInput
-from .._events.kinds import Payload, Provided, Record
+from .._events.kinds import Moved, Payload, Provided, Record
 from .._events.recipe import chosen, require_number
 from .._workset.state import State
+from .._workset.typed import shown
+from .._workset.work import MOVE
 from .facts import facts_in_force
 from .inputs import optional_text, text_of
 from .journal import Batch, Journal
+from .moves import Move
 from .search import Hit, find, render
+from .values import current
 
 
 class Sources:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, move: Move | None = None) -> None:
         self._journal = journal
+        self._move = move
 
     def updates(self, state: State, meter: Meter) -> list[Payload]:
+        values = {name: current(self._journal, state, name) for name in state.declared}
+        return [*self._facts(state, meter), *_states(state, values), *self._moves(state, values)]
+
+    def _moves(self, state: State, values: dict[str, dict[str, Any]]) -> list[Payload]:
+        if self._move is None:
+            return []
+        move, old = self._move, state.work.get(MOVE)
+        text = move.instruction or move.name
+        if old and old.text == text:
+            return []
+        return [Moved(name=move.name, text=text, why=move.why, states=values)]
+
+    def _facts(self, state: State, meter: Meter) -> list[Payload]:
         """The facts to show, newest first up to their room, as changes to those that are shown."""
         settings, budget = chosen(state.recipe.facts), state.recipe.budget
-        shown = {i.name.partition(" ")[2]: i.text for i in state.work.values() if i.sort == "fact"}
+        there = {i.name.partition(" ")[2]: i.text for i in state.work.values() if i.sort == "fact"}
         wanted: dict[str, Provided] = {}
         if settings:
             room = min(settings.tokens, budget // 5 if budget else settings.tokens)
@@ -38,8 +57,8 @@ class Sources:
                     origin=None if own else fact.session,
                 )
         return [
-            *(Provided(name=name, sort="fact") for name in shown if name not in wanted),
-            *(new for new in reversed(wanted.values()) if shown.get(new.name) != new.text),
+            *(Provided(name=name, sort="fact") for name in there if name not in wanted),
+            *(new for new in reversed(wanted.values()) if there.get(new.name) != new.text),
         ]
 
     def wanted(self, state: State) -> int:
@@ -58,6 +77,13 @@ class Sources:
         hits = find(self._journal, query, tokens=tokens, count=meter.text, skip=_holds(state))
         sources = [hit.event for hit in hits]
         return Provided(name="", sort="found", text=render(hits), sources=sources) if hits else None
+
+
+def _states(state: State, values: dict[str, dict[str, Any]]) -> Iterator[Payload]:
+    for name, declared in state.declared.items():
+        old, text = state.work.get(f"\0state {name}"), shown(declared, values[name])
+        if text != (old.text if old else None):
+            yield Provided(name=name, sort="state", text=text)
 
 
 def _holds(state: State) -> Callable[[int], bool]:

@@ -53,6 +53,8 @@ class Journal:
         self.clock = clock
         self.code = Recipe()
         """The last recipe given in this process, for the functions in it, which no log holds."""
+        self.models: dict[str, Any] = {}
+        """The typed states that this process has opened, by name, with their classes."""
         self.base: tuple[Record, Base] | None = None
         """The last request written from here, which saves reading it back for the next."""
         self._latest = Moment(Head(), State())

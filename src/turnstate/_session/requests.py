@@ -20,6 +20,7 @@ from .context import Sources
 from .events import Event
 from .inputs import EventRef, Time, name_of, number_of
 from .journal import Batch, Journal
+from .moves import Move
 
 
 class Request:
@@ -123,19 +124,19 @@ def _payload(
     )
 
 
-def preview(journal: Journal, wanted: Ask, now: float) -> Request:
+def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Request:
     state = journal.current().state
-    made = assemble(state, wanted, now, Sources(journal))
+    made = assemble(state, wanted, now, Sources(journal, move))
     record = Record(state.seq + 1, now, _payload(wanted, made, "", {}, None))
     return Request(journal, record, _cut_up(wanted, made), logged=False)
 
 
 def request(
-    journal: Journal, wanted: Ask, now: float, key: str | None, time: Time | None
+    journal: Journal, wanted: Ask, now: float, key: str | None, time: Time | None, move: Move | None
 ) -> Request:
     # Assembled ahead of the lock, because the caller's counter may be slow. A retry skips this:
     # it must return its first request even if no new one could be made.
-    seen, context = journal.current(), Sources(journal)
+    seen, context = journal.current(), Sources(journal, move)
     retry = key is not None and journal.log.keyed(seen.head.id, name_of("key", key))
     early = None if retry else assemble(seen.state, wanted, now, context)
     written: list[tuple[delta.Pieces, int]] = []
@@ -151,7 +152,7 @@ def request(
         check = delta.fingerprint(pieces.data)
         return [batch.add(_payload(wanted, made, check, lists, base.seq if base else None))]
 
-    intent = ("request", wanted.format, wanted.model, wanted.tools, wanted.params)
+    intent = ("request", wanted.format, wanted.model, wanted.tools, wanted.params, move)
     (record,) = journal.write(build, key=key, intent=intent, time=time)
     if not written:
         return replay(journal, record.seq)

@@ -6,7 +6,8 @@ serves any way of calling a model. No lock is held while a model works.
 
 import inspect
 from collections.abc import Callable, Generator, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from .._events.data import plain
 from .._events.errors import InvalidInput
@@ -21,10 +22,14 @@ from .jobs import Job, Unusable, Write, reread
 from .journal import Batch, Journal
 from .requests import Request
 from .summaries import condense_job, summary_job
+from .updates import update_job
 
-Steps = Generator[Request, Any, list[Event]]
+T = TypeVar("T")
+Steps = Generator[Request, Any, T]
+"""Yields requests, and is sent the response to each, or `Raised`."""
 
-_JOBS: list[tuple[str, Callable[[Journal, State], Job | None]]] = [
+_Jobs = list[tuple[str, Callable[[Journal, State], Job | None]]]
+_JOBS: _Jobs = [
     ("facts", facts_job),
     ("summary", summary_job),
     ("summary", condense_job),
@@ -41,15 +46,15 @@ class Raised:
         self.error = error
 
 
-def drive(steps: Steps, call: Callable[[Request], Any]) -> list[Event]:
+def drive(steps: Steps[T], call: Callable[[Request], Any]) -> T:
     if not callable(call):
-        raise InvalidInput("maintain takes a function from a request to the provider's response")
+        raise InvalidInput("call must be a function from a request to the provider's response")
     answer: Any = None
     while True:
         try:
             request = steps.send(answer)
         except StopIteration as stop:
-            ended: list[Event] = stop.value
+            ended: T = stop.value
             return ended
         try:
             answer = call(request)
@@ -57,18 +62,21 @@ def drive(steps: Steps, call: Callable[[Request], Any]) -> list[Event]:
             answer = Raised(error)
         if inspect.iscoroutine(answer):
             answer.close()
-            raise InvalidInput("maintain was given an async function, and cannot await it")
+            raise InvalidInput(
+                "call is an async function, which a synchronous session cannot await"
+            )
 
 
 def steps(
     journal: Journal, format: str | None, model: str | None, params: Mapping[str, Any] | None
-) -> Steps:
+) -> Steps[list[Event]]:
     asked = journal.current().state.asked
     format = format or (asked.payload.format if asked else "openai-chat")
     model = model or (asked.payload.model if asked else "default")
     wanted = requests.ask(journal, format, model, None, params, False)
     ended = []
-    for purpose, make in _JOBS:
+    jobs: _Jobs = [(f"state:{name}", partial(update_job, name)) for name in list(journal.models)]
+    for purpose, make in jobs + _JOBS:
         for _ in range(_MOST_CALLS):
             state = journal.current().state
             job = None if _is_waiting(state, purpose) else make(journal, state)

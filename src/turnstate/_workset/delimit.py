@@ -7,7 +7,17 @@ from .._formats import read
 from .._formats.parts import Turn
 from .steps import Entry
 
-_TAGS = ("digest", "working-set", "artifact", "summary", "facts", "found", "retrieved", "state")
+_TAGS = (
+    "digest",
+    "working-set",
+    "artifact",
+    "summary",
+    "facts",
+    "found",
+    "retrieved",
+    "state",
+    "move",
+)
 _LOOKALIKE = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}(?:{'|'.join(_TAGS)})\b)", re.IGNORECASE)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from .._events.kinds import Corrected, Excluded, Note, Record, Struck
 from .._formats import answer, read
 from .._formats.parts import Message
-from . import facts, summary, work
+from . import facts, summary, typed, work
 from .delimit import handle
 from .messages import close_calls, open_calls, take_out
 from .notes import revise_notes
@@ -42,6 +42,7 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
     _drop_copies(state, lambda seq: seq == event.event, record.seq)
     summary.forget(state, lambda line: event.event in line.cites, record.seq)
     facts.forget(state, lambda f: f.event == event.event and (f.quote or "") not in message.text)
+    typed.forget(state, lambda c: c.event == event.event and (c.quote or "\0") not in message.text)
     heading = f"{handle(event.event)} {event.role}, as corrected:"
     done: set[int] = set()
 
@@ -113,6 +114,7 @@ def forget(state: State, gone: Callable[[int], bool], by: int, *, lessons: bool 
     _drop_copies(state, gone, by)
     summary.forget(state, lambda line: any(map(gone, line.cites)), by)
     facts.forget(state, lambda fact: fact.event is not None and gone(fact.event))
+    typed.forget(state, lambda change: change.event is not None and gone(change.event))
     revise_notes(state, lambda note: None if gone(note.event) or gone(note.step) else note)
     work.unsource(state, lambda statement: gone(statement.event), by, lessons=lessons)
 

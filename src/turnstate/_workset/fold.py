@@ -8,7 +8,7 @@ from .._events.kinds import Record
 from .._events.recipe import recipe_from
 from .._formats import read
 from .._formats.parts import Turn
-from . import edits, facts, messages, plans, rebuilds, summary, threads, work
+from . import edits, facts, messages, plans, rebuilds, summary, threads, typed, work
 from .gauge import Gauge
 from .state import HEAD, Asked, Block, State
 from .steps import Entry, shared_strings
@@ -97,6 +97,9 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Completed: plans.completed,
     kinds.Rewound: _rewound,
     kinds.Forked: _unchanged,
+    kinds.Declared: typed.declared,
+    kinds.Changed: typed.changed,
+    kinds.Moved: work.moved,
     kinds.Answered: _unchanged,
     kinds.Setback: _setback,
     kinds.Provided: work.provided,

@@ -9,15 +9,17 @@ from msgspec import Struct
 from .delimit import delimited, written
 from .steps import Entry
 
-_VOLATILE = ("todo", "artifact", "draft", "progress", "found", "retrieved")
+_VOLATILE = ("todo", "artifact", "draft", "progress", "found", "retrieved", "state", "move")
 _TAGS = {
+    "state": ("state", "what the application knows now"),
+    "move": ("move", "the application has decided what your reply must do"),
     "artifact": ("artifact", "in force now"),
     "summary": ("summary", "checked notes on the earlier conversation"),
     "fact": ("facts", "what the user has said about themselves"),
     "found": ("found", "earlier messages that may bear on the next one"),
     "retrieved": ("retrieved", "looked up for this turn"),
 }
-_WHOLE = ("artifact", "summary", "found", "retrieved")
+_WHOLE = ("artifact", "summary", "found", "retrieved", "state", "move")
 """These are not indented, so only tags of their own show where each ends."""
 OPTIONAL = ("summary", "fact", "found")
 """A request can do without these, if it must."""

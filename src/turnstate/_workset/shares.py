@@ -3,11 +3,12 @@
 from msgspec import Struct
 
 from .._events.recipe import chosen
-from .state import HeldFact, State
+from .state import HeldFact, State, Values
 
 
 class Shares(Struct, frozen=True, omit_defaults=True):
     facts: dict[str, HeldFact] = {}
+    values: dict[str, Values] = {}
 
 
 def shares_facts(state: State) -> bool:
@@ -16,4 +17,6 @@ def shares_facts(state: State) -> bool:
 
 
 def shares(state: State) -> Shares:
-    return Shares(state.facts if shares_facts(state) else {})
+    wide = [name for name, declared in state.declared.items() if declared.scope == "subject"]
+    values = {name: state.values[name] for name in wide if name in state.values}
+    return Shares(state.facts if shares_facts(state) else {}, values)

@@ -7,7 +7,7 @@ from copy import copy
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from .._events.kinds import FactValue, Line, Requested, Span
+from .._events.kinds import Change, Declared, FactValue, Line, Requested, Span
 from .._events.recipe import Recipe
 from .digest import Page
 from .gauge import Gauge
@@ -24,6 +24,8 @@ _CONTAINERS = (
     "pages",
     "work",
     "facts",
+    "declared",
+    "values",
     "read",
     "setbacks",
     "threads",
@@ -63,6 +65,18 @@ class HeldFact(Struct, frozen=True):
     value: FactValue
 
 
+class HeldChange(Struct, frozen=True):
+    event: int
+    stamp: int
+    change: Change
+
+
+class Values(Struct, frozen=True):
+    version: int
+    fields: dict[str, tuple[HeldChange, ...]]
+    """Each field's value, last; before it, those that would return if its evidence went."""
+
+
 class State(Struct, kw_only=True):
     """Values inside the containers are never changed, so `clone` need not look into them."""
 
@@ -82,6 +96,9 @@ class State(Struct, kw_only=True):
     lines: tuple[HeldLine, ...] = ()
     """The summary, oldest first."""
     facts: dict[str, HeldFact] = {}
+    declared: dict[str, Declared] = {}
+    values: dict[str, Values] = {}
+    """This session's own changes to each typed state."""
     read: dict[str, int] = {}
     """How far each model-backed step has read."""
     setbacks: dict[str, tuple[int, int]] = {}

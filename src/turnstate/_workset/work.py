@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from .._events.kinds import Cleared, Noted, Provided, Record
+from .._events.kinds import Cleared, Moved, Noted, Provided, Record
 from .items import Item, Statement, show
 from .state import HEAD, State
 
+MOVE = "\0move"
 _FORMER = 4
-_PASSING = ("found", "retrieved")
+_PASSING = ("found", "retrieved", "move")
 
 
 def noted(state: State, record: Record, event: Noted) -> None:
@@ -68,6 +69,12 @@ def provided(state: State, record: Record, event: Provided) -> None:
             sources=sources,
         ),
     )
+
+
+def moved(state: State, record: Record, event: Moved) -> None:
+    # After the user's message: it is the last thing that the model reads.
+    last = max(state.steps[-1].seq if state.steps else 0, state.asked.seq if state.asked else 0)
+    put(state, Item(name=MOVE, sort="move", text=event.text, seq=record.seq, position=last + 1))
 
 
 def end_turn(state: State, by: int) -> None:

@@ -1,0 +1,93 @@
+"""Opening a typed state: logging its settings, and migrating what is stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from msgspec.structs import replace
+
+from .._events.data import dumps, loads, plain
+from .._events.errors import Conflict, InvalidInput, NotFound
+from .._events.kinds import Change, Changed, Declared, Record
+from .._events.recipe import require_number
+from .._workset.state import State
+from .._workset.strikes import locate
+from .events import Event
+from .inputs import EventRef, name_of, number_of, optional_text
+from .journal import Batch, Journal
+from .reading import in_force
+from .values import Schema, bring_up_to_date, last_change, patched, stored
+
+from .typed import TypedState
+
+
+def open_state(
+    journal: Journal, schema: Schema, name: str | None, settings: dict[str, Any]
+) -> TypedState[Any]:
+    model = schema.model
+    if not isinstance(model, type) or not hasattr(model, "model_validate_json"):
+        raise InvalidInput(f"a state's model must be a pydantic class, not {model!r:.60}")
+    require_number("version", schema.version, least=1, whole=True)
+    called = name_of("the state's name", model.__name__ if name is None else name)
+
+    def is_settled(state: State) -> bool:
+        found = stored(journal, state, called).version
+        same = _declaration(state, schema, called, settings) == state.declared.get(called)
+        return same and found in (None, schema.version)
+
+    def build(batch: Batch) -> list[Record]:
+        new = _declaration(batch.state, schema, called, settings)
+        if new != batch.state.declared.get(called):
+            batch.add(new)
+        found = bring_up_to_date(batch, called, schema)
+        try:
+            if found.fields:
+                schema.build(called, new.defaults | found.fields)
+        except InvalidInput as error:
+            raise InvalidInput(
+                f"what is stored no longer fits {model.__name__} ({error}); "
+                f"give it version={schema.version + 1} and a migration"
+            ) from error
+        return []
+
+    if not is_settled(journal.current().state):
+        journal.write(build)
+    journal.models[called] = schema
+    return TypedState(journal, called, schema)
+
+
+def _declaration(state: State, schema: Schema, name: str, settings: dict[str, Any]) -> Declared:
+    from pydantic_core import to_jsonable_python
+
+    old, fields = state.declared.get(name), schema.model.model_fields
+    kept = old.defaults if old and old.version == schema.version else {}
+    defaults = {
+        # A factory may give another value each time, so its first one stands.
+        key: kept[key]
+        if field.default_factory and key in kept
+        else to_jsonable_python(field.get_default(call_default_factory=True))
+        for key, field in fields.items()
+        if not field.is_required() and not field.default_factory_takes_validated_data
+    }
+    given = {key: value for key, value in settings.items() if value is not None}
+    for key in ("hidden", "protected"):
+        names = given.get(key, getattr(old, key, []))
+        given[key] = sorted({names} if isinstance(names, str) else set(names))
+        if unknown := [field for field in given[key] if field not in fields]:
+            raise InvalidInput(
+                f"{key} names {unknown[0]!r}, which is no field of the state {name!r}"
+            )
+    new = replace(
+        old or Declared(name=name, fields=[]),
+        version=schema.version,
+        fields=list(fields),
+        defaults=loads(dumps(defaults)),
+        **given,
+    )
+    require_number("share", new.share, least=0)
+    if new.scope not in ("session", "subject"):
+        raise InvalidInput(f"scope must be 'session' or 'subject', not {new.scope!r}")
+    if new.scope == "subject" and state.subject is None:
+        raise InvalidInput(f"the state {name!r} is for a subject, and this session has none")
+    return replace(new, update=bool(new.update), share=float(new.share))
