@@ -154,7 +154,10 @@ def test_a_models_patch_is_applied_with_its_evidence(chat, case):
     )
     chat.maintain(call)
     assert case.get() == Case(order="A-1", count=2, items=["chairs"], mood="angry")
-    assert (case.history()[0].by, case.history()[0].evidence["mood"]) == ("model", (said.seq, "outrageous"))
+    assert (case.history()[0].by, case.history()[0].evidence["mood"]) == (
+        "model",
+        (said.seq, "outrageous"),
+    )
     assert chat.maintain(call) == []
 
 

@@ -23,6 +23,7 @@ from . import (
     sync,
     upkeep,
 )
+from .declaring import open_state
 from .events import Call, Event, Reply, event
 from .facts import FactList, facts_of
 from .guards import Guard, guarded
@@ -34,7 +35,6 @@ from .replies import Stream
 from .requests import Request
 from .search import Hit
 from .threads import Thread, open_thread
-from .declaring import open_state
 from .typed import Model, TypedState
 from .values import Migration, Schema
 from .work import Work

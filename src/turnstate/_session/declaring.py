@@ -1,25 +1,18 @@
 """Opening a typed state: logging its settings, and migrating what is stored."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import Any
 
 from msgspec.structs import replace
 
-from .._events.data import dumps, loads, plain
-from .._events.errors import Conflict, InvalidInput, NotFound
-from .._events.kinds import Change, Changed, Declared, Record
+from .._events.data import dumps, loads
+from .._events.errors import InvalidInput
+from .._events.kinds import Declared, Record
 from .._events.recipe import require_number
 from .._workset.state import State
-from .._workset.strikes import locate
-from .events import Event
-from .inputs import EventRef, name_of, number_of, optional_text
+from .inputs import name_of
 from .journal import Batch, Journal
-from .reading import in_force
-from .values import Schema, bring_up_to_date, last_change, patched, stored
-
 from .typed import TypedState
+from .values import Schema, bring_up_to_date, stored
 
 
 def open_state(

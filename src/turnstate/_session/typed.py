@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
-from msgspec.structs import replace
-
-from .._events.data import dumps, loads, plain
+from .._events.data import plain
 from .._events.errors import Conflict, InvalidInput, NotFound
-from .._events.kinds import Change, Changed, Declared, Record
-from .._events.recipe import require_number
+from .._events.kinds import Change, Changed, Record
 from .._workset.state import State
 from .._workset.strikes import locate
 from .events import Event
-from .inputs import EventRef, name_of, number_of, optional_text
+from .inputs import EventRef, number_of, optional_text
 from .journal import Batch, Journal
 from .reading import in_force
 from .values import Schema, bring_up_to_date, last_change, patched, stored
@@ -172,5 +169,3 @@ def _evidence(
     if quote is not None and words is None:
         raise InvalidInput(f"the quote {quote!r:.80} is not in event {source}")
     return source, words
-
-
