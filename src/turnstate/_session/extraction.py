@@ -46,11 +46,18 @@ def facts_job(journal: Journal, state: State) -> Job | None:
             fact = _checked(item, evidence)
             if isinstance(fact, Rejected):
                 rejected.append(fact)
-            elif (fact.text or "").casefold() != known.get(fact.name, "").casefold():
-                facts[fact.name] = max(facts.get(fact.name, fact), fact, key=lambda f: f.event or 0)
-        return lambda batch, request: _write(
-            batch, request, events[-1], list(facts.values()), rejected
-        )
+                continue
+            older, newer = sorted([facts.get(fact.name, fact), fact], key=lambda f: f.event or 0)
+            if older.text != newer.text:
+                rejected.append(Rejected(f"{older.name}: {older.text}", "a later one has its name"))
+            facts[fact.name] = newer
+        # Only now, since the latest value may be a return to the known one.
+        new = [
+            fact
+            for name, fact in facts.items()
+            if (fact.text or "").casefold() != known.get(name, "").casefold()
+        ]
+        return lambda batch, request: _write(batch, request, events[-1], new, rejected)
 
     prompt = Prompt(prompts.FACTS, "\n".join(data), events, 600, prompts.FACTS_SCHEMA)
     return Job("facts", prompt, evidence, digest)

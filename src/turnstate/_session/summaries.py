@@ -1,5 +1,6 @@
 """The steps that write the summary: of new messages, and of old ones again when it is too long."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ _GIVE_UP = 3
 """After this many failures in a row, a stretch of which no line passes is left with none."""
 _CONDENSE_AT, _HOLD_AT_MOST = 1.5, 3
 _CONDENSED_LINES = 12
+_WHOLE_CHARS = 300
 
 
 def _counter(journal: Journal) -> Callable[[str], int]:
@@ -55,7 +57,7 @@ def summary_job(journal: Journal, state: State) -> Job | None:
         ]
         return lambda batch, request: _write(batch, request, through, lines, rejected, [])
 
-    return _job(evidence, min(max(size // 400, 2), 6), digest)
+    return _job(evidence, min(max(size // 600, 3), 6), digest)
 
 
 def condense_job(journal: Journal, state: State) -> Job | None:
@@ -72,7 +74,7 @@ def condense_job(journal: Journal, state: State) -> Job | None:
     if len(old) < 4 or not evidence:
         return None
     chars = min(3 * reading_room(state.recipe.budget) // len(evidence), 500)
-    shown = [item._replace(text=excerpt(item.text, chars, item.seq)) for item in evidence]
+    shown = [item._replace(text=_relevant(item, old, chars)) for item in evidence]
 
     def digest(answer: str) -> Write:
         lines, rejected = _checked(journal, answer, evidence)
@@ -86,9 +88,30 @@ def condense_job(journal: Journal, state: State) -> Job | None:
     return _job(shown, len(old) // 3, digest)._replace(evidence=evidence)
 
 
+def _relevant(item: Evidence, lines: Sequence[HeldLine], chars: int) -> str:
+    """A short message whole; of a long one, the sentence nearest to each line that cites it.
+
+    Its start and end would cost more, and might lack the very thing for which it was cited.
+    """
+    pieces = prompts.sentences(item.text)
+    if len(item.text) <= _WHOLE_CHARS or not pieces:
+        return excerpt(item.text, chars, item.seq)
+    words = [_words(piece) for piece in pieces]
+
+    def nearest(line: set[str]) -> int:
+        return max(range(len(pieces)), key=lambda n: len(words[n] & line))
+
+    picked = {nearest(_words(h.line.text)) for h in lines if item.seq in h.line.cites}
+    return excerpt(" … ".join(pieces[n] for n in sorted(picked)), chars, item.seq)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}|\d+", text.casefold()))
+
+
 def _job(evidence: list[Evidence], lines: int, digest: Callable[[str], Write]) -> Job:
     instructions, data = prompts.SUMMARY.format(lines=lines), prompts.transcript(evidence)
-    ask = f"{data}\nSummarise these messages in at most {lines} lines."
+    ask = f"{data}\n{prompts.SUMMARY_ASK.format(lines=lines)}"
     prompt = Prompt(instructions, ask, [item.seq for item in evidence], 200 + 80 * lines)
     return Job("summary", prompt, evidence, digest)
 
@@ -106,7 +129,8 @@ def _line(journal: Journal, text: str, cites: Sequence[int]) -> Line:
 def _checked(
     journal: Journal, answer: str, evidence: list[Evidence]
 ) -> tuple[list[Line], list[Rejected]]:
-    if len(answer) > sum(len(item.text) + 12 for item in evidence):
+    # Even one good line is longer than a message of a few words.
+    if len(answer) > max(sum(len(item.text) + 12 for item in evidence), _LINE_CHARS):
         raise Unusable("the answer was longer than the messages")
     lines: dict[str, Line] = {}
     rejected = []
