@@ -9,6 +9,7 @@ import click
 from .._events.errors import TurnstateError
 from .compare import compare
 from .export import export
+from .facts import facts
 from .import_ import import_
 from .log import log
 from .output import printable
@@ -40,5 +41,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (compare, import_, export, sessions, log, search, show, verify):
+for command in (compare, import_, export, sessions, log, search, show, facts, verify):
     main.add_command(command)

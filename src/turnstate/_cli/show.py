@@ -20,15 +20,19 @@ from .wording import brief, words
 def show(path: Path, session: str, number: int | None, as_json: bool) -> None:
     """Print an exact request, and why each event is or is not in it.
 
-    REQUEST is the number of the request's event, as `log` prints it. The default is the latest.
+    REQUEST is the number of the request's event, as `log` prints it. The default is the latest
+    that asked for a reply.
     """
     with open_store(path, create=False) as store:
         chat = existing(store, session)
         events = chat.events()
         if number is None:
-            number = next((e.seq for e in reversed(events) if e.kind == "request"), None)
+            asked = (e for e in reversed(events) if e.kind == "request")
+            number = next((e.seq for e in asked if e.data.get("purpose", "reply") == "reply"), None)
         if number is None:
-            raise NotFound(f"session {session!r} has no requests; `turnstate log` shows its events")
+            raise NotFound(
+                f"session {session!r} has no requests for a reply; `turnstate log` shows its events"
+            )
         request = chat.replay(number)
         explained = [(e, request.explain(e)) for e in events if e.seq < request.id]
     if as_json:

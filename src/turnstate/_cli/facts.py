@@ -1,0 +1,44 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from .._events.errors import NotFound
+from .._session.store import open as open_store
+from .options import json_option, store_argument
+from .output import print_json, print_table, say, when
+
+
+@click.command()
+@store_argument
+@click.argument("subject")
+@click.option("--correct", nargs=2, metavar="NAME TEXT", help="Give a fact another value.")
+@click.option("--remove", metavar="NAME", help="Take a fact out of later requests.")
+@json_option
+def facts(
+    path: Path, subject: str, correct: tuple[str, str] | None, remove: str | None, as_json: bool
+) -> None:
+    """List what is known about a subject, oldest first, after any change that is asked for."""
+    if correct is not None and remove is not None:
+        raise click.UsageError("give --correct or --remove, not both")
+    with open_store(path, create=False) as store:
+        found = store.facts(subject)
+        # A mistyped subject must not read as a person of whom nothing is kept.
+        if not found and all(session.subject != subject for session in store.sessions()):
+            raise NotFound(f"{path} has no subject {subject!r}; `turnstate sessions` lists them")
+        if correct is not None:
+            found.correct(*correct)
+        if remove is not None:
+            found.remove(remove)
+    if as_json:
+        print_json([asdict(fact) | {"time": fact.time.isoformat()} for fact in found])
+    elif found:
+        rows = []
+        for fact in found:
+            evidence = (
+                f'{fact.session} #{fact.event}: "{fact.quote}"' if fact.event else "corrected"
+            )
+            rows.append([fact.name, fact.text, when(fact.time), evidence])
+        print_table(["Name", "Value", "Since (UTC)", "Evidence"], rows)
+    else:
+        say(f"The sessions of {subject} share no facts.")
