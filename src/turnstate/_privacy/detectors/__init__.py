@@ -1,0 +1,37 @@
+"""The built-in detectors of personal data.
+
+Each looks for a cheap sign of its kind, and reads a bounded stretch around it or consumes what it
+reads, so time is linear in the text. Libraries are imported when a candidate needs them.
+"""
+
+from collections.abc import Collection
+
+from ..._events.errors import InvalidInput
+from .addresses import emails, ips
+from .keys import keys
+from .numbers import ibans, numbers
+from .text import Found, fold
+
+__all__ = ["KINDS", "Found", "find"]
+
+KINDS = ("za_id", "ssn", "card", "iban", "email", "phone", "ip", "api_key")
+
+
+def find(text: str, kinds: Collection[str] = KINDS) -> list[Found]:
+    """The values of these kinds in the text, in order and not overlapping."""
+    for kind in kinds:
+        if kind not in KINDS:
+            raise InvalidInput(f"{kind!r} is no kind of personal data; use {', '.join(KINDS)}")
+    text = fold(text)
+    candidates = [
+        found
+        for detector in (keys, emails, ibans, ips, numbers)
+        for found in detector(text)
+        if found.kind in kinds
+    ]
+    kept: list[Found] = []
+    # The sort is stable, so of two readings of one stretch the surer detector's wins.
+    for found in sorted(candidates, key=lambda found: (found.start, -found.end)):
+        if not kept or found.start >= kept[-1].end:
+            kept.append(found)
+    return kept

@@ -1,0 +1,149 @@
+"""Identity, card and account numbers.
+
+One random number in ten passes the Luhn check, so a checksum is not enough. A number must also have
+the form of its kind, or follow words that name the kind.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from .phones import phones
+from .text import Found, digits_of, lead
+
+_RUN = re.compile(r"[0-9](?:[ .()/\t-]{0,3}+[0-9]){6,}+")
+# Not inside a word, a decimal, a UUID or a longer code with dashes.
+_START = r"(?<![0-9A-Za-z_$€£¥])(?<![0-9][.-])(?<![0-9][a-f]-)(?<![0-9a-f]{4}-)"
+_END = r"(?![0-9A-Za-z_]|[.-][0-9]|-[0-9a-f]{4})"
+_GAP = r"(?: ?[.-] ?|[ \t]{1,2})"
+
+
+def _forms(*forms: str) -> list[re.Pattern[str]]:
+    """Patterns that look ahead, so that a reading that fails its checksum hides no other."""
+    return [re.compile(rf"(?=[0-9]){_START}(?=({f.replace('~', _GAP)}){_END})") for f in forms]
+
+
+_ZA_IDS = _forms(r"\d\d~?\d\d~?\d\d~?\d{4}~?[012]~?\d~?\d")
+_SSNS = _forms(r"\d{3}~?\d\d~?\d{4}")
+_CARDS = _forms(
+    r"\d{12,19}|\d{4}~\d{6}~\d{4,5}|\d{8}~\d{8}|\d{6}~\d{13}|\d{4}~\d{4}~\d{4}~\d{1,4}",
+    r"(?:\d{4}~){4}\d{1,3}",
+)
+_SSN_FORM = re.compile(r"\d{3}([ .-])\d\d\1\d{4}")
+_ISSUED = re.compile(
+    r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|(?:6\d|35)\d{14,17}"
+    r"|3[47]\d{13}|3[0689]\d{12}|(?:1800|2131)\d{11}"
+)
+_EPOCH = re.compile(r"1[4-9]")
+_SAYS_ID = re.compile(r"\b(?:id|identity|identiteits\w*|idnommer)\b")
+_SAYS_SSN = re.compile(r"\b(?:ssn|ss ?#|social\b)")
+_SAYS_CARD = re.compile(
+    r"\b(?:cards?|cc|ccn|pan|visa|mastercard|amex|maestro|tarjeta|carte|cartão|\w*karte|kaart)\b|卡"
+)
+_SAYS_OTHER = re.compile(
+    r"\b(?:order|invoice|tracking|waybill|ref|reference|ticket|booking|confirmation|serial|sku"
+    r"|isbn|ean|imei|part|transaction|timestamp|time|ts|(?:created|updated)(?: at)?|item|product)"
+    r"(?: ?(?:number|no|nr|id|code))?(?: is| was)?[ \"':=#.-]{0,5}\Z|订单号?[: ]*\Z"
+)
+
+_IBAN_START = re.compile(
+    r"[0-9](?:(?<=\b[A-Za-z]{2}[0-9])|(?<=\b[A-Z]{2} [0-9]))"
+    r"(?=[0-9](?:[ .-]{0,2}[A-Za-z]){0,12}+(?:[ .-]{0,2}[0-9]){2}[ .A-Za-z0-9-]{8})",
+    re.ASCII,
+)
+
+
+def numbers(text: str) -> Iterator[Found]:
+    phone = None
+    for run in _RUN.finditer(text):
+        taken = run.start()
+        for found in sorted(_checked(text, run), key=lambda found: (found.start, -found.end)):
+            taken = max(taken, found.end)
+            yield found
+        if not _SAYS_OTHER.search(lead(text, run.start())) or text[run.start() - 1] == "+":
+            for found in phones(text, taken, run.end(), phone):
+                yield (phone := found)
+
+
+def _checked(text: str, run: re.Match[str]) -> Iterator[Found]:
+    whole = digits_of(run[0])
+    if len(whole) < 9:
+        return
+    for kind, forms, fits in (
+        ("za_id", _ZA_IDS, _is_za_id),
+        ("card", _CARDS, _is_card),
+        ("ssn", _SSNS, _is_ssn),
+    ):
+        # The patterns must see a little past the run, to tell where a number ends.
+        spans = [
+            m.span(1) for form in forms for m in form.finditer(text, run.start(), run.end() + 5)
+        ]
+        if (
+            kind == "card"
+            and _SAYS_CARD.search(lead(text, run.start()))
+            and run.span() not in spans
+        ):
+            spans.append(run.span())  # Once it is called a card, any grouping will do.
+        for start, end in spans:
+            typed, words = text[start:end], lead(text, start)
+            if not _SAYS_OTHER.search(words) and fits(typed, digits := digits_of(typed), words):
+                yield Found(start, end, kind, digits)
+
+
+def _is_za_id(typed: str, digits: str, words: str) -> bool:
+    # Unnamed, it needs the customary 8 or 9, and must not read as a time in milliseconds.
+    if not _SAYS_ID.search(words) and (digits[11] not in "89" or _EPOCH.match(digits)):
+        return False
+    from stdnum import luhn
+    from stdnum.exceptions import ValidationError
+    from stdnum.za import idnr
+
+    try:
+        idnr.get_birth_date(digits)  # `idnr.validate` refuses the 2 that marks a refugee.
+    except ValidationError:
+        return False
+    return luhn.is_valid(digits)
+
+
+def _is_card(typed: str, digits: str, words: str) -> bool:
+    if not 12 <= len(digits) <= 19 or digits[0] == "0" or typed.count(".") == 1:
+        return False
+    if not _ISSUED.fullmatch(digits) and not _SAYS_CARD.search(words):
+        return False
+    from stdnum import luhn
+
+    return luhn.is_valid(digits)
+
+
+def _is_ssn(typed: str, digits: str, words: str) -> bool:
+    if _SAYS_SSN.search(words):
+        return True  # There is no checksum, and a mistyped number is still nearly the real one.
+    if not _SSN_FORM.fullmatch(typed):
+        return False
+    from stdnum.us import ssn
+
+    return ssn.is_valid(digits)
+
+
+def ibans(text: str) -> Iterator[Found]:
+    for check in _IBAN_START.finditer(text):
+        start = check.start() - (3 if text[check.start() - 1] == " " else 2)
+        form = _iban_form(text[start : start + 2].upper())
+        if form and (typed := form.match(text, start)):
+            from stdnum import iban
+
+            compact = "".join(filter(str.isalnum, typed[0])).upper()
+            if iban.is_valid(compact, check_country=False):
+                yield Found(*typed.span(), "iban", compact)
+
+
+@cache
+def _iban_form(country: str) -> re.Pattern[str] | None:
+    """Each country has one length, which says where the number stops and the sentence goes on."""
+    from stdnum import numdb
+
+    layout = numdb.get("iban").info(country)[0][1].get("bban")
+    if not layout:
+        return None
+    length = 2 + sum(map(int, re.findall(r"\d+", layout)))
+    return re.compile(rf"..(?:[ .-]{{0,2}}[A-Za-z0-9]){{{length}}}(?![A-Za-z0-9])")

@@ -1,0 +1,113 @@
+"""Phone numbers. They have no checksum, so a country code, a telling form or a word must show it."""
+
+import re
+from collections.abc import Iterator
+
+from .text import Found, digits_of, lead
+
+_START = r"(?<![0-9A-Za-z_$€£¥#+])(?<![0-9][.,/-])(?<![0-9a-f]{4}-)"
+_EXTENSION = r"(?P<extension> ?(?:x|ext\.?|extension) ?[0-9]{1,6})?"
+_END = r"(?![0-9A-Za-z_%]|[.:-][0-9]|-[0-9a-f]{4})"
+
+
+def _form(number: str) -> re.Pattern[str]:
+    return re.compile(f"{_START}(?P<number>{number}){_EXTENSION}{_END}")
+
+
+_ANY = _form(r"(?:\(?\+ ?|\((?=[0-9]{1,5}\)))?[0-9](?:[ .()/-]{0,3}[0-9]){6,16}")
+_INTERNATIONAL = re.compile(
+    r"(?<![0-9A-Za-z_+])(?:\(?\+ ?|(?<![0-9.-])00(?=[1-9]\d{0,2}[ -]))[1-9]"
+)
+_GROUP = re.compile(r"[ .()/-]{0,3}[0-9]{1,15}")
+_TAIL = re.compile(_EXTENSION + _END)
+_TELLING = _form(
+    r"(?:1[ .-]?)?\([2-9]\d\d\) ?\d{3}[ .-]?\d{4}"  # North America
+    r"|(?:1[ .-])?[2-9]\d\d(?:-\d{3}-|\.\d{3}\.)\d{4}"
+    r"|(?<![0-9] )(?:"  # Spaces alone also part the columns of a table.
+    r"[2-9]\d\d [2-9]\d\d[ -]\d{4}"
+    r"|(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])\d{3,4}[ -]\d{3,4}"  # With a trunk prefix
+    r"|0[1-9]\d{0,2}(?:[ .-]\d\d){3,4}(?<=[0-9 .-]{12})|07\d{3} \d{6}"
+    r"|1[3-9]\d[ -]\d{4}[ -]\d{4}"  # China
+    r")(?! [0-9])"
+)
+_NOT_A_PHONE = re.compile(
+    r"\(?(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)\d\d)(?![0-9./-])"  # Date
+    r"|(?:(?:19|20)\d\d ?[/-] ?(?:19|20)\d\d|(?:19|20)\d\d[01]\d[0-3]\d|\+?\d+\.\d+"
+    r"|\d{1,3}(?:[ .]000)+|\d{1,3}(?:\.\d{1,3}){3}|\d(?: \d)+ \d\d)\Z"
+)
+_NAMES = (
+    r"(?:tele|cell)?phones?|tel|mobile|cell|fax|whatsapp|landline|hotline|msisdn"
+    r"|t[eé]l[eé](?:fono?|foon|fone|phone)|celular|handy"
+)
+_SAYS_BEFORE = re.compile(
+    rf"\b(?:{_NAMES})\b[^.!?\n,]{{0,30}}[\s.]*\Z"
+    r"|\b(?:call(?:s|ed|ing)?|ring|dial|text(?:ed)?|sms|messages?|reach(?:ed)?|contact|answer(?:ing)?)"
+    r"(?: me| us| him| her| them)?(?: back)?(?:(?: [a-z']+){0,3} (?:at|on|to|from))?:? \Z"
+    r"|\b(?:(?:my|his|her|our|their|contact|home|work)(?: new)? number(?: is)?|desk|office)[:\s]+\Z"
+    r"|(?:电话|電話|手机|手機|전화|هاتف|телефон).{0,8}\Z"
+)
+_SAYS_AFTER = re.compile(rf"[ (-]{{1,2}}(?:{_NAMES}|office|home|work)(?![\w:]| \w)", re.IGNORECASE)
+_LISTED = re.compile(r" ?(?:[,/;]|,? ?or|and) ?")
+
+
+def phones(text: str, start: int, end: int, previous: Found | None) -> Iterator[Found]:
+    """Those in a run of digits and separators. `previous` is the last one before the run."""
+    if end - start < 7:
+        return
+    opening = start
+    while opening > max(start - 3, 0) and text[opening - 1] in "(+ ":
+        opening -= 1
+    for prefix in _INTERNATIONAL.finditer(text, opening, end):
+        if found := _international(text, prefix):
+            yield (previous := found)
+            opening = found.end
+    reach = end + 20  # An extension, and enough after it to tell that the number has ended.
+    first = _ANY.search(text, opening, reach)
+    if (
+        first
+        and first.start() < end
+        and not _NOT_A_PHONE.match(first["number"])
+        and (
+            _SAYS_BEFORE.search(lead(text, first.start()))
+            or _SAYS_AFTER.match(text, first.end())
+            or (previous and _LISTED.fullmatch(text, previous.end, first.start()))
+        )
+        and len(digits_of(first["number"])) <= 15
+    ):
+        yield _found(first.start(), first, digits_of(first["number"]))
+        opening = first.end()
+    for typed in _TELLING.finditer(text, opening, reach):
+        if typed.start() < end and len(digits := digits_of(typed["number"])) >= 10:
+            yield _found(typed.start(), typed, digits)
+
+
+def _international(text: str, prefix: re.Match[str]) -> Found | None:
+    """The longest reading that its country's numbering plan allows, a valid one for choice."""
+    import phonenumbers
+
+    first = end = prefix.end() - 1
+    digits, readings = "", []
+    while (group := _GROUP.match(text, end)) and len(digits := digits + digits_of(group[0])) <= 16:
+        end = group.end()
+        tail = _TAIL.match(text, end)
+        if len(digits) < 8 or not tail or _NOT_A_PHONE.match(text[first:end]):
+            continue
+        try:
+            number = phonenumbers.parse("+" + digits)
+        except phonenumbers.NumberParseException:
+            continue
+        valid = phonenumbers.is_valid_number(number)
+        reason = phonenumbers.is_possible_number_with_reason(number)
+        # A short signed number is more often a quantity than a number that is not in service.
+        if valid or (reason == phonenumbers.ValidationResult.IS_POSSIBLE and len(digits) > 9):
+            readings.append((valid, _found(prefix.start(), tail, str(number.national_number))))
+    return max(readings)[1] if readings else None
+
+
+def _found(start: int, typed: re.Match[str], national: str) -> Found:
+    """The canonical form has no country code or trunk prefix: people mostly leave them out."""
+    national = national.lstrip("0")
+    if len(national) == 11:
+        national = national.removeprefix("1")
+    extension = "x" + digits_of(typed["extension"]) if typed["extension"] else ""
+    return Found(start, typed.end(), "phone", national + extension)

@@ -1,0 +1,56 @@
+"""Text as the detectors read it, and the words around a candidate."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    canonical: str
+    """The same for every way of typing one value."""
+
+
+_VARIANT = re.compile(
+    r"[\xa0\xad\u066b\u2000-\u200f\u2010-\u2013\u202a-\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]"
+    r"|[^\D0-9]"
+)
+_REACH = 48
+# Another value ends a word's reach, and so does the placeholder that replaces that value.
+_BARRIER = re.compile(r"(?s).*(?:[0-9@]|\[[A-Z_]+_[a-z]+\])")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def fold(text: str) -> str:
+    """The text with ASCII for other digits, spaces and dashes. Every offset stays as it was."""
+    if "\\" in text:  # In quoted JSON, the letter of an escape is no part of the next word.
+        text = text.replace("\\n", " \n").replace("\\r", " \n").replace("\\t", " \t")
+    return text if text.isascii() else _VARIANT.sub(lambda found: _plain(found[0]), text)
+
+
+@cache
+def _plain(character: str) -> str:
+    if character.isdecimal():
+        return str(int(character))
+    if "\uff01" <= character <= "\uff5e":
+        return unicodedata.normalize("NFKC", character)
+    if character == "\u066b":
+        return "."
+    return "-" if character in "\xad\u2010\u2011\u2012\u2013\u2212" else " "
+
+
+def lead(text: str, start: int) -> str:
+    """The words that lead up to a place, in lower case, with names from code taken apart."""
+    before = text[max(start - _REACH, 0) : start]
+    if barrier := _BARRIER.match(before):
+        before = before[barrier.end() :]
+    elif start > _REACH and text[start - _REACH - 1].isalpha():
+        before = before.partition(" ")[2]  # The end of "recall" is not "call".
+    return _CAMEL.sub(" ", before).replace("_", " ").lower()
+
+
+def digits_of(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))
