@@ -36,7 +36,13 @@ class Schema(NamedTuple):
                     f"the state {name!r} is stored at version {stored.version}, and there is no "
                     f"migration from {version} to {version + 1}: pass migrations={{{version}: ...}}"
                 )
-            fields = plain(self.migrations[version](fields), f"migration {version}")
+            try:
+                fields = plain(self.migrations[version](fields), f"migration {version}")
+            except KeyError as error:
+                raise InvalidInput(
+                    f"migration {version} of {name!r} looked for {error}, but is given only the "
+                    "fields that were ever set: read the others with .get() and their default"
+                ) from error
             if not isinstance(fields, dict):
                 raise InvalidInput(f"migration {version} of {name!r} must return a dict of fields")
         return fields
