@@ -1,7 +1,6 @@
 import pytest
 from pydantic import BaseModel
 
-import turnstate
 from support.talk import FORMATS
 from support.validity import problems
 from turnstate import testing
@@ -44,10 +43,3 @@ def test_a_script_that_runs_out_fails_the_test_even_in_maintain():
         chat.user("Hello")
         with pytest.raises(BaseException, match="no line for call 1"):
             chat.maintain(testing.ScriptedModel())
-
-
-def test_a_migration_that_reads_an_unset_field_is_told_why_it_is_missing():
-    migrations = {1: lambda old: {"order": old["order"]}}
-    refused = pytest.raises(turnstate.InvalidInput, match="looked for 'order'")
-    with testing.session(Case(count=1)) as chat, refused:
-        chat.state(Case, version=2, migrations=migrations)

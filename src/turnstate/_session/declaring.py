@@ -1,5 +1,6 @@
 """Opening a typed state: logging its settings, and migrating what is stored."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,10 +10,14 @@ from .._events.errors import InvalidInput
 from .._events.kinds import Declared, Record
 from .._events.recipe import require_number
 from .._workset.state import State
+from .._workset.typed import merge
 from .inputs import name_of
 from .journal import Batch, Journal
+from .subjects import subject_shares
 from .typed import TypedState
 from .values import Schema, bring_up_to_date, stored
+
+_RESTRICTIONS = ("hidden", "protected")
 
 
 def open_state(
@@ -22,7 +27,13 @@ def open_state(
     if not isinstance(model, type) or not hasattr(model, "model_validate_json"):
         raise InvalidInput(f"a state's model must be a pydantic class, not {model!r:.60}")
     require_number("version", schema.version, least=1, whole=True)
+    if not isinstance(schema.migrations, Mapping) or not all(
+        map(callable, schema.migrations.values())
+    ):
+        raise InvalidInput("migrations must be a dict from each old version to a function")
     called = name_of("the state's name", model.__name__ if name is None else name)
+    if settings["scope"] == "subject":
+        settings = settings | _inherited(journal, schema, called, settings)
 
     def is_settled(state: State) -> bool:
         found = stored(journal, state, called).version
@@ -50,6 +61,23 @@ def open_state(
     return TypedState(journal, called, schema)
 
 
+def _inherited(
+    journal: Journal, schema: Schema, name: str, settings: dict[str, Any]
+) -> dict[str, list[str]]:
+    """A session that joins a shared state must not expose its fields by leaving a setting out."""
+    state = journal.current().state
+    unsaid = [key for key in _RESTRICTIONS if settings[key] is None]
+    if not unsaid or not state.subject or name in state.declared:
+        return {}
+    others = subject_shares(journal, state.subject)
+    writers = [(merge([s.values[name]]).stamp, id) for id, s in others if name in s.values]
+    if not writers:
+        return {}
+    latest = Journal(journal.log, max(writers)[1], journal.clock).current().state.declared[name]
+    fields = schema.model.model_fields
+    return {key: [field for field in getattr(latest, key) if field in fields] for key in unsaid}
+
+
 def _declaration(state: State, schema: Schema, name: str, settings: dict[str, Any]) -> Declared:
     from pydantic_core import to_jsonable_python
 
@@ -64,8 +92,10 @@ def _declaration(state: State, schema: Schema, name: str, settings: dict[str, An
         if not field.is_required() and not field.default_factory_takes_validated_data
     }
     given = {key: value for key, value in settings.items() if value is not None}
-    for key in ("hidden", "protected"):
+    for key in _RESTRICTIONS:
         names = given.get(key, getattr(old, key, []))
+        if not isinstance(names, Collection) or not all(isinstance(n, str) for n in names):
+            raise InvalidInput(f"{key} must be a list of field names, not {names!r:.60}")
         given[key] = sorted({names} if isinstance(names, str) else set(names))
         if unknown := [field for field in given[key] if field not in fields]:
             raise InvalidInput(
