@@ -54,7 +54,7 @@ def compare(
     recipe = Recipe(budget=budget, prices=prices)
     if requests or store:
         require_distinct(runs)
-    starts = [_calls(run) for run in runs]
+    starts = [call_starts(run) for run in runs]
     done, total = 0, sum(map(len, starts))
     if not total:
         raise runs[0].node.error("there is no assistant message, and so no call to compare")
@@ -81,7 +81,7 @@ def compare(
     return tallies
 
 
-def _calls(run: Run) -> list[int]:
+def call_starts(run: Run) -> list[int]:
     """The index of each wire message that starts a reply. In some formats a reply is several."""
     starts = []
     for index, item in enumerate(run.history):

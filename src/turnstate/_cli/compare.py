@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from .._analysis import compare as analysis
+from .._analysis.exposure import Exposure, exposure
 from .._analysis.files import require_apart
-from .._analysis.transcripts import read_runs
+from .._analysis.transcripts import Run, read_runs
 from .._analysis.verdict import verdict
 from .._events.recipe import Prices
 from .options import PATH, files_argument, input_format_option, json_option
@@ -82,8 +83,10 @@ def compare(
                 "prices": {"read": cache_read, "write": cache_write, "minimum": cache_minimum},
                 **_data(total),
                 "verdict": outcome._asdict(),
+                "exposure": _exposure_data(runs),
                 "runs": [
                     {"id": run.id, "file": run.node.file, "format": run.format, **_data(tally)}
+                    | {"exposure": _exposure_data([run])}
                     for run, tally in zip(runs, tallies, strict=True)
                 ],
             }
@@ -102,6 +105,22 @@ def compare(
     )
     for paragraph in (outcome.text, note):
         click.echo("\n" + textwrap.fill(paragraph, 76))
+    say()
+    _print_exposure(exposure(runs))
+
+
+def _print_exposure(kinds: dict[str, Exposure]) -> None:
+    if not kinds:
+        say("The built-in detectors found no personal data. They do not look for names.")
+        return
+    print_table(
+        ["Personal data", ">Values", ">Mentions", ">Sent by appending"],
+        [[kind, *(f"{figure:,}" for figure in figures)] for kind, figures in kinds.items()],
+    )
+
+
+def _exposure_data(runs: list[Run]) -> dict[str, dict[str, int]]:
+    return {kind: figures._asdict() for kind, figures in exposure(runs).items()}
 
 
 def _row(total: analysis.Tally, name: str) -> list[str]:

@@ -43,11 +43,14 @@ _BASE64_LINES = re.compile(r"[A-Za-z0-9+/]{40,}+=*+(?:\s*\n\s*+[A-Za-z0-9+/=]{16
 def keys(text: str) -> Iterator[Found]:
     for word in _LONG_WORD.finditer(text.encode("ascii", "replace").translate(_MARKS)):
         start, end = word.span()
+        has_digit = _DIGIT.search(text, start, end)
+        if not has_digit and text[start:end].islower():
+            continue  # Most long words are paths and names from code.
         for key in _SHAPE.finditer(text, start, end):
             # These prefixes also start ordinary names, such as "sk-learn-compatible-estimator".
             if not key["loose"] or _RANDOM.search(key[0]):
                 yield Found(*key.span(), "api_key", key[0])
-        if _DIGIT.search(text, start, end):
+        if has_digit:
             for key in _VALUE.finditer(text, start, end + 2):
                 if _RANDOM.search(key[0]) and _NAMED.search(lead(text, key.start())):
                     yield Found(*key.span(), "api_key", key[0])

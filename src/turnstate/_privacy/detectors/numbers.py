@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from .phones import phones
-from .text import Found, digits_of, lead
+from .text import SAYS_OTHER, Found, digits_of, lead
 
 _RUN = re.compile(r"[0-9](?:[ .()/\t-]{0,3}+[0-9]){6,}+")
+_DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d(?: \d\d)?")
 # Not inside a word, a decimal, a UUID or a longer code with dashes.
 _START = r"(?<![0-9A-Za-z_$€£¥])(?<![0-9][.-])(?<![0-9][a-f]-)(?<![0-9a-f]{4}-)"
 _END = r"(?![0-9A-Za-z_]|[.-][0-9]|-[0-9a-f]{4})"
@@ -40,11 +41,6 @@ _SAYS_SSN = re.compile(r"\b(?:ssn|ss ?#|social\b)")
 _SAYS_CARD = re.compile(
     r"\b(?:cards?|cc|ccn|pan|visa|mastercard|amex|maestro|tarjeta|carte|cartão|\w*karte|kaart)\b|卡"
 )
-_SAYS_OTHER = re.compile(
-    r"\b(?:order|invoice|tracking|waybill|ref|reference|ticket|booking|confirmation|serial|sku"
-    r"|isbn|ean|imei|part|transaction|timestamp|time|ts|(?:created|updated)(?: at)?|item|product)"
-    r"(?: ?(?:number|no|nr|id|code))?(?: is| was)?[ \"':=#.-]{0,5}\Z|订单号?[: ]*\Z"
-)
 
 _IBAN_START = re.compile(
     r"[0-9](?:(?<=\b[A-Za-z]{2}[0-9])|(?<=\b[A-Z]{2} [0-9]))"
@@ -56,12 +52,15 @@ _IBAN_START = re.compile(
 def numbers(text: str) -> Iterator[Found]:
     phone = None
     for run in _RUN.finditer(text):
-        taken = run.start()
-        for found in sorted(_checked(text, run), key=lambda found: (found.start, -found.end)):
-            taken = max(taken, found.end)
+        if _DATE.fullmatch(run[0]):
+            continue  # By far the commonest run, and no kind would take it.
+        free, gaps = run.start(), []
+        for found in sorted(_checked(text, run), key=lambda found: found.start):
+            gaps.append((free, found.start))
+            free = max(free, found.end)
             yield found
-        if not _SAYS_OTHER.search(lead(text, run.start())) or text[run.start() - 1] == "+":
-            for found in phones(text, taken, run.end(), phone):
+        for start, end in [*gaps, (free, run.end())]:
+            for found in phones(text, start, end, phone):
                 yield (phone := found)
 
 
@@ -86,7 +85,7 @@ def _checked(text: str, run: re.Match[str]) -> Iterator[Found]:
             spans.append(run.span())  # Once it is called a card, any grouping will do.
         for start, end in spans:
             typed, words = text[start:end], lead(text, start)
-            if not _SAYS_OTHER.search(words) and fits(typed, digits := digits_of(typed), words):
+            if not SAYS_OTHER.search(words) and fits(typed, digits := digits_of(typed), words):
                 yield Found(start, end, kind, digits)
 
 

@@ -1,11 +1,11 @@
-"""Phone numbers. They have no checksum, so a country code, a telling form or a word must show it."""
+"""Phone numbers. With no checksum, a country code, a telling form or a word has to show one."""
 
 import re
 from collections.abc import Iterator
 
-from .text import Found, digits_of, lead
+from .text import SAYS_OTHER, Found, digits_of, lead
 
-_START = r"(?<![0-9A-Za-z_$€£¥#+])(?<![0-9][.,/-])(?<![0-9a-f]{4}-)"
+_START = r"(?<![0-9A-Za-z_$€£¥#+])(?<![0-9][.-])(?<![0-9a-f]{4}-)"
 _EXTENSION = r"(?P<extension> ?(?:x|ext\.?|extension) ?[0-9]{1,6})?"
 _END = r"(?![0-9A-Za-z_%]|[.:-][0-9]|-[0-9a-f]{4})"
 
@@ -14,9 +14,9 @@ def _form(number: str) -> re.Pattern[str]:
     return re.compile(f"{_START}(?P<number>{number}){_EXTENSION}{_END}")
 
 
-_ANY = _form(r"(?:\(?\+ ?|\((?=[0-9]{1,5}\)))?[0-9](?:[ .()/-]{0,3}[0-9]){6,16}")
+_ANY = _form(r"(?:\+ ?|\(\+?(?=[0-9]{1,5}\)))?[0-9](?:(?:/|[ .()-]{0,3})[0-9]){6,14}")
 _INTERNATIONAL = re.compile(
-    r"(?<![0-9A-Za-z_+])(?:\(?\+ ?|(?<![0-9.-])00(?=[1-9]\d{0,2}[ -]))[1-9]"
+    r"(?<![0-9A-Za-z_+])(?:\(\+(?=\d{1,3}\))|\+ ?|(?<![0-9.-])00(?=[1-9]\d{0,2}[ -]))[1-9]"
 )
 _GROUP = re.compile(r"[ .()/-]{0,3}[0-9]{1,15}")
 _TAIL = re.compile(_EXTENSION + _END)
@@ -26,14 +26,15 @@ _TELLING = _form(
     r"|(?<![0-9] )(?:"  # Spaces alone also part the columns of a table.
     r"[2-9]\d\d [2-9]\d\d[ -]\d{4}"
     r"|(?:\(0[1-9]\d{0,3}\) ?|0[1-9]\d{0,3}[ -])\d{3,4}[ -]\d{3,4}"  # With a trunk prefix
-    r"|0[1-9]\d{0,2}(?:[ .-]\d\d){3,4}(?<=[0-9 .-]{12})|07\d{3} \d{6}"
+    r"|0[1-9]\d{0,2}(?:[ .-]\d\d){3,4}(?<=[0-9 .-]{12})"
+    r"|07\d{3} ?\d{6}|0[6-8]\d{8}"  # Mobile numbers
     r"|1[3-9]\d[ -]\d{4}[ -]\d{4}"  # China
-    r")(?! [0-9])"
+    r")(?! [1-9])"
 )
 _NOT_A_PHONE = re.compile(
     r"\(?(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)\d\d)(?![0-9./-])"  # Date
     r"|(?:(?:19|20)\d\d ?[/-] ?(?:19|20)\d\d|(?:19|20)\d\d[01]\d[0-3]\d|\+?\d+\.\d+"
-    r"|\d{1,3}(?:[ .]000)+|\d{1,3}(?:\.\d{1,3}){3}|\d(?: \d)+ \d\d)\Z"
+    r"|\d{1,3}(?:[ .]000)+|\d{1,3}(?:\.\d{1,3}){3}|1[5-9]\d{8})\Z"
 )
 _NAMES = (
     r"(?:tele|cell)?phones?|tel|mobile|cell|fax|whatsapp|landline|hotline|msisdn"
@@ -61,23 +62,21 @@ def phones(text: str, start: int, end: int, previous: Found | None) -> Iterator[
         if found := _international(text, prefix):
             yield (previous := found)
             opening = found.end
-    reach = end + 20  # An extension, and enough after it to tell that the number has ended.
-    first = _ANY.search(text, opening, reach)
-    if (
-        first
-        and first.start() < end
-        and not _NOT_A_PHONE.match(first["number"])
-        and (
-            _SAYS_BEFORE.search(lead(text, first.start()))
-            or _SAYS_AFTER.match(text, first.end())
-            or (previous and _LISTED.fullmatch(text, previous.end, first.start()))
-        )
-        and len(digits_of(first["number"])) <= 15
-    ):
-        yield _found(first.start(), first, digits_of(first["number"]))
-        opening = first.end()
+    # Read on to see an extension and where the number ends, but never into the next value.
+    reach = end if text[end : end + 1].isdecimal() else end + 20
+    for typed in _ANY.finditer(text, opening, reach):
+        if typed.start() >= end or _NOT_A_PHONE.match(typed["number"]):
+            break
+        listed = previous and _LISTED.fullmatch(text, previous.end, typed.start())
+        words = lead(text, typed.start())
+        named = _SAYS_BEFORE.search(words) or _SAYS_AFTER.match(text, typed.end())
+        if not (listed or named) or SAYS_OTHER.search(words):
+            break
+        yield (previous := _found(typed.start(), typed, digits_of(typed["number"])))
+        opening = typed.end()
     for typed in _TELLING.finditer(text, opening, reach):
-        if typed.start() < end and len(digits := digits_of(typed["number"])) >= 10:
+        digits, words = digits_of(typed["number"]), lead(text, typed.start())
+        if typed.start() < end and len(digits) >= 10 and not SAYS_OTHER.search(words):
             yield _found(typed.start(), typed, digits)
 
 

@@ -20,8 +20,15 @@ _VARIANT = re.compile(
 )
 _REACH = 48
 # Another value ends a word's reach, and so does the placeholder that replaces that value.
-_BARRIER = re.compile(r"(?s).*(?:[0-9@]|\[[A-Z_]+_[a-z]+\])")
+_BARRIER = re.compile(r"(?s).*(?:[0-9@\0]|\[[A-Z_]+_[a-z]+\])")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+SAYS_OTHER = re.compile(
+    r"\b(?:order|ord|invoice|inv|tracking|waybill|ref|reference|ticket|booking|confirmation"
+    r"|serial|sku|isbn|ean|imei|part|transaction"
+    r"|timestamp|time|ts|(?:created|updated)(?: at)?|item|product|total|amount|price|balance)"
+    r"(?: ?(?:number|no|nr|id|code))?(?: is| was)?[ \"':=#.-]{0,5}\Z|订单号?[: ]*\Z"
+)
+"""Words just before a number that say it is not personal."""
 
 
 def fold(text: str) -> str:
@@ -40,6 +47,15 @@ def _plain(character: str) -> str:
     if character == "\u066b":
         return "."
     return "-" if character in "\xad\u2010\u2011\u2012\u2013\u2212" else " "
+
+
+def blank(text: str, values: list[Found]) -> str:
+    """The text without these values. What is left reads as it will beside their placeholders."""
+    pieces, done = [], 0
+    for start, end, _, _ in values:
+        pieces += [text[done:start], "\0" * (end - start)]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def lead(text: str, start: int) -> str:
