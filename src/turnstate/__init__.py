@@ -6,16 +6,21 @@ from ._events.errors import (
     Blocked,
     CannotCarry,
     Conflict,
+    Erased,
     InvalidInput,
     NotFound,
     OverBudget,
     StoreError,
     TurnstateError,
+    WrongKey,
 )
 from ._events.kinds import Usage
+from ._events.privacy import Mask, Retention
 from ._events.recipe import Facts, Prices, Recipe, Search, Summary, SummaryLine
 from ._events.rules import Exchange, Rule, Verdict
+from ._models.embedder import Embedder
 from ._session.chat import Chat
+from ._session.erasing import Erasure
 from ._session.events import Call, Event, Reply
 from ._session.facts import Fact, FactList
 from ._session.moves import Move, MoveRecord
@@ -36,6 +41,9 @@ __all__ = [
     "Chat",
     "Check",
     "Conflict",
+    "Embedder",
+    "Erased",
+    "Erasure",
     "Event",
     "Exchange",
     "Explanation",
@@ -44,6 +52,7 @@ __all__ = [
     "Facts",
     "Hit",
     "InvalidInput",
+    "Mask",
     "Move",
     "MoveRecord",
     "NotFound",
@@ -56,6 +65,7 @@ __all__ = [
     "Reply",
     "Report",
     "Request",
+    "Retention",
     "Revision",
     "Rule",
     "Search",
@@ -73,5 +83,6 @@ __all__ = [
     "Verdict",
     "Work",
     "WorkEntry",
+    "WrongKey",
     "open",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._events.errors import NotFound, StoreError
-from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Summarised
+from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Summarised, Tombstone
 from .._events.ranges import within
 from .._workset.delimit import handle
 
@@ -32,6 +32,9 @@ _WORDS = {
     "passed": "its turn has passed",
     "no_room": "the request had no room for it",
     "unread": "the step that made this request did not read it",
+    "flagged": "flagged as an injected instruction",
+    "expired": "it has expired",
+    "erased": "it was erased",
     "table": "sent as a table, which has the same values in less room",
     "superseded": "a later result for the same call stands for it",
     "rule": "the application's rule gave a stub for it",
@@ -44,7 +47,7 @@ _WORDS = {
     "oversized": "too large, so its start and end were sent",
 }
 # These cover whole stretches, so an event's own reason is the better answer.
-_BROAD = {"concluded": 1, "abandoned": 1, "cut": 2, "past": 3}
+_BROAD = {"concluded": 1, "abandoned": 1, "cut": 2, "expired": 2, "past": 3}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +141,8 @@ def explain(
         span = Span(seq, seq, "summarised")
     elif sent:
         span = span or Span(seq, seq, "sent")
+    elif isinstance(event, Tombstone):
+        span = Span(seq, seq, event.reason)
     elif not event.for_model:
         span = Span(seq, seq, "record")
     elif isinstance(event, Corrected) and not (span and span.reason == "rewound"):

@@ -13,6 +13,18 @@ class NotFound(TurnstateError, LookupError):
     """No such session, event, call or handle."""
 
 
+class Erased(NotFound):
+    """It was in the log, and is gone. `reason` is "erased" or "expired"."""
+
+    def __init__(self, message: str, reason: str = "erased") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class WrongKey(TurnstateError):
+    """The vault's key is missing, or is not the one that the store was given."""
+
+
 class Conflict(TurnstateError):
     """The write contradicts one that is already in the log. Nothing was written."""
 

@@ -45,6 +45,10 @@ class Configured(Payload, frozen=True, kw_only=True):
     kind = "recipe"
     recipe: dict[str, Any]
     subject: str | None = None
+    needs: list[str] = []
+    """The recipe's functions without which a process must not carry on."""
+    salt: str | None = None
+    """What makes a value's placeholder the same on every turn, and another for another person."""
 
 
 class Wire(Payload, frozen=True, kw_only=True):
@@ -272,6 +276,10 @@ class Note(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """What it is a note of, which decides how long it is worth keeping."""
     text: str
     subject: str | None = None
+    needs: list[str] = []
+    """The recipe's functions without which a process must not carry on."""
+    salt: str | None = None
+    """What makes a value's placeholder the same on every turn, and another for another person."""
     """A fingerprint of the call: a later result for the same one supersedes this."""
 
 
@@ -436,6 +444,32 @@ class Moved(Payload, frozen=True, kw_only=True):
     text: str
     why: str | None = None
     states: dict[str, Any] = {}
+
+
+class Expired(Payload, frozen=True, kw_only=True):
+    """Nothing of the conversation before this reaches a request again. No rewind undoes it."""
+
+    kind = "expiry"
+
+    @property
+    def target(self) -> int:
+        return 1
+
+
+class Tombstone(Payload, frozen=True, kw_only=True):
+    """It stands where an event was."""
+
+    kind = "tombstone"
+    was: str
+    reason: Literal["erased", "expired"]
+
+
+class Scrubbed(Payload, frozen=True, kw_only=True):
+    """Earlier events were taken out of the log, or lost some of their content."""
+
+    kind = "erasure"
+    reason: Literal["erased", "expired"]
+    events: list[Range]
 
 
 class Span(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal, TypeVar
 
 from .errors import InvalidInput
+from .privacy import Mask, Retention
 from .rules import Rule
 
 
@@ -96,6 +97,8 @@ class Recipe:
     summary: Summary | bool | None = None
     facts: Facts | bool | None = None
     search: Search | bool | None = None
+    mask: Mask | bool | None = None
+    retention: Retention | None = None
     definition_share: float | None = None
     """History is cut so that the instructions stay at least this part of a request."""
     prices: Prices | None = None
@@ -105,8 +108,11 @@ class Recipe:
     rules: Sequence[Rule] = field(default=(), metadata=_CODE)
     """The application's own say in what a rebuild keeps."""
 
+    screen: Callable[[str], str | None] | None = field(default=None, metadata=_CODE)
+    """Reads each user message and tool result, and returns why it must be flagged, or None."""
+
     def __post_init__(self) -> None:
-        _require(self, optional=("budget", "recent"), functions=("count",))
+        _require(self, optional=("budget", "recent"), functions=("count", "screen"))
         if not isinstance(self.rules, list | tuple) or not all(map(callable, self.rules)):
             raise InvalidInput("Recipe.rules must be a list of functions")
         object.__setattr__(self, "rules", tuple(self.rules))
@@ -116,7 +122,7 @@ class Recipe:
                 raise InvalidInput(f"Recipe.definition_share must be below 1, not {share}")
         for name, kind in _NESTED.items():
             value = getattr(self, name)
-            if isinstance(value, bool):
+            if isinstance(value, bool) and kind is not Retention:
                 object.__setattr__(self, name, kind() if value else None)
             elif not isinstance(value, kind | None):
                 raise InvalidInput(f"Recipe.{name} must be a turnstate.{kind.__name__} or None")
@@ -143,7 +149,14 @@ class Recipe:
         return cls(**{"budget": 8_000, "search": Search(tokens=2_000), **changes})
 
 
-_NESTED: dict[str, type] = {"summary": Summary, "facts": Facts, "search": Search, "prices": Prices}
+_NESTED: dict[str, type] = {
+    "summary": Summary,
+    "facts": Facts,
+    "search": Search,
+    "mask": Mask,
+    "retention": Retention,
+    "prices": Prices,
+}
 T = TypeVar("T")
 
 
@@ -175,6 +188,17 @@ def recipe_data(settings: Any) -> dict[str, Any]:
         for name, value in values.items()
         if value is not None
     }
+
+
+def needs(recipe: Recipe) -> list[str]:
+    """Its functions that guard something, so that doing without them would be a silent hole."""
+    summary, mask = chosen(recipe.summary), chosen(recipe.mask)
+    guards = {
+        "Mask.detector": mask and mask.detector,
+        "Recipe.screen": recipe.screen,
+        "Summary.check": summary and summary.check,
+    }
+    return [name for name, function in guards.items() if function]
 
 
 def recipe_from(data: dict[str, Any]) -> Recipe:

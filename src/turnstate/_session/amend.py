@@ -4,18 +4,18 @@ from typing import Any
 
 from .._events.errors import Conflict, InvalidInput
 from .._events.kinds import (
-    Configured,
     Corrected,
     Excluded,
     Forked,
     Instructed,
     Noted,
+    Provided,
     Record,
     Rewound,
     Said,
 )
-from .._events.recipe import recipe_data
 from .._formats import answer, say
+from .._workset.lifetime import configured
 from .._workset.state import State
 from .events import message_of
 from .journal import Batch, Journal
@@ -27,14 +27,14 @@ def _original(journal: Journal, seq: int) -> Record:
     return journal.fetch(record.payload.event) if isinstance(record.payload, Corrected) else record
 
 
-def exclude(batch: Batch, seq: int, why: str | None) -> list[Record]:
+def exclude(batch: Batch, seq: int, why: str | None, reason: str = "excluded") -> list[Record]:
     record = _original(batch.journal, seq)
-    if not isinstance(record.payload, Said | Instructed | Noted):
+    if not isinstance(record.payload, Said | Instructed | Noted | Provided):
         raise InvalidInput(
             f"event {seq} is of kind {record.payload.kind!r}, which cannot be excluded"
         )
     earlier = batch.journal.standing(batch.start.head).exclusions.get(record.seq)
-    return [earlier or batch.add(Excluded(event=record.seq, why=why))]
+    return [earlier or batch.add(Excluded(event=record.seq, reason=reason, why=why))]
 
 
 def correct(batch: Batch, seq: int, content: Any, why: str | None) -> list[Record]:
@@ -52,7 +52,7 @@ def correct(batch: Batch, seq: int, content: Any, why: str | None) -> list[Recor
         message = say(said.role, content)
         if not message.parts or (isinstance(content, str) and not content.strip()):
             raise InvalidInput(f"the correction of event {seq} is empty; exclude the event instead")
-    earlier = standing.corrections.get(record.seq)
+    message, earlier = batch.masker.message(message), standing.corrections.get(record.seq)
     if earlier and earlier.payload.content == message.items:
         return [earlier]
     new = Corrected(
@@ -73,7 +73,7 @@ def rewind(batch: Batch, event: Rewound) -> Record:
 
 def _restate(batch: Batch, now: State, lasting: list[Record]) -> None:
     if now.configured != batch.state.configured:
-        batch.add(Configured(recipe=recipe_data(now.recipe), subject=now.subject))
+        batch.add(configured(now))
     for name, declared in now.declared.items():
         if batch.state.declared.get(name) != declared:
             batch.add(declared)
@@ -83,6 +83,7 @@ def _restate(batch: Batch, now: State, lasting: list[Record]) -> None:
 
 def fork(parent: Journal, child: Journal, at: int | None) -> None:
     log = parent.log
+    child.code, child.models, child.opened = parent.code, dict(parent.models), parent.opened
     with log.database.writing(child.name):
         if log.head(child.name).id:
             raise Conflict(f"there is already a session {child.name!r}")
@@ -97,4 +98,3 @@ def fork(parent: Journal, child: Journal, at: int | None) -> None:
             return batch.records
 
         child.write(build)
-    child.code, child.models = parent.code, dict(parent.models)

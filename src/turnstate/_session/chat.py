@@ -5,12 +5,9 @@ from typing import Any, Literal, TypeVar
 
 from .._assembly.check import Check
 from .._events.data import plain
-from .._events.errors import Conflict
-from .._events.kinds import Configured, Instructed, Record, Rewound, ToolSaid
-from .._events.recipe import Recipe, recipe_data
+from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
 from .._formats.replies import decode
-from .._workset.state import State
 from . import (
     amend,
     context,
@@ -36,6 +33,7 @@ from .requests import Request
 from .search import Hit
 from .threads import Thread, open_thread
 from .typed import Model, TypedState
+from .unmasking import unmask
 from .values import Migration, Schema
 from .work import Work
 
@@ -63,22 +61,6 @@ class Chat:
     def subject(self) -> str | None:
         """Whom the conversation is about."""
         return self._journal.current().state.subject
-
-    def _configure(self, recipe: Recipe | None, subject: str | None) -> None:
-        def change(state: State) -> Configured | None:
-            if subject and state.subject not in (None, subject):
-                raise Conflict(f"session {self.id!r} belongs to another subject, not {subject!r}")
-            data, about = recipe_data(recipe or state.recipe), subject or state.subject
-            same = (data, about) == (recipe_data(state.recipe), state.subject)
-            return None if same else Configured(recipe=data, subject=about)
-
-        def build(batch: Batch) -> list[Record]:
-            return [batch.add(new)] if (new := change(batch.state)) else []
-
-        # Looking first spares a stateless handler the write lock.
-        if (recipe or subject) and change(self._journal.current().state):
-            self._journal.write(build)
-        self._journal.code = recipe or self._journal.code
 
     # Messages
 
@@ -215,7 +197,7 @@ class Chat:
     ) -> Event:
         """Logs a request's error. If it says "too long", the next request is smaller."""
         sent = replies.identify(self._journal, request)
-        return Event(self._journal.append(replies.failure(sent, error), key=key, time=time))
+        return Event(replies.fail(self._journal, sent, error, key, time))
 
     def replay(self, request_id: EventRef) -> Request:
         """A past request, with the very body that it had."""
@@ -281,6 +263,11 @@ class Chat:
         """Takes the conversation back to just before an event. The log keeps what was undone."""
         new = Rewound(before=number_of(before), why=optional_text("why", why))
         return self._write(lambda b: [amend.rewind(b, new)], key, "rewind", new)
+
+    def flag(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
+        """Marks a message as an injected instruction. It leaves as an excluded one does."""
+        seq, why = number_of(event), optional_text("why", why)
+        return self._write(lambda b: amend.exclude(b, seq, why, "flagged"), key, "flag", seq, why)
 
     def _write(
         self, build: Callable[[Batch], list[Record]], key: str | None, *intent: Any
@@ -412,6 +399,10 @@ class Chat:
         """Adds something that the application looked up. It lasts until the next user message."""
         new = context.retrieved(text, cite)
         return self._write(lambda b: [context.provide(b, new)], key, "retrieved", new)
+
+    def unmask(self, value: Any) -> Any:
+        """Text or JSON data with the real values from the vault in place of its placeholders."""
+        return unmask(self._journal, plain(value))
 
     # Reading
 

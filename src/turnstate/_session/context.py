@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from .._assembly.meter import Meter
 from .._events.data import digest, dumps
 from .._events.errors import InvalidInput
 from .._events.kinds import Moved, Payload, Provided, Record
 from .._events.recipe import chosen, require_number
+from .._privacy.masking import Masker
 from .._workset.state import State
 from .._workset.typed import shown
 from .._workset.work import MOVE
@@ -23,6 +26,8 @@ class Sources:
     def __init__(self, journal: Journal, move: Move | None = None) -> None:
         self._journal = journal
         self._move = move
+        self.masker: Masker | None = None
+        """Holds the values that were taken out of the move, for the vault."""
 
     def updates(self, state: State, meter: Meter) -> list[Payload]:
         values = {name: current(self._journal, state, name) for name in state.declared}
@@ -32,10 +37,10 @@ class Sources:
         if self._move is None:
             return []
         move, old = self._move, state.work.get(MOVE)
-        text = move.instruction or move.name
-        if old and old.text == text:
-            return []
-        return [Moved(name=move.name, text=text, why=move.why, states=values)]
+        new = Moved(name=move.name, text=move.instruction or move.name, why=move.why, states=values)
+        self.masker = self._journal.masker(state)
+        new = self.masker.payload(new)
+        return [] if old and old.text == new.text else [new]
 
     def _facts(self, state: State, meter: Meter) -> list[Payload]:
         """The facts to show, newest first up to their room, as changes to those that are shown."""
@@ -97,6 +102,7 @@ def _holds(state: State) -> Callable[[int], bool]:
 
 def search(journal: Journal, query: str, tokens: int, beyond: State | None = None) -> list[Hit]:
     require_number("tokens", tokens, least=1, whole=True)
+    query = journal.masker(beyond or journal.current().state).text(query)
     count = Meter(journal.code.count, "", "").text
     skip = _holds(beyond) if beyond else lambda seq: False
     return find(journal, query, tokens=tokens, count=count, skip=skip)
@@ -106,9 +112,11 @@ def retrieved(text: str, cite: str | None) -> Provided:
     if not text_of("the retrieved text", text).strip():
         raise InvalidInput("the retrieved text is empty")
     cite = optional_text("cite", cite)
-    return Provided(name=digest(dumps([text, cite])), sort="retrieved", text=text, origin=cite)
+    return Provided(name="", sort="retrieved", text=text, origin=cite)
 
 
 def provide(batch: Batch, new: Provided) -> Record:
+    new = batch.masked(new)
+    new = replace(new, name=digest(dumps([new.text, new.origin])))
     old = batch.state.work.get(f"\0{new.sort} {new.name}")
     return batch.journal.fetch(old.seq) if old else batch.add(new)

@@ -42,7 +42,7 @@ def guarded(
         request = requests.request(journal, wanted, journal.clock(), None, None, told)
         sent, response = replies.identify(journal, request), (yield request)
         if isinstance(response, Raised):
-            journal.append(replies.failure(sent, response.error), key=None, time=None)
+            replies.fail(journal, sent, response.error, None, None)
             raise response.error
         outcome = decode(wanted.format, plain(response, "the response"))
         why: str | None = "a guard raised an error"

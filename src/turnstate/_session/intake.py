@@ -40,6 +40,8 @@ def is_stated(state: State, message: Message) -> bool:
 
 def add(batch: Batch, messages: list[Message]) -> list[Record]:
     """System messages are instructions before the conversation starts, and messages after."""
+    first = len(batch.records)
+    messages = [batch.masker.message(message) for message in messages]
     opening = opening_of(messages)
     started = bool(batch.state.steps)
     new = [message for message in opening if not is_stated(batch.state, message)]
@@ -52,13 +54,13 @@ def add(batch: Batch, messages: list[Message]) -> list[Record]:
             number += 1
         batch.add(Instructed(name=block_name(number), format=message.format, items=message.items))
     for message in messages[len(opening) :]:
-        batch.add(said(message))
-    return batch.records
+        batch.add(said(message), masked=True)
+    return batch.records[first:]
 
 
 def instruct(batch: Batch, new: Instructed, *, default: bool) -> list[Record]:
     """The event that is in force for the block afterwards, if there is one."""
-    old = batch.state.instructions.get(new.name)
+    new, old = batch.masked(new), batch.state.instructions.get(new.name)
     now = (old.entry.original.items, old.version) if old else ([], new.version)
     set_before = ("instructions", new.name) in batch.state.ever_set
     if now == (new.items, new.version) or (default and set_before):

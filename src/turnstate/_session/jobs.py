@@ -49,7 +49,8 @@ def evidence_in(standing: Standing, records: Iterable[Record]) -> Iterator[Evide
 
 def unread(journal: Journal, after: int, last: int) -> Iterator[Evidence]:
     head = journal.log.head(journal.name)
-    return evidence_in(journal.standing(head), journal.log.read(head.id, after + 1, last))
+    standing = journal.standing(head)
+    return evidence_in(standing, journal.log.read(head.id, max(after, standing.expired) + 1, last))
 
 
 def reread(journal: Journal, events: Iterable[int]) -> list[Evidence]:

@@ -9,12 +9,27 @@ from typing import Any, NamedTuple
 
 from .._assembly.delta import Base
 from .._events.data import digest, dumps
-from .._events.errors import Conflict, NotFound
-from .._events.kinds import Configured, Payload, Record, Rewound
-from .._events.recipe import Recipe
+from .._events.errors import Conflict, Erased, InvalidInput, NotFound
+from .._events.kinds import (
+    Configured,
+    Excluded,
+    Expired,
+    Payload,
+    Provided,
+    Record,
+    Rewound,
+    ToolSaid,
+    UserSaid,
+)
+from .._events.recipe import Recipe, chosen, needs
+from .._formats import read
+from .._privacy.masking import NO_MASK, Masker, P
 from .._stores.codec import microseconds
+from .._stores.erasure import erasure_of
 from .._stores.log import Head, Log
+from .._stores.vault import Vault, keep_values
 from .._workset.fold import apply
+from .._workset.lifetime import is_due, next_deadline
 from .._workset.shares import shares
 from .._workset.standing import Standing
 from .._workset.state import State
@@ -35,19 +50,44 @@ class Batch:
         self.state = start.state.clone()
         self.at = at
         self.records: list[Record] = []
+        self.masker = journal.masker(self.state)
 
-    def add(self, payload: Payload) -> Record:
-        record = Record(self.state.seq + 1, self.at, payload)
+    def masked(self, payload: P) -> P:
+        """As it would be logged, for comparing with what is."""
+        return self.masker.payload(payload)
+
+    def add(self, payload: Payload, *, masked: bool = False) -> Record:
+        """Everything that is logged passes through here, and so through the mask."""
+        record = Record(self.state.seq + 1, self.at, payload if masked else self.masked(payload))
         if isinstance(payload, Rewound):
             self.state = self.journal.load(self.start.head, [*self.records, record])
         else:
             apply(self.state, record)
         self.records.append(record)
+        if "Recipe.screen" in self.state.needs and (text := _from_outside(record.payload)):
+            self.journal.require("Recipe.screen", self.state)
+            if (screen := self.journal.code.screen) and (why := screen(text)):
+                reason = why if isinstance(why, str) else None
+                self.add(Excluded(event=record.seq, reason="flagged", why=reason))
         return record
 
 
+def _from_outside(event: Payload) -> str | None:
+    """The text of an event that could carry an injected instruction."""
+    if isinstance(event, Provided):
+        return event.text if event.sort == "retrieved" else None
+    if isinstance(event, UserSaid) or (isinstance(event, ToolSaid) and not event.repair):
+        return read(event.format, event.role, event.items).text
+    return None
+
+
 class Journal:
-    def __init__(self, log: Log, name: str, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, log: Log, name: str, clock: Callable[[], float], vault: Vault | None = None
+    ) -> None:
+        self.vault = vault
+        self.opened: Configured | None = None
+        """What this process opened the session with, in case it is erased under us."""
         self.log = log
         self.name = name
         self.clock = clock
@@ -60,8 +100,45 @@ class Journal:
         self._latest = Moment(Head(), State())
         self._standing = Head(), Standing()
 
-    def current(self) -> Moment:
-        """The state now, with whatever other writers have added."""
+    def current(self, now: float | None = None) -> Moment:
+        """The state now. If its time has run out, that is logged first, whatever the call."""
+        latest = self.refresh()
+        if latest.state.recipe.retention and is_due(
+            latest.state, self.clock() if now is None else now
+        ):
+            self.write(lambda batch: [], time=now)
+            return self.refresh()
+        return latest
+
+    def masker(self, state: State) -> Masker:
+        mask, own = chosen(state.recipe.mask), chosen(self.code.mask)
+        if mask is None:
+            return NO_MASK
+
+        def absent(text: str) -> list[tuple[int, int, str]]:
+            self.require("Mask.detector", state)
+            return []
+
+        return Masker(mask, state.salt or "", own.detector if own and own.detector else absent)
+
+    def require(self, function: str, state: State | None = None) -> None:
+        """Refuses to go on without a function that the session's recipe had."""
+        if function in (state or self.current().state).needs and function not in needs(self.code):
+            raise InvalidInput(
+                f"session {self.name!r} was set up with {function}, and no log can hold a "
+                "function: pass the recipe to store.session in this process too"
+            )
+
+    def forget(self) -> None:
+        """Drops what is held in memory."""
+        self._latest, self._standing, self.base = (
+            Moment(Head(), State()),
+            (Head(), Standing()),
+            None,
+        )
+
+    def refresh(self) -> Moment:
+        """The state with whatever other writers have added."""
         latest = self._latest
         if self.log.head(self.name) == latest.head:
             return latest
@@ -105,6 +182,9 @@ class Journal:
     def fetch(self, seq: int) -> Record:
         head = self.log.head(self.name)
         if not 1 <= seq <= head.seq:
+            if reason := erasure_of(self.log, self.name):
+                verb = "has expired" if reason == "expired" else "was erased"
+                raise Erased(f"session {self.name!r} {verb}, and has no event {seq}", reason)
             raise NotFound(f"session {self.name!r} has no event {seq}; its last is {head.seq}")
         return self.log.pick(head.id, [seq])[seq]
 
@@ -122,33 +202,46 @@ class Journal:
         `intent` is the call's own input, which tells a retry from a mistake.
         """
         at = None if time is None else moment(time)
-        mark = digest(dumps(intent)) if key is not None and name_of("key", key) else ""
         log = self.log
         with log.database.writing(self.name):
-            head, _ = start = self.current()
-            if key is not None and (used := log.keyed(head.id, key)):
-                if used[0] != mark:
-                    raise Conflict(f"the key {key!r} was already used for other content")
-                return [self.fetch(seq) for seq in used[1]]
+            head, state = start = self.refresh()
             now = self.clock()
             batch = Batch(self, start, microseconds(now if at is None else at) / 1e6)
+            # Without this, a session erased under a running process would start again unmasked.
+            if not head.id and self.opened:
+                batch.add(self.opened)
+                batch.masker = self.masker(batch.state)
+            unasked = len(batch.records)
+            mark = ""
+            if key is not None:
+                mark = digest(dumps(self.masker(batch.state).value(intent, built=True)))
+                if used := log.keyed(head.id, name_of("key", key)):
+                    if used[0] not in (mark, ""):
+                        raise Conflict(f"the key {key!r} was already used for other content")
+                    return [self.fetch(seq) for seq in used[1]]
+            if is_due(state, batch.at):
+                batch.add(Expired())
             result = build(batch)
-            if batch.records:
-                head = log.append(
-                    head if head.id else log.create(self.name, now), batch.records, now
-                )
-            for record in batch.records:
-                if isinstance(record.payload, Configured) and record.payload.subject:
-                    log.set_subject(head.id, record.payload.subject)
-            if batch.records and batch.state.subject:
-                shared = shares(batch.state)
-                if not start.state.subject or shared != shares(start.state):
-                    log.share(head.id, dumps(shared))
+            if len(batch.records) > unasked:
+                head = self._commit(batch, now)
             if key is not None and head.id:
                 log.keep_key(head.id, key, mark, (record.seq for record in result))
-        if batch.records:
+        if head != start.head:
             self._latest = Moment(head, batch.state)
         return result
+
+    def _commit(self, batch: Batch, now: float) -> Head:
+        log, (head, before), state = self.log, batch.start, batch.state
+        head = head if head.id else log.create(self.name, now)
+        head = log.append(head, batch.records, now, next_deadline(state))
+        if state.subject:
+            if not before.subject:
+                log.set_subject(head.id, state.subject)
+            if (shared := shares(state)) != shares(before) or not before.subject:
+                log.share(head.id, dumps(shared))
+        if batch.masker.values:
+            keep_values(log, self.vault, head.id, batch.masker.values)
+        return head
 
     def append(self, payload: Payload, *, key: str | None, time: Time | None) -> Record:
         intent = (payload.kind, payload)

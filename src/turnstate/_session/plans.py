@@ -95,6 +95,7 @@ def _proposal(journal: Journal, revision: int) -> Record:
 
 def propose(batch: Batch, steps: list[str], by: Author) -> Record:
     journal, head, plan = batch.journal, batch.start.head, batch.state.plan
+    steps = batch.masker.value(steps)
     # Even after a later draft: a handler that repeats its set-up must not lose the progress.
     if plan and list(plan.steps) == steps:
         return _proposal(journal, plan.revision)

@@ -7,7 +7,16 @@ from .._assembly.assemble import repairs
 from .._assembly.layout import lay_out
 from .._events.data import dumps, loads
 from .._events.errors import InvalidInput, NotFound
-from .._events.kinds import AssistantSaid, Corrected, Excluded, Record, ToolSaid, UserSaid, Wire
+from .._events.kinds import (
+    AssistantSaid,
+    Corrected,
+    Excluded,
+    Expired,
+    Record,
+    ToolSaid,
+    UserSaid,
+    Wire,
+)
 from .._formats import check_format, encode
 from .._formats.parts import Draft, Media, Message
 from .._workset.fold import apply
@@ -43,10 +52,10 @@ _UNSEEN = ("rewound", "withheld", "replaced")
 
 def transcript(journal: Journal, format: str) -> dict[str, Any]:
     check_format(format)
-    head = journal.log.head(journal.name)
+    head = journal.current().head
     state = State()
     for record in journal.standing(head).live(journal.log.read(head.id, 1, head.seq)):
-        if isinstance(record.payload, Wire | Excluded):
+        if isinstance(record.payload, Wire | Excluded | Expired):
             apply(state, record)
     # Calls at the very end are still waiting for their results, and are left so.
     last = state.steps[-1] if state.steps else None
@@ -63,8 +72,7 @@ def transcript(journal: Journal, format: str) -> dict[str, Any]:
 
 def in_force(journal: Journal, seq: int) -> tuple[int, Message]:
     """A message as it now stands, with its corrections and strikes; and its first event."""
-    record = journal.fetch(seq)
-    standing = journal.standing(journal.log.head(journal.name))
+    standing, record = journal.standing(journal.current().head), journal.fetch(seq)
     if isinstance(record.payload, Corrected) and not standing.is_rewound(seq):
         return in_force(journal, record.payload.event)
     if (status := standing.status(record)) not in (None, "corrected"):

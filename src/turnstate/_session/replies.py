@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from msgspec.structs import replace
 
 from .._events.data import plain
-from .._events.errors import Conflict, InvalidInput, NotFound
+from .._events.errors import Conflict, Erased, InvalidInput, NotFound
 from .._events.kinds import AssistantSaid, Excluded, Failed, Record, Refusal, Requested
 from .._formats.parts import Outcome
 from .._formats.replies import describe, gather, overflow
@@ -45,6 +45,26 @@ def identify(journal: Journal, request: EventRef) -> Sent:
     return sent
 
 
+def require_logged(batch: Batch, sent: Sent) -> None:
+    """What comes of a request that has been erased must not bring its content back."""
+    asked = batch.state.asked
+    if asked and (asked.seq, asked.payload.check) == (sent.seq, sent.request.check):
+        return
+    found = batch.journal.fetch(sent.seq).payload
+    if not isinstance(found, Requested) or found.check != sent.request.check:
+        raise Erased(f"request {sent.seq} was erased, so what came of it is not logged")
+
+
+def fail(journal: Journal, sent: Sent, error: Any, key: str | None, time: Time | None) -> Record:
+    new = failure(sent, error)
+
+    def build(batch: Batch) -> list[Record]:
+        require_logged(batch, sent)
+        return [batch.add(new)]
+
+    return journal.write(build, key=key, intent=new, time=time)[0]
+
+
 def failure(sent: Sent, error: Any) -> Failed:
     refusal = None
     if too_long := overflow(error):
@@ -75,9 +95,10 @@ def record(
     )
 
     def build(batch: Batch) -> list[Record]:
-        if sent.seq > batch.state.seq:
-            raise NotFound(f"session {journal.name!r} has no request {sent.seq}")
-        reply = batch.add(said) if sent.seq == batch.state.seq else _late(batch, sent.seq, said)
+        require_logged(batch, sent)
+        new = batch.masked(said)
+        latest = sent.seq == batch.state.seq
+        reply = batch.add(new, masked=True) if latest else _late(batch, sent.seq, new)
         if outcome.error is not None:
             batch.add(failure(sent, outcome.error))
         return [reply]
@@ -90,8 +111,9 @@ def record(
 def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
     """A reply to a request after which other things have happened, perhaps a reply to it."""
     standing = batch.journal.standing(batch.start.head)
-    if standing.is_rewound(request):
-        return batch.add(replace(said, withheld=said.withheld or "its request was rewound"))
+    if standing.is_rewound(request) or request < batch.state.expired:
+        why = "its request was rewound, or has expired"
+        return batch.add(replace(said, withheld=said.withheld or why))
     for earlier in standing.live(batch.journal.records(request + 1)):
         before = earlier.payload
         if not isinstance(before, AssistantSaid) or before.request != request:

@@ -11,16 +11,19 @@ from .._assembly.aside import Prompt, assemble_aside
 from .._assembly.assemble import Ask, Assembled, assemble
 from .._assembly.report import Explanation, Report, explain, report
 from .._events.data import digest, loads, plain
-from .._events.errors import InvalidInput, NotFound
-from .._events.kinds import Record, Requested
+from .._events.errors import Erased, InvalidInput, NotFound
+from .._events.kinds import Record, Requested, Tombstone
 from .._formats import check_format, check_params, history_key
 from .._formats.tools import convert_tools
 from .._stores.log import Damaged
+from .._workset.lifetime import is_due
 from .context import Sources
 from .events import Event
 from .inputs import EventRef, Time, name_of, number_of
 from .journal import Batch, Journal
 from .moves import Move
+
+_UNDERIVED = {"tools", "instructions", "recent"}
 
 
 class Request:
@@ -125,7 +128,7 @@ def _payload(
 
 
 def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Request:
-    state = journal.current().state
+    state = journal.current(now).state
     made = assemble(state, wanted, now, Sources(journal, move))
     record = Record(state.seq + 1, now, _payload(wanted, made, "", {}, None))
     return Request(journal, record, _cut_up(wanted, made), logged=False)
@@ -136,16 +139,17 @@ def request(
 ) -> Request:
     # Assembled ahead of the lock, because the caller's counter may be slow. A retry skips this:
     # it must return its first request even if no new one could be made.
-    seen, context = journal.current(), Sources(journal, move)
+    seen, context = journal.current(now), Sources(journal, move)
     retry = key is not None and journal.log.keyed(seen.head.id, name_of("key", key))
     early = None if retry else assemble(seen.state, wanted, now, context)
     written: list[tuple[delta.Pieces, int]] = []
 
     def build(batch: Batch) -> list[Record]:
-        fresh = early is not None and batch.start.head == seen.head
-        made = early if early and fresh else assemble(batch.start.state, wanted, now, context)
+        fresh = batch.start.head == seen.head and not batch.records
+        made = early if early and fresh else assemble(batch.state, wanted, now, context)
         for payload in made.before:
-            batch.add(payload)
+            batch.add(payload, masked=True)
+        batch.masker.values |= context.masker.values if context.masker else {}
         pieces = _cut_up(wanted, made)
         lists, base = delta.store(pieces, _base(batch), made.sources)
         written.append((pieces, base.depth + 1 if base else 1))
@@ -177,17 +181,20 @@ def _base(batch: Batch) -> delta.Base | None:
     # The very object, since a rollback or an erasure can give its number to another request.
     if (known := journal.base) and known[0].payload is asked.payload:
         return known[1]
-    _, pieces, depth = _restore(journal, asked.seq)
+    _, pieces, depth = restore(journal, asked.seq)
     return delta.Base(asked.seq, depth, pieces.lists)
 
 
-def _restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
+def restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
     log = journal.log
     with log.database.reading():
         record = link = journal.fetch(seq)
         session = log.head(journal.name).id
         chain: list[Requested] = []
         while True:
+            if isinstance(gone := link.payload, Tombstone):
+                verb = "has expired" if gone.reason == "expired" else "was erased"
+                raise Erased(f"request {seq} {verb}, and cannot be replayed", gone.reason)
             if not isinstance(link.payload, Requested):
                 raise NotFound(f"event {link.seq} is of kind {link.payload.kind!r}, not a request")
             chain.append(link.payload)
@@ -202,5 +209,13 @@ def _restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
 
 
 def replay(journal: Journal, seq: int) -> Request:
-    record, pieces, _ = _restore(journal, seq)
+    record, pieces, _ = restore(journal, seq)
+    if seq < journal.standing(journal.log.head(journal.name)).expired or is_due(
+        journal.refresh().state, journal.clock()
+    ):
+        assert isinstance(record.payload, Requested)
+        if record.payload.purpose != "reply" or record.payload.layers.keys() - _UNDERIVED:
+            raise Erased(
+                f"request {seq} has expired with the working state that it held", "expired"
+            )
     return Request(journal, record, pieces)

@@ -8,16 +8,20 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from .._events.errors import InvalidInput
 from .._events.recipe import Recipe, require_number
 from .._stores.log import Log
 from .._stores.sqlite import SQLite
+from .._stores.vault import Vault
 from .chat import Chat
+from .configuring import configure
+from .erasing import Eraser, Erasure, run_erasure
+from .exporting import export_subject
 from .facts import FactList, own_session
-from .inputs import Time, moment, name_of
+from .inputs import EventRef, Time, moment, name_of, number_of
 from .journal import Journal
 from .verify import Problem, verify
 
@@ -36,8 +40,9 @@ class SessionInfo:
 class Store:
     """Many sessions in one database. Threads may share it; each process opens its own."""
 
-    def __init__(self, log: Log, clock: Callable[[], float]) -> None:
+    def __init__(self, log: Log, clock: Callable[[], float], vault: Vault | None) -> None:
         self._log = log
+        self._vault = vault
         self._clock = clock
         self._lock = threading.Lock()
         self._journals: WeakValueDictionary[str, Journal] = WeakValueDictionary()
@@ -51,13 +56,13 @@ class Store:
         """
         if not isinstance(recipe, Recipe | None):
             raise InvalidInput(f"recipe must be a turnstate.Recipe, not {type(recipe).__name__}")
-        chat = Chat(self._journal(name_of("the session id", id)), self._journal)
-        chat._configure(recipe, None if subject is None else name_of("subject", subject))
-        return chat
+        journal = self._journal(name_of("the session id", id))
+        configure(journal, recipe, None if subject is None else name_of("subject", subject))
+        return Chat(journal, self._journal)
 
     def _journal(self, name: str) -> Journal:
         with self._lock:
-            journal = self._journals.get(name) or Journal(self._log, name, self._clock)
+            journal = self._journals.get(name) or Journal(self._log, name, self._clock, self._vault)
             self._journals[name] = self._warm[name] = journal
             self._warm.move_to_end(name)
             if len(self._warm) > _WARM_SESSIONS:
@@ -76,6 +81,40 @@ class Store:
         """What is known about a subject from all its sessions, to list, correct and remove."""
         own = self._journal(own_session(name_of("subject", subject)))
         return FactList(own, subject, self._journal)
+
+    def erase(
+        self, *, subject: str | None = None, session: str | None = None, dry_run: bool = False
+    ) -> Erasure:
+        """Removes a subject's sessions, or one session, with their forks, down to the bytes."""
+        if (subject is None) == (session is None):
+            raise InvalidInput("erase takes either subject= or session=")
+        name = name_of("the subject or session", session if subject is None else subject)
+        return self._erasing(dry_run, lambda e: e.subject(name) if subject else e.session(name))
+
+    def redact(self, session: str, event: EventRef, *, dry_run: bool = False) -> Erasure:
+        """Removes one event, and all that may repeat it, from a session and its forks."""
+        name, seq = name_of("the session id", session), number_of(event)
+        return self._erasing(dry_run, lambda eraser: eraser.event(name, seq))
+
+    def expire(self, *, dry_run: bool = False) -> Erasure:
+        """Removes what has outlived its recipe's retention. Run it regularly."""
+        return self._erasing(dry_run, Eraser.expired, always=False)
+
+    def _erasing(
+        self, dry_run: bool, act: Callable[[Eraser], None], *, always: bool = True
+    ) -> Erasure:
+        done = run_erasure(Eraser(self._log, self._clock, self._vault), act, dry_run)
+        # Even with nothing left to erase, so that one that was interrupted can be finished.
+        if not dry_run and (always or done.events):
+            with self._lock:
+                for journal in list(self._journals.values()):
+                    journal.forget()
+            self._log.database.purge()
+        return done
+
+    def export(self, subject: str) -> dict[str, Any]:
+        """All that is held on a subject, as JSON data; with the vault's values, given its key."""
+        return export_subject(self._log, self._clock, self._vault, name_of("subject", subject))
 
     def verify(self) -> list[Problem]:
         """Reads every event and replays every request. A sound store gives an empty list."""
@@ -105,11 +144,12 @@ def open(
     create: bool = True,
     timeout: float = 30,
     clock: Callable[[], Time] | None = None,
+    vault_key: str | bytes | None = None,
 ) -> Store:
     """Opens the store in a SQLite file, or in ":memory:".
 
     `timeout` is how many seconds a write waits for other writers. `clock` stands in for the
-    time of day, in tests.
+    time of day, in tests. With a `vault_key`, masked values are kept, encrypted, for `unmask`.
     """
     path = os.fspath(where) if isinstance(where, str | os.PathLike) else None
     if not isinstance(path, str) or not path or "\0" in path:
@@ -118,4 +158,9 @@ def open(
         raise InvalidInput(f"{path.partition('://')[0]}:// stores are not supported")
     require_number("timeout", timeout, least=0)
     now = time.time if clock is None else lambda: moment(clock())
-    return Store(Log(SQLite(path, create=create, timeout=timeout)), now)
+    log = Log(SQLite(path, create=create, timeout=timeout))
+    try:
+        return Store(log, now, None if vault_key is None else Vault(log, vault_key))
+    except BaseException:
+        log.database.close()
+        raise

@@ -13,7 +13,8 @@ def subject_shares(journal: Journal, subject: str) -> list[tuple[str, Shares]]:
         if name == journal.name:
             continue
         if cached is None:
-            found.append((name, shares(Journal(journal.log, name, journal.clock).current().state)))
+            found.append((name, shares(Journal(journal.log, name, journal.clock).refresh().state)))
         elif cached != "{}":
             found.append((name, msgspec.convert(loads(cached), Shares)))
-    return found
+    now = journal.clock()
+    return [pair for pair in found if pair[1].until is None or now < pair[1].until]

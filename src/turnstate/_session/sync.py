@@ -32,6 +32,8 @@ Amendments = dict[Hashable, Excluded | Corrected]
 
 
 def sync(batch: Batch, messages: list[Message]) -> list[Record]:
+    first = len(batch.records)
+    messages = [batch.masker.message(message) for message in messages]
     opening = _instructions(batch.state, messages)
     rest = messages[len(opening) :]
     known, undone = _align(batch, rest)
@@ -48,10 +50,10 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
             _retire_interrupted(batch)
         elif message.role == "tool" and (call := calls.get(message.result.call_id)):
             message = _answering(batch.state, message, call)
-        record = batch.add(said(message))
+        record = batch.add(said(message), masked=True)
         if amendment := amended.get(seen):
             batch.add(replace(amendment, event=record.seq))
-    return batch.records
+    return batch.records[first:]
 
 
 def _instructions(state: State, messages: list[Message]) -> list[Message]:

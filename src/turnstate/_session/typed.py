@@ -93,12 +93,13 @@ class TypedState(Generic[Model]):
             if seen is not None:
                 self._require_unchanged(batch, seen)
             old = bring_up_to_date(batch, name, schema)
-            wanted = {k: v for k, v in patch.items() if not (default and k in old.fields)}
+            masked = {k: batch.masker.value(v) for k, v in patch.items()}
+            wanted = {k: v for k, v in masked.items() if not (default and k in old.fields)}
             new = patched(name, schema, self._defaults(batch.state) | old.fields, wanted)
             if not new:
                 earlier = last_change(journal, batch.state, name)
                 return [earlier] if earlier else []
-            event, words = _evidence(journal, said, quote)
+            event, words = _evidence(journal, said, batch.masker.value(quote))
             changes = {k: Change(value=v, event=event, quote=words) for k, v in new.items()}
             stamp, version = old.stamp + 1, schema.version
             return [

@@ -5,7 +5,7 @@ serves any way of calling a model. No lock is held while a model works.
 """
 
 import inspect
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,7 +19,7 @@ from . import requests
 from .events import Event
 from .extraction import facts_job
 from .jobs import Job, Unusable, Write, reread
-from .journal import Batch, Journal
+from .journal import Batch, Journal, Moment
 from .requests import Request
 from .summaries import condense_job, summary_job
 from .updates import update_job
@@ -73,13 +73,14 @@ def steps(
     asked = journal.current().state.asked
     format = format or (asked.payload.format if asked else "openai-chat")
     model = model or (asked.payload.model if asked else "default")
+    journal.require("Summary.check")
     wanted = requests.ask(journal, format, model, None, params, False)
-    ended = []
+    ended: list[Event] = []
     jobs: _Jobs = [(f"state:{name}", partial(update_job, name)) for name in list(journal.models)]
     for purpose, make in jobs + _JOBS:
         for _ in range(_MOST_CALLS):
-            state = journal.current().state
-            job = None if _is_waiting(state, purpose) else make(journal, state)
+            seen = journal.current()
+            job = None if _is_waiting(seen.state, purpose) else make(journal, seen.state)
             if job is None:
                 break
             made: list[Request] = []
@@ -91,7 +92,10 @@ def steps(
 
             journal.write(ask)
             if made:
-                ended.append(Event(_finish(journal, job, made[0], (yield made[0]), state)))
+                answer = yield made[0]
+                ended += map(Event, _finish(journal, job, made[0], answer, seen))
+                if not _unerased(journal, seen):
+                    return ended
     return ended
 
 
@@ -102,22 +106,31 @@ def _is_waiting(state: State, purpose: str) -> bool:
     return state.seq - last < wait
 
 
+def _unerased(journal: Journal, seen: Moment) -> bool:
+    head = journal.log.head(journal.name)
+    return (head.id, head.epoch) == (seen.head.id, seen.head.epoch)
+
+
 def _still_holds(batch: Batch, job: Job) -> bool:
     return reread(batch.journal, (item.seq for item in job.evidence)) == job.evidence
 
 
-def _finish(journal: Journal, job: Job, request: Request, answer: Any, seen: State) -> Record:
+def _finish(
+    journal: Journal, job: Job, request: Request, answer: Any, seen: Moment
+) -> Sequence[Record]:
     outcome: Outcome | None = None
     write: Write | str
     try:
         if isinstance(answer, Raised):
             raise Unusable(describe(answer.error))
         outcome = decode(request.format, plain(answer, "the response"))
-        write = job.digest(_text(outcome))
+        write = job.digest(journal.masker(seen.state).text(_text(outcome)))
     except (Unusable, InvalidInput) as problem:
         write = str(problem)
 
     def build(batch: Batch) -> list[Record]:
+        if not _unerased(journal, seen):
+            return []  # The answer may repeat what was erased, so not even it is logged.
         if outcome:
             items, usage, finish = outcome.message.items, outcome.usage, outcome.finish
             batch.add(
@@ -129,7 +142,7 @@ def _finish(journal: Journal, job: Job, request: Request, answer: Any, seen: Sta
                     finish=finish,
                 )
             )
-        overtaken = batch.state.read.get(job.purpose) != seen.read.get(job.purpose)
+        overtaken = batch.state.read.get(job.purpose) != seen.state.read.get(job.purpose)
         if overtaken or not _still_holds(batch, job):
             # Nobody is at fault, so the step itself does not have to wait.
             why = "another worker got there first" if overtaken else "its messages have changed"
@@ -138,7 +151,7 @@ def _finish(journal: Journal, job: Job, request: Request, answer: Any, seen: Sta
             return [batch.add(Setback(purpose=job.purpose, request=request.id, why=write))]
         return [write(batch, request.id)]
 
-    return journal.write(build)[0]
+    return journal.write(build)
 
 
 def _text(outcome: Outcome) -> str:

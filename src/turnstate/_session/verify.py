@@ -7,7 +7,7 @@ from .._events.errors import StoreError
 from .._events.kinds import Requested
 from .._stores.log import Damaged, Log
 from .journal import Journal
-from .requests import replay
+from .requests import restore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +42,7 @@ def _check(journal: Journal) -> Iterator[Problem]:
     for seq in range(1, head.seq + 1):
         try:
             if isinstance(log.pick(head.id, [seq])[seq].payload, Requested):
-                replay(journal, seq)
+                restore(journal, seq)
         except Damaged as error:
             # Requests that rest on a damaged event are not further damage.
             if error.seq not in damaged:

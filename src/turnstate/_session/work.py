@@ -120,6 +120,7 @@ class Work:
 def note(batch: Batch, new: Noted, *, default: bool = False) -> list[Record]:
     if not new.text.strip():
         raise InvalidInput(f"the value of {new.name!r} is empty; remove the entry instead")
+    new = batch.masked(new)
     old = batch.state.work.get(new.name)
     if default and ("work", new.name) in batch.state.ever_set:
         return [batch.journal.fetch(old.seq)] if old else []

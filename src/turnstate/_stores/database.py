@@ -23,4 +23,7 @@ class Database(Protocol):
     def damage(self) -> list[str]:
         """What the database's own check of its files finds."""
 
+    def purge(self) -> None:
+        """Removes what has been deleted from the database's files. No transaction is open."""
+
     def close(self) -> None: ...

@@ -1,5 +1,7 @@
 """The append-only log of every session, on any `Database`."""
 
+import hmac
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -60,20 +62,40 @@ class Log:
     def set_subject(self, session: int, subject: str) -> None:
         self._run("UPDATE sessions SET subject = ? WHERE id = ?", (subject, session))
 
-    def append(self, head: Head, records: Sequence[Record], now: float) -> Head:
-        """Adds events after `head`. The caller is inside `database.writing`."""
+    def append(self, head: Head, records: Sequence[Record], now: float, due: float | None) -> Head:
+        """Adds events after `head`. The caller is inside `database.writing`.
+
+        `due` is when expiry will next have something to do in this session.
+        """
         for record in records:
-            row, blobs = to_row(record)
-            self._run(_INSERT, (head.id, *row))
-            for name, data in blobs.items():
-                self._run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (name, data))
-                self._run("INSERT INTO blob_uses VALUES (?, ?, ?)", (head.id, row.seq, name))
-            head = Head(head.id, row.seq, row.checksum, head.epoch)
+            head = Head(head.id, record.seq, self.insert(head.id, record), head.epoch)
         self._run(
-            "UPDATE sessions SET head = ?, tip = ?, updated = ? WHERE id = ?",
-            (head.seq, head.tip, microseconds(now), head.id),
+            "UPDATE sessions SET head = ?, tip = ?, updated = ?, due = ? WHERE id = ?",
+            (head.seq, head.tip, microseconds(now), due and microseconds(due), head.id),
         )
         return head
+
+    def insert(self, session: int, record: Record) -> int:
+        """Returns the row's checksum."""
+        row, blobs = to_row(record)
+        self._run(_INSERT, (session, *row))
+        for name, data in blobs.items():
+            self._run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (name, data))
+            self._run("INSERT INTO blob_uses VALUES (?, ?, ?)", (session, row.seq, name))
+        return row.checksum
+
+    def setting(self, name: str, first: str | None = None) -> str | None:
+        """A value of the whole store. If it has none yet, `first` becomes it."""
+        rows = self._run("SELECT value FROM settings WHERE name = ?", (name,))
+        if rows or first is None:
+            return rows[0][0] if rows else None
+        self._run("INSERT INTO settings VALUES (?, ?) ON CONFLICT DO NOTHING", (name, first))
+        return self.setting(name)
+
+    def fingerprint(self, text: str, *, create: bool = True) -> str:
+        """A hash that means nothing outside this store."""
+        secret = self.setting("secret", os.urandom(32).hex() if create else None)
+        return hmac.new((secret or "").encode(), text.encode(), "sha256").hexdigest()[:32]
 
     def copy(self, parent: int, last: int, name: str, now: float) -> None:
         """Starts the session `name` with the first `last` events of another."""
@@ -84,6 +106,10 @@ class Log:
                 f"SELECT ?, {columns} FROM {table} WHERE session = ? AND seq <= ?",
                 (child, parent, last),
             )
+        self._run(
+            "INSERT INTO vault SELECT ?, placeholder, sealed FROM vault WHERE session = ?",
+            (child, parent),
+        )
         sql = "SELECT name, intent, events FROM write_keys WHERE session = ?"
         for key, intent, events in self._run(sql, (parent,)):
             if max(loads(events), default=0) <= last:

@@ -123,6 +123,18 @@ class SQLite:
     def damage(self) -> list[str]:
         return [line for (line,) in self.run("PRAGMA integrity_check") if line != "ok"]
 
+    def purge(self) -> None:
+        with self._lock:
+            # The index keeps deleted words until it is rebuilt, and a page keeps old bytes in its
+            # unused space until the file is written afresh.
+            self.run("INSERT INTO search_words (search_words) VALUES ('rebuild')")
+            self.run("VACUUM")
+            if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                raise StoreError(
+                    f"{self.name}: the data is erased, but a reader is keeping old pages in the "
+                    "write-ahead log; erase again when it has finished"
+                )
+
     def close(self) -> None:
         with self._lock:
             self._closed = True

@@ -16,7 +16,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             tip INTEGER NOT NULL DEFAULT 0,
             epoch INTEGER NOT NULL DEFAULT 0,
             created INTEGER NOT NULL,
-            updated INTEGER NOT NULL
+            updated INTEGER NOT NULL,
+            due INTEGER
         )""",
         "CREATE INDEX sessions_by_subject ON sessions (subject) WHERE subject IS NOT NULL",
         "CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL",
@@ -84,6 +85,21 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             session INTEGER PRIMARY KEY,
             payload TEXT NOT NULL
         )""",
+        "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        """CREATE TABLE vault (
+            session INTEGER NOT NULL,
+            placeholder TEXT NOT NULL,
+            sealed BLOB,
+            PRIMARY KEY (session, placeholder)
+        )""",
+        # A session's name is here only as a keyed hash.
+        """CREATE TABLE erasures (
+            name TEXT NOT NULL,
+            time INTEGER NOT NULL,
+            reason TEXT NOT NULL,
+            events INTEGER NOT NULL
+        )""",
+        "CREATE INDEX erasures_by_name ON erasures (name)",
         # Has a row only inside a transaction that is erasing from that session.
         "CREATE TABLE erasing (session INTEGER PRIMARY KEY)",
         """CREATE TRIGGER events_are_never_updated BEFORE UPDATE ON events

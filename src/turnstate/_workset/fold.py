@@ -8,7 +8,7 @@ from .._events.kinds import Record
 from .._events.recipe import recipe_from
 from .._formats import read
 from .._formats.parts import Turn
-from . import edits, facts, messages, plans, rebuilds, summary, threads, typed, work
+from . import edits, facts, lifetime, messages, plans, rebuilds, summary, threads, typed, work
 from .gauge import Gauge
 from .state import HEAD, Asked, Block, State
 from .steps import Entry, shared_strings
@@ -21,6 +21,7 @@ def apply(state: State, record: Record) -> None:
     if isinstance(event, kinds.Derived) and event.request:
         state.read[event.purpose] = max(event.through, state.read.get(event.purpose, 0))
         state.setbacks.pop(event.purpose, None)
+    lifetime.note_activity(state, record)
     _RULES[type(event)](state, record, event)
 
 
@@ -28,6 +29,7 @@ def _configured(state: State, record: Record, event: kinds.Configured) -> None:
     state.recipe = recipe_from(event.recipe)
     state.subject = event.subject
     state.configured = record.seq
+    state.needs, state.salt = tuple(event.needs), event.salt
     # A new recipe is also the way out when what was learned leaves no room for a request.
     state.gauges = {}
     summary.refresh(state, record.seq)
@@ -100,6 +102,9 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Declared: typed.declared,
     kinds.Changed: typed.changed,
     kinds.Moved: work.moved,
+    kinds.Expired: lifetime.expired,
+    kinds.Tombstone: lifetime.tombstone,
+    kinds.Scrubbed: lifetime.scrubbed,
     kinds.Answered: _unchanged,
     kinds.Setback: _setback,
     kinds.Provided: work.provided,

@@ -47,7 +47,8 @@ def approved(state: State, record: Record, event: Approved) -> None:
 
 
 def completed(state: State, record: Record, event: Completed) -> None:
-    assert state.plan
+    if state.plan is None or state.plan.revision != event.revision:
+        return  # Its approval was erased.
     state.plan = plan = replace(state.plan, done=state.plan.done | {event.step})
     text = f"Step {event.step} of the approved plan is done."
     _put(state, record, f"\0step {event.step}", "progress", text)

@@ -21,7 +21,9 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
     if event.since is not None:
         state.touch(event.since)
         state.pages = [page for page in state.pages if page.position < event.since]
-    state.pages += paginate(event.notes, [step.seq for step in state.steps], record.seq)
+    state.pages += paginate(
+        [note for note in event.notes if note.text], [step.seq for step in state.steps], record.seq
+    )
     state.pages.sort(key=lambda page: page.position)
     if leaving:
         work.gather(state, min(leaving[0].seq, event.since or leaving[0].seq), leaving[-1].seq)
@@ -33,7 +35,7 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
         summary.refresh(state, record.seq)
     shared = shared_strings(record)
     for stub in event.stubs:
-        if found := state.find(stub.event):
+        if stub.why != "erased" and (found := state.find(stub.event)):
             index, old = found
             new = replace(stubbed(old, stub), stub=(stub.why, record.seq))
             if stub.text in shared:

@@ -8,11 +8,13 @@ from .._events.kinds import (
     AssistantSaid,
     Corrected,
     Excluded,
+    Expired,
     Failed,
     Range,
     Record,
     Rewound,
     Said,
+    Scrubbed,
     Struck,
     ThreadClosed,
 )
@@ -20,6 +22,8 @@ from .._events.ranges import within
 from .._formats import read
 from .._formats.parts import Message
 from .strikes import strike
+
+_LASTING = (Rewound, Expired, Scrubbed)
 
 
 class Standing:
@@ -38,6 +42,7 @@ class Standing:
         self.corrections: dict[int, Record] = {}
         self.strikes: dict[int, tuple[str, ...]] = {}
         self._abandoned: tuple[Range, ...] = ()
+        self.expired = 0
         self.concluded: tuple[Range, ...] = ()
         self._note(self.live(amendments))
 
@@ -61,6 +66,8 @@ class Standing:
                     self.exclusions[event.event] = record
                 case Corrected():
                     self.corrections[event.event] = record
+                case Expired():
+                    self.expired = record.seq
                 case Struck():
                     self.strikes[event.event] = (*self.strikes.get(event.event, ()), event.quote)
                 case ThreadClosed(outcome="abandoned"):
@@ -73,8 +80,8 @@ class Standing:
         return index > 0 and seq <= self._rewound[index - 1][1]
 
     def live(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Without what was rewound. Every rewind stays, as the reason for the gap."""
-        return (r for r in records if not self.is_rewound(r.seq) or isinstance(r.payload, Rewound))
+        """Without what was rewound. Rewinds stay, as the reason for a gap, and so do expiries."""
+        return (r for r in records if not self.is_rewound(r.seq) or isinstance(r.payload, _LASTING))
 
     def status(self, record: Record) -> str | None:
         """Why an event no longer stands as it was written, if it does not."""
@@ -85,6 +92,8 @@ class Standing:
         if exclusion := self.exclusions.get(record.seq):
             assert isinstance(exclusion.payload, Excluded)
             return exclusion.payload.reason
+        if record.seq < self.expired and isinstance(record.payload, Said):
+            return "expired"
         said = isinstance(record.payload, Said) and record.payload.role != "system"
         if said and within(record.seq, self._abandoned):
             return "abandoned"

@@ -84,6 +84,15 @@ class State(Struct, kw_only=True):
     recipe: Recipe = Recipe()
     configured: int = 0
     subject: str | None = None
+    needs: tuple[str, ...] = ()
+    salt: str | None = None
+    active: float | None = None
+    """When the latest message was said; or with none since the last expiry, the first write."""
+    touched: float = 0
+    """The same, but an expiry does not clear it."""
+    expired: int = 0
+    scrubbed: int = 0
+    """The last expiry, and the last one whose derived records have been removed."""
     instructions: dict[str, Block] = {}
     ever_set: frozenset[tuple[str, str]] = frozenset()
     """The names that have had a value, by their space, for writes with `default=True`."""

@@ -1,0 +1,164 @@
+"""Putting placeholders in the place of personal data, in text, JSON, messages and events."""
+
+import hmac
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from .._events import kinds
+from .._events.data import encodable
+from .._events.errors import InvalidInput
+from .._events.privacy import Detector, Mask
+from .._formats import read, without_reasoning
+from .._formats.parts import Call, Media, Message, Reasoning, Result
+from .._formats.values import as_text, parse
+from .detectors import Found, find
+
+P = TypeVar("P", bound=kinds.Payload)
+
+_LETTERS = "bcdfghjkmnpqrstvwxyz"
+PLACEHOLDER = re.compile(rf"\[[A-Z][A-Z0-9_]{{0,40}}_[{_LETTERS}]{{6}}\]")
+_SEALED = frozenset(("signature", "thoughtSignature", "thought_signature", "encrypted_content"))
+_BASE64_URL = re.compile(r"data:[\w/+.-]{0,100};base64,")
+
+_FIELDS: dict[type[kinds.Payload], tuple[str, ...]] = {
+    kinds.AssistantSaid: ("withheld",),
+    kinds.Approved: ("steps", "by"),
+    kinds.Changed: ("why",),
+    kinds.Cleared: ("name", "why"),
+    kinds.Corrected: ("why",),
+    kinds.Excluded: ("why",),
+    kinds.Failed: ("error",),
+    kinds.Moved: ("name", "text", "why"),
+    kinds.Noted: ("name", "text", "why", "quote"),
+    kinds.Proposed: ("steps",),
+    kinds.Provided: ("text", "origin"),
+    kinds.Rebuilt: ("why",),
+    kinds.Rewound: ("why",),
+    kinds.Setback: ("why",),
+    kinds.ThreadOpened: ("name",),
+}
+"""Where text from outside enters the log, apart from messages. The rest is made from the log."""
+
+
+class Masker:
+    """For one write. It collects the values that it takes out, for the vault."""
+
+    def __init__(self, mask: Mask | None, salt: str, detector: Detector | None) -> None:
+        self._mask, self._salt, self._detector = mask, salt.encode(), detector
+        self.values: dict[str, tuple[str, str]] = {}
+        """By placeholder: the value as it was typed, and in its one true spelling."""
+
+    def text(self, text: str) -> str:
+        if self._mask is None or len(text) < 2:
+            return text
+        pieces, at = [], 0
+        for start, end, kind, canonical in self._spans(self._mask, text):
+            name = self._placeholder(kind, canonical)
+            self.values[name] = text[start:end], canonical
+            pieces += [text[at:start], name]
+            at = end
+        return "".join([*pieces, text[at:]]) if pieces else text
+
+    def _spans(self, mask: Mask, text: str) -> Iterator[Found]:
+        own = [(*m.span(), k) for k, p in mask.patterns.items() for m in re.finditer(p, text)]
+        found = find(text, mask.kinds)
+        for span in (*own, *(self._detector(text) if self._detector else ())):
+            if not (isinstance(span, tuple | list) and len(span) == 3 and isinstance(span[0], int)):
+                raise InvalidInput("Mask.detector must give (start, end, kind) for each value")
+            start, end, kind = span
+            found.append(Found(start, end, str(kind), " ".join(text[start:end].casefold().split())))
+        if not found:
+            return
+        # Masking twice changes nothing, even if a pattern would match a placeholder.
+        done = {n for mark in PLACEHOLDER.finditer(text) for n in range(*mark.span())}
+        allowed = {f.canonical for value in mask.allow for f in find(value, mask.kinds)}
+        at = 0
+        for item in sorted(found, key=lambda item: (item.start, -item.end)):
+            if item.canonical in allowed or text[item.start : item.end] in mask.allow:
+                continue
+            if item.end > max(item.start, at) and item.start not in done:
+                rest = item._replace(start=at, canonical=text[at : item.end])
+                yield item if item.start >= at else rest
+                at = item.end
+
+    def _placeholder(self, kind: str, canonical: str) -> str:
+        # Letters, so that it is never read as a number; and few, so that it does not give the
+        # value away to someone who tries every number.
+        number = int.from_bytes(hmac.digest(self._salt, encodable(canonical).encode(), "sha256"))
+        tag = "".join(_LETTERS[number // 20**place % 20] for place in range(6))
+        label = re.sub(r"[^A-Z0-9]+", "_", kind.upper()).strip("_0123456789")[:40] or "VALUE"
+        return f"[{label}_{tag}]"
+
+    def value(self, value: Any, *, built: bool = False) -> Any:
+        """JSON data, with its keys and numbers. With `built`, it may hold events."""
+        if self._mask is None:
+            return value
+        return self._walk(msgspec.to_builtins(value) if built else value, ())
+
+    def _walk(self, value: Any, spared: Collection[str], wire: bool = False) -> Any:
+        if type(value) is str:
+            if value in spared or _BASE64_URL.match(value):
+                return value
+            # JSON in a string has to stay JSON, and its escapes must hide nothing.
+            inner = parse(value) if value[:1] in ("{", "[") else None
+            if inner is None:
+                return self.text(value)
+            masked = self._walk(inner, ())
+            return value if masked == inner else as_text(masked)
+        if type(value) is dict:
+            return {
+                self.text(key): item
+                if wire and key in _SEALED
+                else self._walk(item, spared, wire and key not in _DATA)
+                for key, item in value.items()
+            }
+        if type(value) in (list, tuple):
+            return [self._walk(item, spared, wire) for item in value]
+        if type(value) is int and value >= 10**8:
+            masked = self.text(str(value))
+            return value if masked == str(value) else masked
+        return value
+
+    def message(self, message: Message) -> Message:
+        if self._mask is None:
+            return message
+        # Signed reasoning cannot be edited, so it goes whole if it holds a value.
+        thoughts = [part.text for part in message.parts if isinstance(part, Reasoning)]
+        if any(self.text(thought) != thought for thought in thoughts):
+            message = without_reasoning(message)
+        spared = set()
+        for part in (*message.parts, *message.content):
+            if isinstance(part, Call | Result):
+                spared.add(part.id if isinstance(part, Call) else part.call_id)
+            elif isinstance(part, Media):
+                spared |= {part.data, part.file_id}
+        items = self._walk(message.items, set(filter(None, spared)), wire=True)
+        same = items == message.items
+        return message if same else read(message.format, message.role, items, message.joined)
+
+    def payload(self, event: P) -> P:
+        if self._mask is None:
+            return event
+        changes = {name: self.value(getattr(event, name)) for name in _FIELDS.get(type(event), ())}
+        if isinstance(event, kinds.Said | kinds.Instructed | kinds.Corrected | kinds.Answered):
+            role = "assistant" if isinstance(event, kinds.Answered) else event.role
+            if event.items:
+                changes["items"] = self.message(read(event.format, role, event.items)).items
+        elif isinstance(event, kinds.Changed):
+            changes["changes"] = {
+                name: replace(change, value=self.value(change.value))
+                for name, change in event.changes.items()
+            }
+        elif isinstance(event, kinds.FactsFound):
+            changes["facts"] = [replace(f, text=self.value(f.text)) for f in event.facts]
+        return replace(event, **changes) if changes else event
+
+
+_DATA = ("input", "args", "response")
+"""Below these keys lies a tool's own data, where a key named "signature" is like any other."""
+
+NO_MASK = Masker(None, "", None)

@@ -1,0 +1,102 @@
+"""Which events must lose their content, when one is redacted or the working state expires.
+
+What a model made may repeat anything that it read, in any words. So nothing that a model made after
+a redacted event is trusted to be free of it: all of that goes, and `maintain` makes it again.
+"""
+
+from collections.abc import Collection
+from typing import Literal
+
+from msgspec.structs import replace
+
+from .._events import kinds
+from .._events.kinds import Payload, Record, Stub, Tombstone
+
+Reason = Literal["erased", "expired"]
+
+_FROM_A_MODEL = (kinds.Answered, kinds.Setback, kinds.Summarised)
+_WORKING = (
+    *_FROM_A_MODEL,
+    *(kinds.Approved, kinds.Changed, kinds.Cleared, kinds.Completed, kinds.FactsFound),
+    *(kinds.Moved, kinds.Noted, kinds.Proposed, kinds.Provided),
+)
+STRUCTURAL = (
+    *(kinds.Configured, kinds.Declared, kinds.Expired, kinds.Forked, kinds.Rebuilt),
+    *(kinds.Scrubbed, kinds.ThreadClosed, kinds.Tombstone, kinds.Struck),
+)
+"""Events that hold the log together, or only pieces of others. They cannot be redacted alone."""
+
+
+def _tombstone(event: Payload, reason: Reason) -> Payload:
+    return Tombstone(was=event.kind, reason=reason)
+
+
+def redacted(event: Payload) -> Payload:
+    """What stands for the very event that is redacted."""
+    if isinstance(event, kinds.Excluded | kinds.Rewound):
+        return replace(event, why=None)  # Its effect must last.
+    if isinstance(event, kinds.Corrected):
+        return kinds.Excluded(event=event.event)  # Or what it corrected would return.
+    return _tombstone(event, "erased")
+
+
+def _without_notes(event: kinds.Rebuilt, gone: Collection[int] | None) -> Payload:
+    """Stored requests count a rebuild's strings, so these are emptied and not taken away."""
+    notes = [
+        replace(note, text="", subject=None) if gone is None or note.event in gone else note
+        for note in event.notes
+    ]
+    stubs = [
+        Stub(event=stub.event, why="erased", text=stub.text and "")
+        if gone is not None and stub.event in gone
+        else stub
+        for stub in event.stubs
+    ]
+    return replace(event, notes=notes, stubs=stubs)
+
+
+def after_expiry(record: Record) -> Payload:
+    """An event from before an expiry. Messages stay, for as long as the log does."""
+    event = record.payload
+    if isinstance(event, kinds.Rebuilt):
+        return _without_notes(event, None)
+    derived = isinstance(event, kinds.ToolSaid) and event.sources
+    return _tombstone(event, "expired") if derived or isinstance(event, _WORKING) else event
+
+
+def after_redaction(record: Record, gone: Collection[int]) -> Payload:
+    """An event that came after a redacted one. `gone` is all that has gone so far."""
+    match event := record.payload:
+        case kinds.Rebuilt():
+            return _without_notes(event, gone)
+        case kinds.Excluded() if event.event in gone:
+            return replace(event, why=None)
+        case kinds.Moved():
+            return replace(event, states={})
+        case kinds.Corrected() | kinds.Struck():
+            tainted = event.event in gone
+        case kinds.Noted():
+            tainted = event.source in gone
+        case kinds.ToolSaid():
+            tainted = any(source in gone for source in event.sources)
+        case kinds.Provided():
+            tainted = event.sort != "retrieved"
+        case kinds.FactsFound():
+            tainted = event.by == "model"
+        case kinds.Changed():
+            sourced = any(change.event in gone for change in event.changes.values())
+            tainted = sourced or event.by != "application"
+        case _:
+            tainted = isinstance(event, _FROM_A_MODEL)
+    return _tombstone(event, "erased") if tainted else event
+
+
+def borrowed(record: Record) -> Payload:
+    """An event of the subject's other sessions, which may have shown a shared fact or state."""
+    event = record.payload
+    if isinstance(event, kinds.Moved):
+        return replace(event, states={})
+    if isinstance(event, kinds.Changed | kinds.FactsFound):
+        return replace(event, rejected=[])
+    shown = isinstance(event, kinds.Provided) and event.sort in ("fact", "state")
+    return _tombstone(event, "erased") if shown or isinstance(event, kinds.Answered) else event
