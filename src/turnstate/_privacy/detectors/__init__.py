@@ -7,6 +7,7 @@ reads, so time is linear in the text. Libraries are imported when a candidate ne
 from collections.abc import Collection
 
 from ..._events.errors import InvalidInput
+from ..._events.privacy import KINDS
 from .addresses import emails, ips
 from .keys import keys
 from .numbers import ibans, numbers
@@ -14,7 +15,7 @@ from .text import Found, blank, fold
 
 __all__ = ["KINDS", "Found", "find"]
 
-KINDS = ("za_id", "ssn", "card", "iban", "email", "phone", "ip", "api_key")
+
 _PASSES = 8
 
 
