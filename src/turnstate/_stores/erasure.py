@@ -17,7 +17,7 @@ def _erasing(log: Log, session: int) -> Iterator[None]:
     blobs = run("SELECT DISTINCT hash FROM blob_uses WHERE session = ?", (session,))
     run("INSERT INTO erasing VALUES (?)", (session,))
     yield
-    for table in ("erasing", "shares"):
+    for table in ("erasing", "shares", "snapshots"):
         run(f"DELETE FROM {table} WHERE session = ?", (session,))
     SearchIndex(log.database, session).drop()
     for (name,) in blobs:

@@ -202,6 +202,21 @@ class Log:
             (subject,),
         )
 
+    def keep_snapshot(self, session: int, seq: int, data: bytes) -> None:
+        """Only a session's newest two are kept. The caller is inside `database.writing`."""
+        self._run(
+            "INSERT INTO snapshots VALUES (?, ?, ?) "
+            "ON CONFLICT (session, seq) DO UPDATE SET payload = excluded.payload",
+            (session, seq, data),
+        )
+        second = "SELECT seq FROM snapshots WHERE session = ? ORDER BY seq DESC LIMIT 1 OFFSET 1"
+        self._run(f"DELETE FROM snapshots WHERE session = ? AND seq < ({second})", (session,) * 2)
+
+    def snapshots(self, session: int) -> list[tuple[int, bytes]]:
+        """Each with the event that it was taken after, newest first."""
+        sql = "SELECT seq, payload FROM snapshots WHERE session = ? ORDER BY seq DESC"
+        return self._run(sql, (session,))
+
     def sessions(self, subject: str | None) -> list[tuple[str, str | None, int, int, int]]:
         """The name, subject, length and first and last write of each session, oldest first."""
         where, values = ("", ()) if subject is None else ("WHERE subject = ?", (subject,))

@@ -85,6 +85,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             session INTEGER PRIMARY KEY,
             payload TEXT NOT NULL
         )""",
+        # A cache of the folded state after an event.
+        """CREATE TABLE snapshots (
+            session INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            payload BLOB NOT NULL,
+            PRIMARY KEY (session, seq)
+        )""",
         "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
         """CREATE TABLE vault (
             session INTEGER NOT NULL,
