@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format clean
+.PHONY: bench demo test lint format clean
 
 demo: .venv/installed
 	@mkdir -p build
@@ -21,6 +21,9 @@ format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
+bench: build/bench/installed
+	build/bench/bin/python -m benchmarks.turn --folder build $(ARGS)
+
 clean:
 	rm -rf .venv build dist
 
@@ -32,4 +35,11 @@ clean:
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+# The other stores bring many packages, which must not leak into the tests' environment.
+build/bench/installed: pyproject.toml benchmarks/turn/requirements.txt
+	$(PYTHON) -m venv build/bench
+	build/bench/bin/pip install --quiet --disable-pip-version-check --editable . \
+		--requirement benchmarks/turn/requirements.txt
 	@touch $@
