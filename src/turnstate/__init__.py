@@ -1,5 +1,7 @@
 """One log of a conversation with a model, and requests assembled from it."""
 
+from typing import TYPE_CHECKING, Any
+
 from ._assembly.check import Check
 from ._assembly.report import Explanation, Omission, Report
 from ._events.errors import (
@@ -25,7 +27,7 @@ from ._session.events import Call, Event, Reply
 from ._session.facts import Fact, FactList
 from ._session.moves import Move, MoveRecord
 from ._session.plans import Plan, Revision
-from ._session.replies import Stream
+from ._session.streams import Stream
 from ._session.requests import Request
 from ._session.search import Hit
 from ._session.store import SessionInfo, Store, open
@@ -34,7 +36,23 @@ from ._session.typed import StateChange, TypedState
 from ._session.verify import Problem
 from ._session.work import Work, WorkEntry
 
+if TYPE_CHECKING:
+    from ._session.aio import AsyncChat, AsyncStore, aopen
+else:
+
+    def __getattr__(name: str) -> Any:
+        # asyncio is slow to import, and many programs do not need it.
+        if name in ("AsyncChat", "AsyncStore", "aopen"):
+            from ._session import aio
+
+            return getattr(aio, name)
+        raise AttributeError(f"module 'turnstate' has no attribute {name!r}")
+
+
 __all__ = [
+    "AsyncChat",
+    "AsyncStore",
+    "aopen",
     "Blocked",
     "Call",
     "CannotCarry",

@@ -102,3 +102,16 @@ def test_the_cache_of_shared_facts_can_be_deleted(store, chat):
     tell(chat, "I live in Durban.")
     store._log.database.run("DELETE FROM shares")
     assert known(store.facts("p")) == {"city": "Durban"}
+
+
+def test_a_corrected_message_is_read_again(chat):
+    chat.correct(tell(chat, "I live in Durban."), "I live in Porto.")
+    chat.maintain(Keeper())
+    assert known(chat.facts()) == {"city": "Porto"}
+    assert chat.maintain(Keeper()) == []
+
+
+def test_a_fact_that_another_session_replaced_leaves_this_one(store, chat):
+    tell(chat, "I live in Durban.")
+    tell(store.session("b", RECIPE, subject="p"), "I moved to Cape Town.")
+    assert ("Durban" in sent(ask(chat)), "Cape Town" in sent(ask(chat))) == (False, True)

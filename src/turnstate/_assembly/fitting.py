@@ -19,6 +19,8 @@ from .layout import head, lay_out
 from .meter import Meter
 from .schedule import KEPT, summary_is_ready, why_now
 
+_LEAST_HISTORY = 500
+"""Short instructions must not leave a conversation with no past at all."""
 _FRAMING = 40
 """For the tags around hits, and what a format may add."""
 
@@ -44,6 +46,7 @@ class Fitting:
         self.hard = None if budget is None else self.gauge.room(budget)
         share = state.recipe.definition_share
         floor = int(self.fixed["instructions"] / share) if share else 0
+        floor = floor and max(floor, self.head + _LEAST_HISTORY)
         limits = {
             "over budget": self.hard,
             "the provider refused a request as too long": self.gauge.ceiling,

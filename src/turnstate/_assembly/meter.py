@@ -22,7 +22,7 @@ _SEALED_CHARS = 5
 class Meter:
     def __init__(self, count: Callable[[str], int] | None, format: str, model: str) -> None:
         self._count = count
-        self._key = (count, format, model)
+        self._key = f"{format} {model}" if count is None else (count, format, model)
         self.exact = count is not None
         self.format = format
         self.model = model

@@ -380,6 +380,10 @@ class Summarised(Derived, frozen=True, kw_only=True):
     retired: list[tuple[int, int]] = []
     """Earlier lines that leave, each as its event and its index there."""
 
+    @property
+    def purpose(self) -> str:
+        return "summary" if self.through else "condense"
+
 
 class FactValue(Struct, frozen=True, omit_defaults=True, kw_only=True):
     name: str

@@ -140,8 +140,7 @@ class Recipe:
     @classmethod
     def companion(cls, **changes: Any) -> "Recipe":
         """For a long acquaintance. It loses what was neither noted as a fact nor summarised."""
-        memory = {"summary": True, "facts": True, "definition_share": 0.15}
-        return cls(**{"budget": 8_000, **memory, **changes})
+        return cls(**{"budget": 8_000, "summary": True, "facts": True, **changes})
 
     @classmethod
     def archive(cls, **changes: Any) -> "Recipe":

@@ -28,7 +28,7 @@ from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, t
 from .journal import Batch, Journal
 from .moves import Move, MoveRecord, as_move, moves_of
 from .plans import Plan, hand_off
-from .replies import Stream
+from .streams import Stream
 from .requests import Request
 from .search import Hit
 from .threads import Thread, open_thread

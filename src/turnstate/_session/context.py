@@ -14,7 +14,7 @@ from .._privacy.masking import Masker
 from .._workset.state import State
 from .._workset.typed import shown
 from .._workset.work import MOVE
-from .facts import facts_in_force
+from .facts import Fact, facts_in_force, struck
 from .inputs import optional_text, text_of
 from .journal import Batch, Journal
 from .moves import Move
@@ -47,9 +47,10 @@ class Sources:
         settings, budget = chosen(state.recipe.facts), state.recipe.budget
         there = {i.name.partition(" ")[2]: i.text for i in state.work.values() if i.sort == "fact"}
         wanted: dict[str, Provided] = {}
+        facts = facts_in_force(self._journal, state) if settings else []
         if settings:
             room = min(settings.tokens, budget // 5 if budget else settings.tokens)
-            for fact in reversed(facts_in_force(self._journal, state)):
+            for fact in reversed(facts):
                 text = f"{fact.name}: {fact.text}"
                 if (room := room - meter.text(text) - 1) < 0:
                     break
@@ -62,9 +63,20 @@ class Sources:
                     origin=None if own else fact.session,
                 )
         return [
+            *self._outdated(state, facts),
             *(Provided(name=name, sort="fact") for name in there if name not in wanted),
             *(new for new in reversed(wanted.values()) if there.get(new.name) != new.text),
         ]
+
+    def _outdated(self, state: State, facts: list[Fact]) -> Iterator[Payload]:
+        """Strikes what was said here of a fact that another session has since replaced."""
+        for fact in facts:
+            own = state.facts[fact.name].value if fact.name in state.facts else None
+            if own and own.event and own.quote and own.text and own.text != fact.text:
+                strike = struck(own.event, own.quote, own.text)
+                done = self._journal.standing(self._journal.refresh().head).strikes
+                if strike.quote not in done.get(own.event, ()):
+                    yield strike
 
     def wanted(self, state: State) -> int:
         """A search is made once for each message of the user's, so that hits keep their place."""

@@ -1,6 +1,7 @@
 """The step that finds facts in what the user has said."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from .._assembly.aside import Prompt
@@ -12,7 +13,7 @@ from .._memory.claims import Evidence, supports
 from .._workset.state import State
 from .._workset.strikes import locate_in
 from .facts import facts_in_force, struck
-from .jobs import Job, Unusable, Write, reading_room, take, unread
+from .jobs import Job, Unusable, Write, reading_room, reread, take, unread
 from .journal import Batch, Journal
 
 _MOST_KNOWN = 40
@@ -25,7 +26,8 @@ def facts_job(journal: Journal, state: State) -> Job | None:
         return None
     # Only the user's own words are evidence: the assistant may be repeating what it was given.
     outputs = {result.seq for step in state.steps for result in step.results}
-    said = unread(journal, state.read.get("facts", 0), state.seq)
+    corrected = reread(journal, state.again.get("facts", ()))
+    said = chain(corrected, unread(journal, state.read.get("facts", 0), state.seq))
     typed = (item for item in said if item.role == "user" and item.seq not in outputs)
     room = reading_room(state.recipe.budget) // 2
     evidence, size = take(typed, room, Meter(journal.code.count, "", "").text)
@@ -90,6 +92,9 @@ def _checked(item: Any, evidence: list[Evidence]) -> FactValue | Rejected:
 def _write(
     batch: Batch, request: int, through: int, facts: list[FactValue], rejected: list[Rejected]
 ) -> Record:
+    # A corrected message is read late, and must not undo what was said after it.
+    latest = {name: held.value.event or 0 for name, held in batch.state.facts.items()}
+    facts = [fact for fact in facts if (fact.event or 0) >= latest.get(fact.name, 0)]
     old = [(batch.state.facts.get(fact.name), fact) for fact in facts]
     record = batch.add(FactsFound(request=request, through=through, facts=facts, rejected=rejected))
     for held, fact in old:

@@ -28,6 +28,7 @@ from .._stores.codec import microseconds
 from .._stores.erasure import erasure_of
 from .._stores.log import Head, Log
 from .._stores.vault import Vault, keep_values
+from .._workset import snapshot
 from .._workset.fold import apply
 from .._workset.lifetime import is_due, next_deadline
 from .._workset.shares import shares
@@ -99,6 +100,7 @@ class Journal:
         """The last request written from here, which saves reading it back for the next."""
         self._latest = Moment(Head(), State())
         self._standing = Head(), Standing()
+        self._snapped = 0, 0
 
     def current(self, now: float | None = None) -> Moment:
         """The state now. If its time has run out, that is logged first, whatever the call."""
@@ -160,11 +162,21 @@ class Journal:
     def load(self, head: Head, pending: Sequence[Record] = ()) -> State:
         """Folds the log up to `head`, then events that are about to be written."""
         standing = self.standing(head).then([r for r in pending if r.payload.target])
-        state = State()
-        for records in (self.log.read(head.id, 1, head.seq), pending):
+        state = self._snapshot(head, standing) or State()
+        for records in (self.log.read(head.id, state.seq + 1, head.seq), pending):
             for record in standing.live(records):
                 apply(state, record)
         return state
+
+    def _snapshot(self, head: Head, standing: Standing) -> State | None:
+        for seq, data in self.log.snapshots(head.id):
+            usable = seq <= head.seq and not standing.is_rewound(seq)
+            taken = snapshot.read(data) if usable else None
+            if taken and self.log.continues(head._replace(seq=seq, tip=taken.tip), head):
+                self._snapped = seq, len(data)
+                return taken.state
+        self._snapped = 0, 0
+        return None
 
     def standing(self, head: Head) -> Standing:
         seen, standing = self._standing
@@ -239,6 +251,10 @@ class Journal:
                 log.set_subject(head.id, state.subject)
             if (shared := shares(state)) != shares(before) or not before.subject:
                 log.share(head.id, dumps(shared))
+        if snapshot.is_due(state, *self._snapped):
+            data = snapshot.write(state, head.tip)
+            log.keep_snapshot(head.id, head.seq, data)
+            self._snapped = head.seq, len(data)
         if batch.masker.values:
             keep_values(log, self.vault, head.id, batch.masker.values)
         return head

@@ -1,4 +1,4 @@
-"""Logging what came of a request: a response, a stream or an error."""
+"""Logging what came of a request: a response or an error."""
 
 from collections.abc import Iterable, Iterator
 from types import TracebackType
@@ -16,7 +16,6 @@ from .inputs import EventRef, Time, number_of
 from .journal import Batch, Journal
 from .requests import Request
 
-Chunk = TypeVar("Chunk")
 
 
 class Sent(NamedTuple):
@@ -135,80 +134,3 @@ def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
     return batch.add(said)
 
 
-class Stream(Generic[Chunk]):
-    """Passes a provider's chunks on, and logs the reply when they end, however they end.
-
-    Use it in a `with` block, or call `close`, if the loop over it may stop early.
-    """
-
-    def __init__(
-        self, journal: Journal, request: EventRef, chunks: Iterable[Chunk], key: str | None
-    ) -> None:
-        self._journal = journal
-        self._sent = identify(journal, request)
-        self._key = key
-        self._source = chunks
-        try:
-            self._chunks = iter(chunks)
-        except TypeError:
-            raise InvalidInput(f"a {type(chunks).__name__} is not a stream of chunks") from None
-        self._seen: list[Any] = []
-        self._reply: Reply | None = None
-
-    def __iter__(self) -> Iterator[Chunk]:
-        # A generator, so that leaving a `for` loop early logs what had arrived.
-        try:
-            while True:
-                try:
-                    chunk = next(self)
-                except StopIteration:
-                    return
-                yield chunk
-        finally:
-            self.close()
-
-    def __next__(self) -> Chunk:
-        if self._reply is not None:
-            raise StopIteration
-        try:
-            chunk = next(self._chunks)
-            self._seen.append(plain(chunk, f"chunk {len(self._seen)}"))
-        except BaseException as error:
-            self._finish(None if isinstance(error, StopIteration) else error)
-            raise
-        return chunk
-
-    @property
-    def reply(self) -> Reply:
-        """The logged reply. Chunks that nobody has read yet are read first."""
-        for _ in self:
-            pass
-        assert self._reply is not None
-        return self._reply
-
-    def close(self) -> None:
-        """Stops here. A reply that had not finished is logged as interrupted."""
-        self._finish(None)
-
-    def _finish(self, error: BaseException | None) -> None:
-        if self._reply is not None:
-            return
-        try:
-            outcome = gather(self._sent.request.format, self._seen)
-            if error is not None:
-                outcome = replace(outcome, error=error)
-            self._reply = record(self._journal, self._sent, outcome, key=self._key)
-        finally:
-            if close := getattr(self._source, "close", None):
-                close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self.close()

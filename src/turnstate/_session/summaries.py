@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -39,11 +40,12 @@ def summary_job(journal: Journal, state: State) -> Job | None:
     recent = state.steps[-(state.recipe.recent or RECENT) :]
     last = max(recent[0].seq - 1 if recent else 0, state.cut)
     room = reading_room(budget)
-    evidence, size = take(unread(journal, covered(state), last), room, _counter(journal))
+    corrected = reread(journal, state.again.get("summary", ()))
+    evidence, size = take(chain(corrected, unread(journal, covered(state), last)), room, _counter(journal))
     every = min(settings.every or min(_EVERY, (budget or 4 * _EVERY) // 4), room)
-    if not evidence or (size < every and state.cut < evidence[0].seq):
+    if not evidence or (size < every and not corrected and state.cut < evidence[0].seq):
         return None
-    through = last if size < room else evidence[-1].seq
+    through = max(last if size < room else evidence[-1].seq, covered(state))
     failures = state.setbacks.get("summary", (0, 0))[0]
 
     def digest(answer: str) -> Write:

@@ -32,7 +32,7 @@ _Jobs = list[tuple[str, Callable[[Journal, State], Job | None]]]
 _JOBS: _Jobs = [
     ("facts", facts_job),
     ("summary", summary_job),
-    ("summary", condense_job),
+    ("condense", condense_job),
 ]
 _MOST_CALLS = 25
 """For each kind of step in one call. A long backlog is finished by later ones."""
@@ -46,16 +46,23 @@ class Raised:
         self.error = error
 
 
-def drive(steps: Steps[T], call: Callable[[Request], Any]) -> T:
+def require_function(call: object) -> None:
     if not callable(call):
         raise InvalidInput("call must be a function from a request to the provider's response")
+
+
+def advance(steps: Steps[T], answer: Any) -> Request | tuple[T]:
+    """The next request; or at the end, the result."""
+    try:
+        return steps.send(answer)
+    except StopIteration as stop:
+        return (stop.value,)
+
+
+def drive(steps: Steps[T], call: Callable[[Request], Any]) -> T:
+    require_function(call)
     answer: Any = None
-    while True:
-        try:
-            request = steps.send(answer)
-        except StopIteration as stop:
-            ended: T = stop.value
-            return ended
+    while isinstance(request := advance(steps, answer), Request):
         try:
             answer = call(request)
         except Exception as error:
@@ -93,7 +100,7 @@ def steps(
             journal.write(ask)
             if made:
                 answer = yield made[0]
-                ended += map(Event, _finish(journal, job, made[0], answer, seen))
+                ended += map(Event, _finish(journal, job, made[0], answer, seen, purpose))
                 if not _unerased(journal, seen):
                     return ended
     return ended
@@ -116,7 +123,7 @@ def _still_holds(batch: Batch, job: Job) -> bool:
 
 
 def _finish(
-    journal: Journal, job: Job, request: Request, answer: Any, seen: Moment
+    journal: Journal, job: Job, request: Request, answer: Any, seen: Moment, purpose: str
 ) -> Sequence[Record]:
     outcome: Outcome | None = None
     write: Write | str
@@ -148,7 +155,7 @@ def _finish(
             why = "another worker got there first" if overtaken else "its messages have changed"
             return [batch.add(Setback(purpose="discarded", request=request.id, why=why))]
         if isinstance(write, str):
-            return [batch.add(Setback(purpose=job.purpose, request=request.id, why=write))]
+            return [batch.add(Setback(purpose=purpose, request=request.id, why=write))]
         return [write(batch, request.id)]
 
     return journal.write(build)

@@ -39,6 +39,9 @@ def excluded(state: State, record: Record, event: Excluded) -> None:
 def corrected(state: State, record: Record, event: Corrected) -> None:
     state.leave(event.event, event.event, "corrected", record.seq)
     message = read(event.format, event.role, event.items)
+    for purpose in ("summary", "facts"):
+        if event.event <= state.read.get(purpose, 0):
+            state.again[purpose] = tuple(sorted({*state.again.get(purpose, ()), event.event}))
     _drop_copies(state, lambda seq: seq == event.event, record.seq)
     summary.forget(state, lambda line: event.event in line.cites, record.seq)
     facts.forget(state, lambda f: f.event == event.event and (f.quote or "") not in message.text)

@@ -21,6 +21,7 @@ def apply(state: State, record: Record) -> None:
     if isinstance(event, kinds.Derived) and event.request:
         state.read[event.purpose] = max(event.through, state.read.get(event.purpose, 0))
         state.setbacks.pop(event.purpose, None)
+        state.again.pop(event.purpose, None)
     lifetime.note_activity(state, record)
     _RULES[type(event)](state, record, event)
 

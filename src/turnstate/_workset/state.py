@@ -27,6 +27,7 @@ _CONTAINERS = (
     "declared",
     "values",
     "read",
+    "again",
     "setbacks",
     "threads",
     "open",
@@ -110,6 +111,8 @@ class State(Struct, kw_only=True):
     """This session's own changes to each typed state."""
     read: dict[str, int] = {}
     """How far each model-backed step has read."""
+    again: dict[str, tuple[int, ...]] = {}
+    """For each, the messages that have been corrected since it read them."""
     setbacks: dict[str, tuple[int, int]] = {}
     """For each such step, its failures in a row, and the event of the last."""
     cut: int = 0

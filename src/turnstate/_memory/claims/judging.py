@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .obligations import NEGATIVE, claims, source
+from .obligations import is_request, NEGATIVE, claims, source
 from .stretch import Evidence, Said, Stretch
 from .words import Term, keys, plain, read, rivals
 
@@ -59,7 +59,7 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
     chosen = _gather(content, chosen, set(cites), stretch)
     problem = (
         _unsupported(content, chosen)
-        or (None if sourced else _reversed(line, content, chosen))
+        or (None if sourced or is_request(line) else _reversed(line, content, chosen))
         or _alone(content, chosen, stretch)
         or _misplaced(content, chosen, stretch)
     )

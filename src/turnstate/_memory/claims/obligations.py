@@ -28,7 +28,7 @@ _CLAIM = _any(
     rf"undertook|will|(?:said|says) (?:that )?\w+ would|is going to)|(?P<done>{_DONE})"
 )
 _DEED = _any(_DONE)
-_REQUEST = _any(r"ask(?:ed|s)|request(?:ed|s)|want(?:ed|s)|would like|needs|demand(?:ed|s)")
+_REQUEST = _any(r"ask(?:ed|s|ing)|request(?:ed|s|ing)|want(?:ed|s)|would like|needs|demand(?:ed|s)")
 _WHO = _any(r"(?P<user>user|customer|client)(?!')|(?P<assistant>assistant|agent|bot|AI)(?!')")
 _CLAUSE = re.compile(r";|, (?=and |but |so |which )| but | and (?=the (?:user|assistant|agent) )")
 _UNREAL = _any(r"if|whether|unless|ask(?:ed|s)|want(?:ed|s)|request(?:ed|s)|demand(?:ed|s)")
@@ -69,9 +69,14 @@ class Claim(NamedTuple):
     about: list[Term]
 
 
+def is_request(line: str) -> bool:
+    """A request stays true even if it was refused."""
+    return bool(_REQUEST.search(line))
+
+
 def is_obligation(line: str) -> bool:
     """Whether a line records a request, a promise or a consent."""
-    return bool(_REQUEST.search(line)) or any(not m["done"] for m in _CLAIM.finditer(line))
+    return is_request(line) or any(not m["done"] for m in _CLAIM.finditer(line))
 
 
 def claims(line: str, roles: dict[str, str]) -> Iterator[Claim]:

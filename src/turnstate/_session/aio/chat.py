@@ -1,0 +1,117 @@
+"""`Chat`, for asyncio."""
+
+from collections.abc import AsyncIterable, Awaitable, Callable, Mapping, Sequence
+from typing import Any
+
+from ..._assembly.report import Explanation
+from .. import requests, upkeep
+from ..chat import Chat
+from ..events import Event, Reply
+from ..guards import Guard, guarded
+from ..inputs import EventRef
+from ..moves import Move, as_move
+from ..requests import Request
+from ..typed import Model
+from .parts import AsyncFactList, AsyncPlan, AsyncThread, AsyncTypedState, AsyncWork
+from .streams import AsyncStream, Chunk
+from .threads import Twin, awaited, drive, off_loop, wrapped
+
+
+class AsyncChat(Twin[Chat]):
+    """Every call of `Chat` that touches the store, to be awaited."""
+
+    def __repr__(self) -> str:
+        return f"<AsyncChat {self.id!r}>"
+
+    @property
+    def id(self) -> str:
+        return self._sync.id
+
+    @property
+    def subject(self) -> Awaitable[str | None]:
+        return off_loop(lambda: self._sync.subject)
+
+    @property
+    def work(self) -> AsyncWork:
+        return AsyncWork(self._sync.work)
+
+    @property
+    def plan(self) -> AsyncPlan:
+        return AsyncPlan(self._sync.plan)
+
+    instruct = awaited(Chat.instruct)
+    user = awaited(Chat.user)
+    assistant = awaited(Chat.assistant)
+    add = awaited(Chat.add)
+    sync = awaited(Chat.sync)
+    request = awaited(Chat.request)
+    preview = awaited(Chat.preview)
+    record = awaited(Chat.record)
+    fail = awaited(Chat.fail)
+    replay = awaited(Chat.replay)
+    pending_calls = awaited(Chat.pending_calls)
+    tool_result = awaited(Chat.tool_result)
+    tool_denied = awaited(Chat.tool_denied)
+    exclude = awaited(Chat.exclude)
+    correct = awaited(Chat.correct)
+    rewind = awaited(Chat.rewind)
+    flag = awaited(Chat.flag)
+    thread = wrapped(Chat.thread, AsyncThread)
+    handoff = awaited(Chat.handoff)
+    check = awaited(Chat.check)
+    rebuild = awaited(Chat.rebuild)
+    run_tool = awaited(Chat.run_tool)
+    moves = awaited(Chat.moves)
+    facts = wrapped(Chat.facts, AsyncFactList)
+    search = awaited(Chat.search)
+    retrieved = awaited(Chat.retrieved)
+    unmask = awaited(Chat.unmask)
+    events = awaited(Chat.events)
+    timeline = awaited(Chat.timeline)
+    transcript = awaited(Chat.transcript)
+    recall = awaited(Chat.recall)
+
+    def tools(self, format: str, *, only: Sequence[str] | None = None) -> list[dict[str, Any]]:
+        return self._sync.tools(format, only=only)
+
+    async def fork(self, new_id: str, *, at: EventRef | None = None) -> "AsyncChat":
+        return AsyncChat(await off_loop(self._sync.fork, new_id, at=at))
+
+    async def state(self, model: type[Model], **settings: Any) -> AsyncTypedState[Model]:
+        return AsyncTypedState(await off_loop(self._sync.state, model, **settings))
+
+    async def explain(self, request: Request, event: EventRef) -> Explanation:
+        """`request.explain(event)`, which reads from the store."""
+        return await off_loop(request.explain, event)
+
+    def stream(
+        self, request: EventRef, chunks: AsyncIterable[Chunk], *, key: str | None = None
+    ) -> AsyncStream[Chunk]:
+        return AsyncStream(self._sync._journal, request, chunks, key)
+
+    async def maintain(
+        self,
+        call: Callable[[Request], Any],
+        *,
+        format: str | None = None,
+        model: str | None = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> list[Event]:
+        return await drive(upkeep.steps(self._sync._journal, format, model, params), call)
+
+    async def respond(
+        self,
+        call: Callable[[Request], Any],
+        format: str,
+        *,
+        model: str,
+        tools: Sequence[Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        move: Move | str | None = None,
+        guards: Sequence[Guard] = (),
+        retries: int = 1,
+        fallback: str | None = None,
+    ) -> Reply:
+        journal = self._sync._journal
+        wanted = requests.ask(journal, format, model, tools, params, True)
+        return await drive(guarded(journal, wanted, as_move(move), guards, retries, fallback), call)
