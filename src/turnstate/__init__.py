@@ -27,10 +27,10 @@ from ._session.events import Call, Event, Reply
 from ._session.facts import Fact, FactList
 from ._session.moves import Move, MoveRecord
 from ._session.plans import Plan, Revision
-from ._session.streams import Stream
 from ._session.requests import Request
 from ._session.search import Hit
 from ._session.store import SessionInfo, Store, open
+from ._session.streams import Stream
 from ._session.threads import Thread
 from ._session.typed import StateChange, TypedState
 from ._session.verify import Problem
@@ -52,7 +52,6 @@ else:
 __all__ = [
     "AsyncChat",
     "AsyncStore",
-    "aopen",
     "Blocked",
     "Call",
     "CannotCarry",
@@ -102,5 +101,6 @@ __all__ = [
     "Work",
     "WorkEntry",
     "WrongKey",
+    "aopen",
     "open",
 ]

@@ -13,7 +13,9 @@ class Case(BaseModel):
 
 
 def fill(where, awkward, turns=25):
-    recipe = Recipe(budget=3000, summary=Summary(every=500), facts=True, count=awkward and len or None)
+    recipe = Recipe(
+        budget=3000, summary=Summary(every=500), facts=True, count=(awkward and len) or None
+    )
     with turnstate.open(where) as store:
         chat = store.session("s", recipe, subject="p")
         chat.instruct(f"Be kind{awkward}")
@@ -37,7 +39,9 @@ def next_request(where, change=None):
 
 
 @pytest.mark.parametrize("awkward", ["", "\ud83d"])
-def test_deleting_or_damaging_them_changes_nothing_but_how_much_is_read(new_database, monkeypatch, awkward):
+def test_deleting_or_damaging_them_changes_nothing_but_how_much_is_read(
+    new_database, monkeypatch, awkward
+):
     where, read, firsts = new_database(), Log.read, []
     last = fill(where, awkward)
     monkeypatch.setattr(Log, "read", lambda *args: firsts.append(args[2]) or read(*args))

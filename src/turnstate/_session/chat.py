@@ -28,9 +28,9 @@ from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, t
 from .journal import Batch, Journal
 from .moves import Move, MoveRecord, as_move, moves_of
 from .plans import Plan, hand_off
-from .streams import Stream
 from .requests import Request
 from .search import Hit
+from .streams import Stream
 from .threads import Thread, open_thread
 from .typed import Model, TypedState
 from .unmasking import unmask

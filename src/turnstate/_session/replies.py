@@ -1,21 +1,17 @@
 """Logging what came of a request: a response or an error."""
 
-from collections.abc import Iterable, Iterator
-from types import TracebackType
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from .._events.data import plain
 from .._events.errors import Conflict, Erased, InvalidInput, NotFound
 from .._events.kinds import AssistantSaid, Excluded, Failed, Record, Refusal, Requested
 from .._formats.parts import Outcome
-from .._formats.replies import describe, gather, overflow
+from .._formats.replies import describe, overflow
 from .events import Reply
 from .inputs import EventRef, Time, number_of
 from .journal import Batch, Journal
 from .requests import Request
-
 
 
 class Sent(NamedTuple):
@@ -132,5 +128,3 @@ def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
                 f"to regenerate it, call rewind(before={earlier.seq}) first"
             )
     return batch.add(said)
-
-

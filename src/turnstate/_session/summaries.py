@@ -41,7 +41,9 @@ def summary_job(journal: Journal, state: State) -> Job | None:
     last = max(recent[0].seq - 1 if recent else 0, state.cut)
     room = reading_room(budget)
     corrected = reread(journal, state.again.get("summary", ()))
-    evidence, size = take(chain(corrected, unread(journal, covered(state), last)), room, _counter(journal))
+    evidence, size = take(
+        chain(corrected, unread(journal, covered(state), last)), room, _counter(journal)
+    )
     every = min(settings.every or min(_EVERY, (budget or 4 * _EVERY) // 4), room)
     if not evidence or (size < every and not corrected and state.cut < evidence[0].seq):
         return None

@@ -72,6 +72,7 @@ def drive(steps: Steps[T], call: Callable[[Request], Any]) -> T:
             raise InvalidInput(
                 "call is an async function, which a synchronous session cannot await"
             )
+    return request[0]
 
 
 def steps(

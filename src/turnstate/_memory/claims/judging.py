@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .obligations import is_request, NEGATIVE, claims, source
+from .obligations import NEGATIVE, claims, is_request, source
 from .stretch import Evidence, Said, Stretch
 from .words import Term, keys, plain, read, rivals
 
@@ -59,7 +59,7 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
     chosen = _gather(content, chosen, set(cites), stretch)
     problem = (
         _unsupported(content, chosen)
-        or (None if sourced or is_request(line) else _reversed(line, content, chosen))
+        or (None if sourced else _reversed(line, content, _speaking(line, chosen)))
         or _alone(content, chosen, stretch)
         or _misplaced(content, chosen, stretch)
     )
@@ -150,6 +150,12 @@ def _unsupported(
 def _in_parts(date: Term, have: set[str], dates: set[str]) -> bool:
     """A month in one turn, or the month of speaking, and "the 20th" in another make a date."""
     return date.also[0] in have and all(key in have or key in dates for key in date.also[1:])
+
+
+def _speaking(line: str, chosen: list[Said]) -> list[Said]:
+    """Whose denials count. The assistant's refusal does not unsay the user's request."""
+    asking = [said for said in chosen if said.role == "user"] if is_request(line) else []
+    return asking or chosen
 
 
 def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:

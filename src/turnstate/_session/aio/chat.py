@@ -78,7 +78,7 @@ class AsyncChat(Twin[Chat]):
         return AsyncChat(await off_loop(self._sync.fork, new_id, at=at))
 
     async def state(self, model: type[Model], **settings: Any) -> AsyncTypedState[Model]:
-        return AsyncTypedState(await off_loop(self._sync.state, model, **settings))
+        return AsyncTypedState(await off_loop(lambda: self._sync.state(model, **settings)))
 
     async def explain(self, request: Request, event: EventRef) -> Explanation:
         """`request.explain(event)`, which reads from the store."""
