@@ -100,6 +100,10 @@ def histories(formats=formats, budgets=budgets):
     return st.builds(History, formats, budgets, st.lists(steps, min_size=8, max_size=30))
 
 
+SHARE_OF_EXAMPLES = 1.0
+"""Lowered for a store that is slower to set up."""
+
+
 def for_histories(strategy, examples):
     """Runs the decorated function at once, on the same examples every time.
 
@@ -107,7 +111,7 @@ def for_histories(strategy, examples):
     """
     thorough = int(os.environ.get("TURNSTATE_THOROUGH", 0))
     seeded = settings(
-        max_examples=examples * (thorough or 1),
+        max_examples=examples * thorough or max(3, round(examples * SHARE_OF_EXAMPLES)),
         phases=[Phase.generate, Phase.shrink] if thorough else [Phase.generate],
         derandomize=True,
         deadline=None,

@@ -1,6 +1,5 @@
 """A store of sessions, and how to open one."""
 
-import os
 import threading
 import time
 from collections import OrderedDict
@@ -14,7 +13,7 @@ from weakref import WeakValueDictionary
 from .._events.errors import InvalidInput
 from .._events.recipe import Recipe, require_number
 from .._stores.log import Log
-from .._stores.sqlite import SQLite
+from .._stores.opening import Where, open_database
 from .._stores.vault import Vault
 from .chat import Chat
 from .configuring import configure
@@ -139,26 +138,23 @@ def _when(microseconds: int) -> datetime:
 
 
 def open(
-    where: str | os.PathLike[str],
+    where: Where,
     *,
+    schema: str | None = None,
     create: bool = True,
     timeout: float = 30,
     clock: Callable[[], Time] | None = None,
     vault_key: str | bytes | None = None,
 ) -> Store:
-    """Opens the store in a SQLite file, or in ":memory:".
+    """Opens the store in a SQLite file, in ":memory:", or in Postgres.
 
+    Postgres takes a URL, or the application's psycopg pool or connection, and a `schema`.
     `timeout` is how many seconds a write waits for other writers. `clock` stands in for the
     time of day, in tests. With a `vault_key`, masked values are kept, encrypted, for `unmask`.
     """
-    path = os.fspath(where) if isinstance(where, str | os.PathLike) else None
-    if not isinstance(path, str) or not path or "\0" in path:
-        raise InvalidInput(f"a store is a file's path or ':memory:', not {where!r:.80}")
-    if "://" in path:
-        raise InvalidInput(f"{path.partition('://')[0]}:// stores are not supported")
     require_number("timeout", timeout, least=0)
     now = time.time if clock is None else lambda: moment(clock())
-    log = Log(SQLite(path, create=create, timeout=timeout))
+    log = Log(open_database(where, schema, create=create, timeout=timeout))
     try:
         return Store(log, now, None if vault_key is None else Vault(log, vault_key))
     except BaseException:

@@ -4,6 +4,26 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from .._events.errors import StoreError
+
+
+class Words(Protocol):
+    """Which of a session's messages have which terms: the one part with no portable SQL."""
+
+    def has(self, place: int) -> bool: ...
+
+    def put(self, place: int, terms: Sequence[str]) -> None:
+        """Adds or replaces a message."""
+
+    def drop(self, first: int) -> None:
+        """Forgets the messages from a place on."""
+
+    def frequency(self, term: str, most: int) -> int:
+        """How many messages have the term, counting no further than `most`."""
+
+    def holding(self, terms: Sequence[str], most: int) -> list[int]:
+        """The newest places that have any of the terms, newest first."""
+
 
 class Database(Protocol):
     """A connection that any thread may use. Driver errors come out as `StoreError`."""
@@ -15,10 +35,15 @@ class Database(Protocol):
         """A transaction in which every read sees the same moment."""
 
     def writing(self, session: str | None) -> AbstractContextManager[None]:
-        """A transaction that is the only writer of `session`. Nested, it is a savepoint."""
+        """A transaction that is the only writer of `session`. Nested, it is a savepoint.
+
+        With None, it is the only writer of the whole store.
+        """
 
     def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """Runs one statement with `?` placeholders, and returns its rows."""
+
+    def words(self, session: int) -> Words: ...
 
     def damage(self) -> list[str]:
         """What the database's own check of its files finds."""
@@ -27,3 +52,16 @@ class Database(Protocol):
         """Removes what has been deleted from the database's files. No transaction is open."""
 
     def close(self) -> None: ...
+
+
+def require_known(name: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise StoreError(
+            f"{name}: its format is version {version}, and this release of turnstate "
+            f"reads up to {newest}; upgrade turnstate"
+        )
+
+
+def marks(values: Sequence[object]) -> str:
+    """A placeholder for each value."""
+    return ", ".join("?" * len(values))

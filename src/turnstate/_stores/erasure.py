@@ -71,7 +71,10 @@ def erasure_of(log: Log, name: str) -> str | None:
 
 def forks_of(log: Log, name: str) -> list[str]:
     """Its forks, and theirs."""
-    sql = "SELECT f.name FROM sessions f JOIN sessions p ON f.parent = p.id WHERE p.name = ?"
+    sql = (
+        "SELECT f.name FROM sessions f JOIN sessions p ON f.parent = p.id "
+        "WHERE p.name = ? ORDER BY f.id"
+    )
     found, waiting = [], [name]
     while waiting:
         children = [child for (child,) in log.database.run(sql, (waiting.pop(),))]

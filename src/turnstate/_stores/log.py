@@ -9,7 +9,7 @@ from .._events.data import dumps, loads
 from .._events.errors import StoreError
 from .._events.kinds import Record
 from .codec import Row, blob_hash, from_row, microseconds, to_row
-from .database import Database
+from .database import Database, marks
 
 _COLUMNS = ", ".join(Row._fields)
 _INSERT = f"INSERT INTO events (session, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -80,7 +80,9 @@ class Log:
         row, blobs = to_row(record)
         self._run(_INSERT, (session, *row))
         for name, data in blobs.items():
-            self._run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", (name, data))
+            # No erasure can take it away before the commit, since erasure excludes all writers.
+            if not self._run("SELECT 1 FROM blobs WHERE hash = ?", (name,)):
+                self._run("INSERT INTO blobs (hash, data) VALUES (?, ?)", (name, data))
             self._run("INSERT INTO blob_uses VALUES (?, ?, ?)", (session, row.seq, name))
         return row.checksum
 
@@ -133,13 +135,13 @@ class Log:
         wanted, found = sorted(numbers), []
         for start in range(0, len(wanted), _PAGE):
             page = wanted[start : start + _PAGE]
-            found += self._select(session, f"seq IN ({_marks(page)})", page)
+            found += self._select(session, f"seq IN ({marks(page)})", page)
         self._expect(session, wanted, found)
         return {record.seq: record for record in found}
 
     def backwards(self, session: int, kinds: Sequence[str], last: int) -> Iterator[Record]:
         """Events of some kinds, newest first, read only as far as they are asked for."""
-        where = f"kind IN ({_marks(kinds)}) AND seq <= ? ORDER BY seq DESC LIMIT 64"
+        where = f"kind IN ({marks(kinds)}) AND seq <= ? ORDER BY seq DESC LIMIT 64"
         while page := self._select(session, where, (*kinds, last)):
             yield from page
             last = page[-1].seq - 1
@@ -222,7 +224,3 @@ class Log:
         where, values = ("", ()) if subject is None else ("WHERE subject = ?", (subject,))
         sql = f"SELECT name, subject, head, created, updated FROM sessions {where} ORDER BY id"
         return self._run(sql, values)
-
-
-def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))

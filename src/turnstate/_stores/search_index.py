@@ -1,43 +1,37 @@
-"""One session's search index in SQLite: a cache of its log. It fetches, and never ranks."""
+"""One session's search index: a cache of its log. It fetches, and never ranks."""
 
 from collections.abc import Collection, Iterator, Sequence
 
-from .._events.data import dumps, loads
 from .._memory.ranking import Entry
 from .._memory.terms import SCHEME
-from .database import Database
+from .database import Database, marks
 from .log import Head
 
-_PLACES = 1 << 32
 _PAGE = 2_000
 _ENTRY = ", ".join(Entry._fields)
+_REPLACED = ", ".join(f"{name} = excluded.{name}" for name in (*Entry._fields[1:], "mark"))
 
 
 class SearchIndex:
-    """Writers are inside `database.writing`.
-
-    Every term is stored behind its session's id. Sessions then share no list of postings, so the
-    size of one changes neither the speed nor the scores of another.
-    """
+    """Writers are inside `database.writing`."""
 
     def __init__(self, database: Database, session: int) -> None:
         self._run = database.run
         self._session = session
-        self._prefix = f"{session}x"
-        self._base = session * _PLACES
+        self._words = database.words(session)
 
     def watermark(self) -> Head:
         """How much of the log is indexed: none, if rows have been deleted from under it."""
         sql = "SELECT head, tip, epoch, total FROM search_marks WHERE session = ? AND scheme = ?"
         for seq, tip, epoch, total in self._run(sql, (self._session, SCHEME)):
-            last = self._run("SELECT 1 FROM search_words WHERE rowid = ?", (self._base + total,))
-            if total == self.total() and (last or not total):
+            if total == self.total() and (not total or self._words.has(total)):
                 return Head(self._session, seq, tip, epoch)
         return Head()
 
     def advance(self, seq: int, epoch: int) -> None:
+        self._run("DELETE FROM search_marks WHERE session = ?", (self._session,))
         self._run(
-            "INSERT OR REPLACE INTO search_marks SELECT session, seq, checksum, ?, ?, ? "
+            "INSERT INTO search_marks SELECT session, seq, checksum, ?, ?, ? "
             "FROM events WHERE session = ? AND seq = ?",
             (epoch, self.total(), SCHEME, self._session, seq),
         )
@@ -47,18 +41,15 @@ class SearchIndex:
         key = (self._session, entry.place)
         self._run("DELETE FROM search_vectors WHERE session = ? AND place = ?", key)
         self._run(
-            "INSERT OR REPLACE INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+            f"ON CONFLICT (session, place) DO UPDATE SET {_REPLACED}",
             (self._session, *entry, mark),
         )
-        self._run(
-            "INSERT OR REPLACE INTO search_words (rowid, terms) VALUES (?, ?)",
-            (self._base + entry.place, " ".join(self._prefix + term for term in terms)),
-        )
+        self._words.put(entry.place, terms)
 
     def drop(self, first: int = 0) -> None:
         """Forgets the messages from a place on, or all of them."""
-        rows = (self._base + first, self._base + _PLACES - 1)
-        self._run("DELETE FROM search_words WHERE rowid BETWEEN ? AND ?", rows)
+        self._words.drop(first)
         for table in ("search_entries", "search_vectors"):
             sql = f"DELETE FROM {table} WHERE session = ? AND place >= ?"
             self._run(sql, (self._session, first))
@@ -73,25 +64,19 @@ class SearchIndex:
         sql = "SELECT max(place) FROM search_entries WHERE session = ?"
         return self._run(sql, (self._session,))[0][0] or 0
 
-    def _any_of(self, terms: Sequence[str]) -> str:
-        return " OR ".join(f'"{self._prefix}{term}"' for term in terms)
-
     def frequency(self, term: str, most: int) -> int:
-        sql = "SELECT count(*) FROM (SELECT 1 FROM search_words(?) LIMIT ?)"
-        count: int = self._run(sql, (self._any_of([term]), most))[0][0]
-        return count
+        return self._words.frequency(term, most)
 
     def holding(self, terms: Sequence[str], most: int) -> list[int]:
-        # One row of JSON crosses into Python much faster than a row for each place.
-        rows = "SELECT rowid - ? AS place FROM search_words(?) ORDER BY rowid DESC LIMIT ?"
-        sql = f"SELECT json_group_array(place) FROM ({rows})"
-        places: list[int] = loads(self._run(sql, (self._base, self._any_of(terms), most))[0][0])
-        return places
+        return self._words.holding(terms, most)
 
     def entries(self, places: Collection[int]) -> list[Entry]:
-        among = "place IN (SELECT value FROM json_each(?))"
-        sql = f"SELECT {_ENTRY} FROM search_entries WHERE session = ? AND {among}"
-        return list(map(Entry._make, self._run(sql, (self._session, dumps([*places]).decode()))))
+        wanted, rows = sorted(set(places)), []
+        sql = f"SELECT {_ENTRY} FROM search_entries WHERE session = ? AND place IN"
+        for start in range(0, len(wanted), _PAGE):
+            page = wanted[start : start + _PAGE]
+            rows += self._run(f"{sql} ({marks(page)}) ORDER BY place", (self._session, *page))
+        return list(map(Entry._make, rows))
 
     def sample(self, model: str) -> bytes | None:
         """The vector by which `model` is recognised. It lies at place 0, which no message has."""
@@ -109,15 +94,16 @@ class SearchIndex:
         return self._run(
             "SELECT place, seq FROM search_entries e WHERE session = ? AND size > 0 "
             "AND NOT EXISTS (SELECT 1 FROM search_vectors v "
-            "WHERE v.session = e.session AND v.place = e.place AND model = ?)",
+            "WHERE v.session = e.session AND v.place = e.place AND model = ?) ORDER BY place",
             (self._session, model),
         )
 
     def put_vector(self, model: str, place: int, mark: int, vector: bytes) -> None:
         """Does nothing if the message has changed while its vector was being made."""
         self._run(
-            "INSERT OR REPLACE INTO search_vectors SELECT session, place, ?, ? "
-            "FROM search_entries WHERE session = ? AND place = ? AND mark = ?",
+            "INSERT INTO search_vectors SELECT session, place, ?, ? "
+            "FROM search_entries WHERE session = ? AND place = ? AND mark = ? "
+            "ON CONFLICT (session, place, model) DO UPDATE SET vector = excluded.vector",
             (model, vector, self._session, place, mark),
         )
 

@@ -9,7 +9,9 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from .._events.errors import StoreError
+from .database import Words, require_known
 from .sqlite_schema import APPLICATION_ID, MIGRATIONS
+from .sqlite_words import SQLiteWords
 
 _ADVICE = {
     "SQLITE_BUSY": "another connection has held its lock for too long",
@@ -66,11 +68,7 @@ class SQLite:
         version: int = self.run("PRAGMA user_version")[0][0]
         if not ours and (version or self.run("SELECT 1 FROM sqlite_master LIMIT 1")):
             raise StoreError(f"{self.name}: it is a SQLite database, but not a turnstate store")
-        if version > len(MIGRATIONS):
-            raise StoreError(
-                f"{self.name}: its format is version {version}, and this release of turnstate "
-                f"reads up to {len(MIGRATIONS)}; upgrade turnstate"
-            )
+        require_known(self.name, version, len(MIGRATIONS))
         return version
 
     def _use_wal(self) -> None:
@@ -119,6 +117,9 @@ class SQLite:
             return StoreError(f"{self.name}: the store is closed")
         advice = _ADVICE.get(_code(error))
         return StoreError(f"{self.name}: {advice} ({error})" if advice else f"{self.name}: {error}")
+
+    def words(self, session: int) -> Words:
+        return SQLiteWords(self, session)
 
     def damage(self) -> list[str]:
         return [line for (line,) in self.run("PRAGMA integrity_check") if line != "ok"]

@@ -1,0 +1,66 @@
+"""Choosing the database for what the application names."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from .._events.errors import InvalidInput
+from .database import Database
+from .sqlite import SQLite
+
+
+class _Connection(Protocol):
+    @property
+    def pgconn(self) -> Any: ...
+
+
+class _Pool(Protocol):
+    def getconn(self) -> Any: ...
+
+
+Where = str | os.PathLike[str] | _Connection | _Pool
+"""A path, a URL, or psycopg's connection or pool, which cannot be named where it is absent."""
+
+
+def is_postgres_url(text: str) -> bool:
+    return text.startswith(("postgresql://", "postgres://"))
+
+
+@contextmanager
+def _needing_psycopg() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InvalidInput(
+            "Postgres needs the package psycopg: install turnstate's extra 'postgres'"
+        ) from error
+
+
+def without_password(url: str) -> str:
+    if not is_postgres_url(url):
+        return f"{url.partition('://')[0]}://..."
+    with _needing_psycopg():
+        from .postgres import address
+    return address.describe(*address.parse(url))
+
+
+def open_database(where: Where, schema: str | None, *, create: bool, timeout: float) -> Database:
+    text = os.fspath(where) if isinstance(where, str | os.PathLike) else None
+    if not hasattr(where, "pgconn") and not hasattr(where, "getconn"):
+        if not isinstance(text, str) or not text or "\0" in text:
+            # It is not quoted, since it may hold a password.
+            raise InvalidInput(
+                "a store is a file's path, ':memory:', or a Postgres URL, pool or connection; "
+                f"this {type(where).__name__} is none of them"
+            )
+        if "://" not in text:
+            if schema is not None:
+                raise InvalidInput("schema= is for Postgres, and this store is a SQLite file")
+            return SQLite(text, create=create, timeout=timeout)
+        if not is_postgres_url(text):
+            scheme = text.partition("://")[0]
+            raise InvalidInput(f"{scheme}:// stores are not supported; use a path or postgresql://")
+    with _needing_psycopg():
+        from .postgres.database import Postgres
+    return Postgres(text or where, schema, create=create, timeout=timeout)

@@ -1,0 +1,1 @@
+"""A store in a Postgres schema. Importing a module here imports psycopg."""
