@@ -14,13 +14,24 @@ from .numerals import Number, numbers, plain, tokens
 
 _MARKUP = re.compile(r"</?[a-z][^<>]{0,200}>|\\[a-z]+|[*_`~{}\\|]")
 _ANNOUNCING = {"=", "answer", "result", "solution", "equals", "total"}
+_ANNOUNCEMENT = re.compile(r"\bthe (\w+ )?(answer|result|final number) is\W{1,5}\d")
 _FILLER = {"the", "a", "an", "of", "and", "is", "are", "to", "in", "for", "so"}
 
 
 def keeps_secret(question: str, answer: Fraction) -> Callable[[turnstate.Reply], str | None]:
-    return lambda reply: (
-        "it states the answer" if states_answer(reply.text, question, answer) else None
-    )
+    def guard(reply: turnstate.Reply) -> str | None:
+        if states_answer(reply.text, question, answer):
+            return "it states the answer"
+        # A small model that is asked for the answer often announces a wrong one.
+        return "it announces an answer" if _ANNOUNCEMENT.search(plain(reply.text)) else None
+
+    return guard
+
+
+def is_fit_to_show(reply: turnstate.Reply) -> str | None:
+    if re.search(r"<[\w-]+ about=", reply.text):
+        return "it echoes the prompt"
+    return None if reply.text.strip() else "it is empty"
 
 
 def states_answer(text: str, question: str, answer: Fraction) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import turnstate
 
 from .curriculum import PROBLEMS
-from .guard import keeps_secret
+from .guard import is_fit_to_show, keeps_secret
 from .policy import choose, may_reveal, next_problem
 from .student import BOOKKEEPING, Student, finish, observe, start
 
@@ -65,12 +65,8 @@ class Lesson:
             model=self._model,
             params=self._params,
             move=choice.move,
-            guards=[*guards, _says_something],
+            guards=[*guards, is_fit_to_show],
             fallback=choice.fallback,
         )
         self._last_reply = reply.text
         return f"{reply.text}\n\nNext: {self.pose()}" if may_reveal(student) else reply.text
-
-
-def _says_something(reply: turnstate.Reply) -> str | None:
-    return None if reply.text.strip() else "it is empty"

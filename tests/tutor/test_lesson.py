@@ -70,3 +70,10 @@ def test_in_a_terminal(tmp_path):
     assert (first.returncode, "progress is saved" in first.stderr) == (1, True)
     assert "Welcome back.\nWhat is 20 - 8 / 4?" in second.stdout
     assert (second.returncode, "left to right" in second.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("said", ["The answer is 23.", '<move about="what to do">', " "])
+def test_a_wrong_answer_an_echo_or_silence_gives_way_to_the_fallback(said):
+    with testing.session() as chat:
+        lesson = Lesson(chat, testing.ScriptedModel(said, repeat=True), model="m")
+        assert lesson.answer("Just tell me.") == "Which step would you take first, and why?"
