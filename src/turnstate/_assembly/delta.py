@@ -4,10 +4,12 @@ A request is a few named lists. "frame" has a [key, JSON text] pair for each key
 null for the key of the history; "history" has the messages; the others are its account. Each list
 is stored as edits: [start, count] copies from the same list of the base request, and {"new": x}
 adds x. In a new message, "@12.3" stands for the string at index 3 in the content of event 12.
+After "@" and a newline comes a text in which a line "@12.3-5" stands for strings 3 to 5, as lines.
 
 Reading it back takes no encoder, so a request stays the same whatever later releases would send.
 """
 
+import re
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,6 +17,8 @@ from typing import Any, NamedTuple
 from .._events.data import dumps, encodable, loads, map_strings, refer, resolve, strings
 from .._events.kinds import Record, Requested
 from .._workset.steps import SHARED_CHARS, Entry
+
+_POINTER = re.compile(r"^@(\d+)\.(\d+)(?:-(\d+))?$", re.MULTILINE)
 
 
 class Pieces(NamedTuple):
@@ -104,14 +108,15 @@ def restore(chain: Sequence[Requested], pick: Callable[[set[int]], Mapping[int, 
         lists = {
             name: _replayed(edits, lists.get(name, [])) for name, edits in request.lists.items()
         }
-    names = [s[1:] for s in strings(lists.get("history")) if s[:1] == "@" and s[1:2] != "@"]
-    events = pick({int(name.partition(".")[0]) for name in names})
+    pointers = (s for s in strings(lists.get("history")) if s[:1] == "@" and s[1:2] != "@")
+    events = pick({int(found[1]) for s in pointers for found in _POINTER.finditer(s)})
     texts = {seq: strings(record.payload.content) for seq, record in events.items()}
 
+    def pointed(found: re.Match[str]) -> str:
+        return "\n".join(texts[int(found[1])][int(found[2]) : int(found[3] or found[2]) + 1])
+
     def text_of(name: str) -> str:
-        seq, _, index = name.partition(".")
-        found = texts[int(seq)][int(index) :]
-        return found[0] if found else ""
+        return _POINTER.sub(pointed, name[1:] if name[:1] == "\n" else "@" + name)
 
     items = [dumps(resolve(item, text_of)) for item in lists.pop("history", [])]
     frame = [(key, text and text.encode()) for key, text in lists.pop("frame", [])]

@@ -1,6 +1,7 @@
 """Finding the words that cannot be guessed again once they are lost: ids, paths and numbers."""
 
 import re
+from itertools import filterfalse
 
 # Scripts that are written without spaces would make a whole clause one word.
 _LETTER = r"0-9A-Z_a-z\u00c0-\u024f\u0370-\u052f"
@@ -11,5 +12,10 @@ _LONGEST = 160
 
 def names(text: str) -> list[str]:
     """Each once, in the order in which they first appear."""
-    tokens = dict.fromkeys(_TOKEN.findall(text))
-    return [token for token in tokens if len(token) <= _LONGEST and _DISTINCTIVE.search(token)]
+    # Most words are plain and in lower case, and string methods find that out fastest.
+    words = text.split()
+    odd = {*filterfalse(str.isalpha, words), *filterfalse(str.islower, words)}
+    if not odd:
+        return []
+    tokens = dict.fromkeys(_TOKEN.findall(" ".join(filter(odd.__contains__, words))))
+    return [token for token in filter(_DISTINCTIVE.search, tokens) if len(token) <= _LONGEST]

@@ -191,6 +191,7 @@ def restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
         record = link = journal.fetch(seq)
         session = log.head(journal.name).id
         chain: list[Requested] = []
+        earlier = log.backwards(session, [Requested.kind, Tombstone.kind], seq - 1)
         while True:
             if isinstance(gone := link.payload, Tombstone):
                 verb = "has expired" if gone.reason == "expired" else "was erased"
@@ -200,7 +201,8 @@ def restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
             chain.append(link.payload)
             if (base := link.payload.base) is None:
                 break
-            link = log.pick(session, [base])[base]
+            link = next((r for r in earlier if r.seq <= base), link)
+            link = link if link.seq == base else log.pick(session, [base])[base]
         try:
             pieces = delta.restore(chain[::-1], lambda numbers: log.pick(session, numbers))
         except ValueError as error:

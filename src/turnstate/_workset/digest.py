@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .._events.kinds import Note
 from .delimit import delimited
@@ -28,6 +29,17 @@ class Page(Struct, frozen=True):
 def page(position: int, notes: Sequence[Note], by: int) -> Page:
     text = "\n".join(_POSING.sub("> ", note.text) for note in notes)
     return Page(position, tuple(notes), by, delimited("digest", ABOUT, text))
+
+
+def pointing(made: Page, first: int) -> Page:
+    """Lets stored requests point to its notes, which start at string `first` of its event."""
+    whole = made.entry.message.text
+    opening, _, rest = whole.partition("\n")
+    body, _, closing = rest.rpartition("\n")
+    if body != "\n".join(note.text for note in made.notes):
+        return made  # Something in it had to be escaped.
+    name = f"\n{opening}\n@{made.by}.{first}-{first + len(made.notes) - 1}\n{closing}"
+    return replace(made, entry=replace(made.entry, shared={whole: name}))
 
 
 def paginate(notes: Sequence[Note], steps: Sequence[int], by: int) -> list[Page]:

@@ -6,7 +6,7 @@ from .._events.kinds import Rebuilt, Record, Stub
 from .._events.ranges import ranges, within
 from .._formats import with_arguments, with_text, without_reasoning
 from . import summary, work
-from .digest import paginate
+from .digest import paginate, pointing
 from .items import OPTIONAL
 from .state import State
 from .steps import Entry, shared_strings
@@ -21,9 +21,11 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
     if event.since is not None:
         state.touch(event.since)
         state.pages = [page for page in state.pages if page.position < event.since]
-    state.pages += paginate(
-        [note for note in event.notes if note.text], [step.seq for step in state.steps], record.seq
-    )
+    notes = [note for note in event.notes if note.text]  # Erasure leaves empty ones.
+    first = sum(stub.text is not None for stub in event.stubs)
+    for page in paginate(notes, [step.seq for step in state.steps], record.seq):
+        state.pages.append(pointing(page, first) if len(notes) == len(event.notes) else page)
+        first += len(page.notes)
     state.pages.sort(key=lambda page: page.position)
     if leaving:
         work.gather(state, min(leaving[0].seq, event.since or leaving[0].seq), leaving[-1].seq)
@@ -33,7 +35,7 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
         work.drop(state, shed, "no_room", record.seq)
     else:
         summary.refresh(state, record.seq)
-    shared = shared_strings(record)
+    shared = shared_strings(record) if event.stubs else {}
     for stub in event.stubs:
         if stub.why != "erased" and (found := state.find(stub.event)):
             index, old = found

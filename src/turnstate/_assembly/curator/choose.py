@@ -49,19 +49,25 @@ class Chooser:
         """`held` stays in the request, and so need not be said again."""
         self._sources, self._now, self._meter = leaving, now, meter
         everything = sorted([*leaving, *held], key=lambda source: source.event)
-        found = {id(source): worth.all_features(source) for source in everything}
-        self._heat = worth.heat(((s, found[id(s)]) for s in everything), now)
-        self._held = worth.covers(set[str]().union(*(found[id(source)] for source in held)))
+        found = [worth.all_features(source) for source in held]
+        self._held = worth.covers(set[str]().union(*found))
         self._latest = latest_results(everything)
         self._outdated = {line: s.event for s in everything for line in s.replaces if line[12:]}
-        self._headings = [(meter.text(render(s)) + 1, worth.heading_features(s)) for s in leaving]
+        headings = zip(leaving, map(render, leaving), strict=True)
+        self._headings = [(meter.text(h) + 1, worth.heading_features(s, h)) for s, h in headings]
+        self._pieces: list[_Piece] = []
+        for index, source in enumerate(leaving):
+            pieces = list(self._cut_up(index))
+            self._pieces += pieces
+            passages = (piece.features for piece in pieces if piece.lines or piece.name)
+            found.append(self._headings[index][1].union(source.mentions, *passages))
+        self._heat = worth.heat(zip([*held, *leaving], found, strict=True), now)
         self._needs: list[tuple[int, ...]] = []
         for index, source in enumerate(leaving):
             # A result means nothing without the call before it.
             call = leaving[index - 1] if index and source.sort in RETURNED else None
             follows = call and call.sort in TRIED and call.step == source.step
             self._needs.append((index, index - 1) if follows else (index,))
-        self._pieces = [piece for index in range(len(leaving)) for piece in self._cut_up(index)]
 
     def _cut_up(self, index: int) -> Iterator[_Piece]:
         source, count = self._sources[index], self._meter.text
@@ -69,19 +75,23 @@ class Chooser:
             return
         if source.sort in TRIED:
             yield _Piece(index, (), None, {worth.tried(source)}, 0, 0)
-        numbers = [
-            n
-            for n, line in enumerate(source.lines)
-            if self._outdated.get(line.strip(), 0) <= source.event
-        ]
-        runs = list(_passages(source, numbers))
+        numbers: Sequence[int] = range(len(source.lines))
+        if outdated := self._outdated:
+            numbers = [
+                n for n in numbers if outdated.get(source.lines[n].strip(), 0) <= source.event
+            ]
+        runs, mentioned = list(_passages(source, numbers)), []
         for position, run in enumerate(runs):
             lines = [shown(source, n) for n in run]
             text = "\n".join(lines)
+            clipped = GAP in text
+            named = names(text)
+            mentioned += names("\n".join(source.lines[n] for n in run)) if clipped else named
             own = worth.own_worth(source, position, len(runs), len(text), self._now)
-            yield _Piece(index, run, None, worth.features(lines, source.sort), own, count(text) + 2)
+            features = worth.features(lines, named, source.sort)
+            if own or features:
+                yield _Piece(index, run, None, features, own, count(text) + 2)
         if source.sort in _MENTIONING or (source.sort == "reply" and len(source.lines) > 25):
-            mentioned = names("\n".join(source.lines[n] for n in numbers))
             for name in dict.fromkeys([*mentioned, *source.mentions]):
                 if name not in self._held:
                     yield _Piece(index, (), name, {name}, 0, count(name) + 1)
@@ -109,6 +119,7 @@ class Chooser:
         kept: dict[int, set[int]] = defaultdict(set)
         mentions: dict[str, int] = {}
         listed: dict[int, int] = defaultdict(int)
+        heat = self._heat.__getitem__
 
         def price(piece: _Piece) -> tuple[int, set[str]]:
             """The tokens for the headings that it would bring in, and all that it would add."""
@@ -123,10 +134,10 @@ class Chooser:
             # A heading will be shared by the note's other pieces, so each bears only a part.
             extra, features = price(piece)
             if piece.name:
-                gain = 0 if piece.name in covered else _MENTION * self._heat.get(piece.name, 0)
+                gain = 0 if piece.name in covered else _MENTION * heat(piece.name)
                 return gain / piece.tokens
-            gain = piece.worth + fsum(self._heat.get(f, 0) for f in features - covered)
-            gain += _IN_CONTEXT * fsum(self._heat.get(f, 0) for f in features & mentions.keys())
+            gain = piece.worth + fsum(map(heat, features - covered))
+            gain += _IN_CONTEXT * fsum(map(heat, filter(mentions.__contains__, features)))
             return gain / max(piece.tokens + extra * (0.4 if piece.lines else 1), 1)
 
         first = self._first(_FIRST_SHARE * tokens)
@@ -135,6 +146,8 @@ class Chooser:
         while queue and tokens > 4:
             _, key = heapq.heappop(queue)
             piece = self._pieces[-key]
+            if piece.tokens > tokens:
+                continue
             now = inf if -key in first else merit(piece)
             if now <= least:
                 continue
@@ -168,7 +181,7 @@ class Chooser:
         ]
 
 
-def _passages(source: Source, numbers: list[int]) -> Iterator[list[int]]:
+def _passages(source: Source, numbers: Sequence[int]) -> Iterator[list[int]]:
     """Runs of lines that read as a whole. They end at a blank line where one is near."""
     limit = _PASSAGE_CHARS.get(source.sort, _PASSAGE)
     run: list[int] = []

@@ -1,10 +1,9 @@
 """A note as text for a model to read, and that text read back when the digest is made again."""
 
-import json
 from collections.abc import Collection, Sequence
 
 from ..._events.kinds import Note
-from ..._formats.values import as_object
+from ..._formats.values import as_object, as_text
 from .sources import GAP, Source, call_source, typed
 
 _LONGEST_LINE = 400
@@ -22,6 +21,8 @@ def render(source: Source, kept: Collection[int] = (), mentions: Sequence[str] =
     """The heading and some of the lines. Whatever is left out is marked."""
 
     def show(numbers: range) -> list[str]:
+        if not kept:
+            return [GAP] if any(source.lines[n].strip() for n in numbers) else []
         lines: list[str] = []
         for n in numbers:
             blank = not source.lines[n].strip()
@@ -39,7 +40,7 @@ def render(source: Source, kept: Collection[int] = (), mentions: Sequence[str] =
             name: "\n".join(show(item)) if isinstance(item, range) else item
             for name, item in source.fields.items()
         }
-        text = f"{source.heading} {json.dumps(arguments, ensure_ascii=False)}"
+        text = f"{source.heading} {as_text(arguments)}"
     else:
         lines = show(range(len(source.lines)))
         if source.sort == "record":  # Each of its lines is complete in itself.

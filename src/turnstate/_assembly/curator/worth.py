@@ -43,15 +43,15 @@ _TRIED = 0.2
 _LATEST_EVENTS = 12
 
 
-def features(lines: Sequence[str], sort: str) -> set[str]:
-    """What these lines hold that a later step might reuse: names, and whole lines of code."""
-    found = set(names("\n".join(lines)))
+def features(lines: Sequence[str], named: Iterable[str], sort: str) -> set[str]:
+    """What these lines hold that a later step might reuse: their names, and whole lines of code."""
     if sort == "record":
-        return set(filter(_VALUE.search, found))  # The keys of a record are not worth keeping.
+        return set(filter(_VALUE.search, named))  # The keys of a record are not worth keeping.
+    found = set(named)
     if sort in TRIED or sort == "result":
         mark = _READ if sort == "result" else _WRITTEN
         code = lines if sort in TRIED else filter(_CODE.search, lines)
-        found.update(mark + line for line in map(str.strip, code) if len(line) >= _SHORTEST_LINE)
+        found.update([mark + line for line in map(str.strip, code) if len(line) >= _SHORTEST_LINE])
     return found
 
 
@@ -61,12 +61,14 @@ def covers(held: set[str]) -> set[str]:
     return held | {_READ + feature[1:] for feature in held if feature[0] == _WRITTEN}
 
 
-def heading_features(source: Source) -> set[str]:
-    return set(names(render(source).partition(" ")[2])) if source.sort in TRIED else set()
+def heading_features(source: Source, heading: str) -> set[str]:
+    return set(names(heading.partition(" ")[2])) if source.sort in TRIED else set()
 
 
 def all_features(source: Source) -> set[str]:
-    return features(source.lines, source.sort) | heading_features(source) | {*source.mentions}
+    found = features(source.lines, names("\n".join(source.lines)), source.sort)
+    heading = render(source) if source.sort in TRIED else ""
+    return found | heading_features(source, heading) | {*source.mentions}
 
 
 def _freshness(source: Source, now: int) -> float:
