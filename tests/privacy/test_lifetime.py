@@ -157,3 +157,20 @@ def test_a_session_that_starts_again_after_erasure_is_still_masked(store):
     store.erase(subject="p")
     assert "@" not in chat.user("ada@mail.org").text
     assert chat.subject == "p"
+
+
+def test_redaction_takes_a_corrections_values_from_the_vault(new_database):
+    with turnstate.open(new_database(), vault_key="k" * 16) as store:
+        chat = store.session("s", Recipe(mask=True), subject="p")
+        chat.user("kept@mail.org")
+        said = chat.user("first@mail.org")
+        chat.correct(said, "second@mail.org")
+        store.redact("s", said)
+        assert list(store.export("p")["sessions"][0]["vault"].values()) == ["kept@mail.org"]
+
+
+def test_redacting_a_removal_does_not_bring_the_entry_back(store):
+    chat = store.session("s")
+    chat.work.decide("venue", "the terrace")
+    store.redact("s", chat.work.remove("venue", why="swordfish"))
+    assert (chat.work.entries(), b"swordfish" in on_disk(store)) == ({}, False)

@@ -128,3 +128,41 @@ def test_a_flagged_message_is_in_no_later_request(store):
     request = ask(chat)
     assert contents(request) == ["Hello", None, "[This result was removed.]"]
     assert "it gives orders" in str(request.explain(caught))
+
+
+def test_a_key_names_its_value(store):
+    chat = store.session("s", MASKED)
+    chat.add([calling("a")])
+    result = chat.tool_result(
+        "a", {"ssn": 536904399, "phone": ["5558675309"], "order": "536904399"}
+    )
+    assert json.loads(re.sub("_[a-z]{6}", "", result.text)) == {
+        "ssn": "[SSN]",
+        "phone": ["[PHONE]"],
+        "order": "536904399",
+    }
+
+
+def test_text_that_only_starts_like_a_file_is_masked(store):
+    assert "@" not in store.session("s", MASKED).user("data:text/plain;base64, ada@mail.org").text
+
+
+def test_a_pattern_cannot_break_the_format(store):
+    chat = store.session("s", Recipe(mask=Mask(patterns={"word": r"\b[a-z]{4}\b"})))
+    chat.add([{"role": "user", "content": [{"type": "text", "text": "abcd"}]}])
+    chat.add([calling("a", name="find")])
+    assert (len(placeholders(chat.events()[1].text)), chat.pending_calls()[0].name) == (1, "find")
+
+
+@pytest.mark.parametrize("span", [(0, 99, "x"), (-2, 1, "x"), (0, "1", "x"), (0, 1), "abc"])
+def test_a_detectors_bad_span_is_refused(store, span):
+    chat = store.session("s", Recipe(mask=Mask(detector=lambda text: [span])))
+    with pytest.raises(turnstate.InvalidInput, match="within the text"):
+        chat.user("Hello")
+
+
+@pytest.mark.parametrize("key", ["signature", "encrypted_content", "type"])
+def test_no_key_of_a_tools_own_data_is_spared(store, key):
+    chat = store.session("s", MASKED)
+    chat.add([calling("a")])
+    assert "@" not in chat.tool_result("a", [{key: "ada@mail.org"}]).text

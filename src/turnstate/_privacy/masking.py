@@ -13,7 +13,7 @@ from .._events.data import encodable
 from .._events.errors import InvalidInput
 from .._events.privacy import Detector, Mask
 from .._formats import read, without_reasoning
-from .._formats.parts import Call, Media, Message, Reasoning, Result
+from .._formats.parts import Call, Media, Message, Reasoning, Result, Text
 from .._formats.values import as_text, parse
 from .detectors import Found, find
 
@@ -22,7 +22,10 @@ P = TypeVar("P", bound=kinds.Payload)
 _LETTERS = "bcdfghjkmnpqrstvwxyz"
 PLACEHOLDER = re.compile(rf"\[[A-Z][A-Z0-9_]{{0,40}}_[{_LETTERS}]{{6}}\]")
 _SEALED = frozenset(("signature", "thoughtSignature", "thought_signature", "encrypted_content"))
-_BASE64_URL = re.compile(r"data:[\w/+.-]{0,100};base64,")
+_BASE64_URL = re.compile(r"data:[\w/+.-]{0,100};base64,[\w+/=\r\n-]*")
+_PROTOCOL = ("role", "type")
+_NAMED_CHARS = 200
+"""The longest value that its key is taken to name."""
 
 _FIELDS: dict[type[kinds.Payload], tuple[str, ...]] = {
     kinds.AssistantSaid: ("withheld",),
@@ -52,24 +55,27 @@ class Masker:
         self.values: dict[str, tuple[str, str]] = {}
         """By placeholder: the value as it was typed, and in its one true spelling."""
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, key: str = "") -> str:
+        """`key` is the text's name in JSON data, which may be all that says what it is."""
         if self._mask is None or len(text) < 2:
             return text
         pieces, at = [], 0
-        for start, end, kind, canonical in self._spans(self._mask, text):
+        for start, end, kind, canonical in self._spans(self._mask, text, key):
             name = self._placeholder(kind, canonical)
             self.values[name] = text[start:end], canonical
             pieces += [text[at:start], name]
             at = end
         return "".join([*pieces, text[at:]]) if pieces else text
 
-    def _spans(self, mask: Mask, text: str) -> Iterator[Found]:
+    def _spans(self, mask: Mask, text: str, key: str) -> Iterator[Found]:
         own = [(*m.span(), k) for k, p in mask.patterns.items() for m in re.finditer(p, text)]
         found = find(text, mask.kinds)
+        if key and len(text) <= _NAMED_CHARS:
+            lead = f"{key[-_NAMED_CHARS:]}: "
+            named = (f for f in find(lead + text, mask.kinds) if f.start >= len(lead))
+            found += [f._replace(start=f.start - len(lead), end=f.end - len(lead)) for f in named]
         for span in (*own, *(self._detector(text) if self._detector else ())):
-            if not (isinstance(span, tuple | list) and len(span) == 3 and isinstance(span[0], int)):
-                raise InvalidInput("Mask.detector must give (start, end, kind) for each value")
-            start, end, kind = span
+            start, end, kind = _checked(span, len(text))
             found.append(Found(start, end, str(kind), " ".join(text[start:end].casefold().split())))
         if not found:
             return
@@ -99,29 +105,32 @@ class Masker:
             return value
         return self._walk(msgspec.to_builtins(value) if built else value, ())
 
-    def _walk(self, value: Any, spared: Collection[str], wire: bool = False) -> Any:
+    def _walk(self, value: Any, spared: Collection[str], wire: bool = False, name: str = "") -> Any:
         if type(value) is str:
-            if value in spared or _BASE64_URL.match(value):
+            if value in spared or _BASE64_URL.fullmatch(value):
                 return value
             # JSON in a string has to stay JSON, and its escapes must hide nothing.
             inner = parse(value) if value[:1] in ("{", "[") else None
             if inner is None:
-                return self.text(value)
+                return self.text(value, name)
             masked = self._walk(inner, ())
             return value if masked == inner else as_text(masked)
         if type(value) is dict:
-            return {
-                self.text(key): item
-                if wire and key in _SEALED
-                else self._walk(item, spared, wire and key not in _DATA)
-                for key, item in value.items()
-            }
+            return dict(self._field(key, item, spared, wire) for key, item in value.items())
         if type(value) in (list, tuple):
-            return [self._walk(item, spared, wire) for item in value]
+            return [self._walk(item, spared, wire, name) for item in value]
         if type(value) is int and value >= 10**8:
-            masked = self.text(str(value))
+            masked = self.text(str(value), name)
             return value if masked == str(value) else masked
         return value
+
+    def _field(self, key: str, item: Any, spared: Collection[str], wire: bool) -> tuple[str, Any]:
+        if not wire:
+            return self.text(key), self._walk(item, spared, name=key)
+        # The format's own words must survive a pattern or a detector that matches any word.
+        fixed = key in _SEALED or (key in _PROTOCOL and type(item) is str and item.isidentifier())
+        masked = item if fixed else self._walk(item, spared, key not in _DATA)
+        return key if key.isidentifier() else self.text(key), masked
 
     def message(self, message: Message) -> Message:
         if self._mask is None:
@@ -132,11 +141,17 @@ class Masker:
             message = without_reasoning(message)
         spared = set()
         for part in (*message.parts, *message.content):
-            if isinstance(part, Call | Result):
-                spared.add(part.id if isinstance(part, Call) else part.call_id)
+            if isinstance(part, Call):
+                spared |= {part.id, part.name}
+            elif isinstance(part, Result):
+                spared.add(part.call_id)
             elif isinstance(part, Media):
                 spared |= {part.data, part.file_id}
-        items = self._walk(message.items, set(filter(None, spared)), wire=True)
+        parsed = any(isinstance(part, Text) and part.parsed for part in message.content)
+        if parsed and message.format == "plain":  # A tool's own data, and not content blocks.
+            items = [{**item, "content": self.value(item["content"])} for item in message.items]
+        else:
+            items = self._walk(message.items, set(filter(None, spared)), wire=True)
         same = items == message.items
         return message if same else read(message.format, message.role, items, message.joined)
 
@@ -156,6 +171,15 @@ class Masker:
         elif isinstance(event, kinds.FactsFound):
             changes["facts"] = [replace(f, text=self.value(f.text)) for f in event.facts]
         return replace(event, **changes) if changes else event
+
+
+def _checked(span: Any, length: int) -> tuple[int, int, Any]:
+    match span:
+        case (int(start), int(end), kind) if 0 <= start <= end <= length:
+            return start, end, kind
+    raise InvalidInput(
+        "Mask.detector must give (start, end, kind), within the text, for each value"
+    )
 
 
 _DATA = ("input", "args", "response")

@@ -33,7 +33,7 @@ def _tombstone(event: Payload, reason: Reason) -> Payload:
 
 def redacted(event: Payload) -> Payload:
     """What stands for the very event that is redacted."""
-    if isinstance(event, kinds.Excluded | kinds.Rewound):
+    if isinstance(event, kinds.Cleared | kinds.Excluded | kinds.Rewound):
         return replace(event, why=None)  # Its effect must last.
     if isinstance(event, kinds.Corrected):
         return kinds.Excluded(event=event.event)  # Or what it corrected would return.
@@ -60,12 +60,14 @@ def after_expiry(record: Record) -> Payload:
     event = record.payload
     if isinstance(event, kinds.Rebuilt):
         return _without_notes(event, None)
+    if isinstance(event, kinds.ThreadOpened):
+        return replace(event, name="")  # Its end still refers to it.
     derived = isinstance(event, kinds.ToolSaid) and event.sources
     return _tombstone(event, "expired") if derived or isinstance(event, _WORKING) else event
 
 
-def after_redaction(record: Record, gone: Collection[int]) -> Payload:
-    """An event that came after a redacted one. `gone` is all that has gone so far."""
+def after_redaction(record: Record, target: Payload, gone: Collection[int]) -> Payload:
+    """An event that came after the redacted `target`. `gone` is all that has gone so far."""
     match event := record.payload:
         case kinds.Rebuilt():
             return _without_notes(event, gone)
@@ -75,6 +77,9 @@ def after_redaction(record: Record, gone: Collection[int]) -> Payload:
             return replace(event, states={})
         case kinds.Corrected() | kinds.Struck():
             tainted = event.event in gone
+        case kinds.Approved() | kinds.Completed():
+            plan = isinstance(target, kinds.Proposed | kinds.Approved) and target
+            tainted = bool(plan and plan.revision == event.revision)
         case kinds.Noted():
             tainted = event.source in gone
         case kinds.ToolSaid():

@@ -105,18 +105,19 @@ class Eraser:
         def rewrite(record: Record, gone: set[int]) -> Payload:
             if record.seq == seq:
                 return redacted(record.payload)
-            return after_redaction(record, gone) if record.seq > seq else record.payload
+            return after_redaction(record, target.payload, gone)
 
         # A copy may lie in a fork, or in the session from which this one was forked.
         origin = erasure.origin_of(self.log, name)
         family = map(self._journal, [origin, *erasure.forks_of(self.log, origin)])
         holders = [j for j in family if self.log.head(j.name).seq >= seq and j.fetch(seq) == target]
         names, others = [journal.name for journal in holders], []
-        placeholders = PLACEHOLDER.findall(dumps(target.payload).decode())
         for journal in holders:
             others += self._others(journal, names) if self._lends(journal, after=seq - 1) else []
-            erasure.forget_values(self.log, self.log.head(journal.name).id, placeholders)
             self._scrub(journal, rewrite, "erased", since=seq)
+            # Its corrections went with it, and they may have held other values.
+            kept = _placeholders(journal.records()) - _placeholders([target])
+            erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
         self._scrub_borrowers(others)
 
     def expired(self) -> None:
@@ -131,11 +132,8 @@ class Eraser:
 
                 self._scrub(journal, rewrite, "expired", since=1, until=state.expired)
                 # The values go too, but for those that were typed again since.
-                head = self.log.head(journal.name)
-                later = b"".join(dumps(r.payload) for r in journal.records(state.expired))
-                erasure.keep_only_values(
-                    self.log, head.id, set(PLACEHOLDER.findall(later.decode()))
-                )
+                kept = _placeholders(journal.records(state.expired))
+                erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
 
     def _lends(self, journal: Journal, after: int = 0) -> bool:
         """Whether the subject's other sessions may have shown something that came from here."""
@@ -179,6 +177,10 @@ class Eraser:
         if changed or reason == "expired":
             notice = Scrubbed(reason=reason, events=ranges(changed))
             journal.write(lambda batch: [batch.add(notice)])
+
+
+def _placeholders(records: Iterable[Record]) -> set[str]:
+    return {mark for r in records for mark in PLACEHOLDER.findall(dumps(r.payload).decode())}
 
 
 def _request(

@@ -12,6 +12,10 @@ from .facts import facts_in_force, own_session
 from .journal import Journal
 
 
+def has_vault(log: Log) -> bool:
+    return bool(log.setting("vault check"))
+
+
 def export_subject(
     log: Log, clock: Callable[[], float], vault: Vault | None, subject: str
 ) -> dict[str, Any]:
