@@ -82,6 +82,11 @@ def _answer(event: kinds.Answered) -> str:
     return _because(f"to request {event.request}", text)
 
 
+def _scrubbed(event: kinds.Scrubbed) -> str:
+    runs = ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in event.events)
+    return f"{event.reason}: {f'content of events {runs}' if runs else 'nothing to remove'}"
+
+
 DESCRIBE: dict[type[kinds.Payload], Callable[[Any], str]] = {
     kinds.Configured: _recipe,
     kinds.Instructed: lambda e: "" if e.items else f"{e.name} withdrawn",
@@ -111,4 +116,7 @@ DESCRIBE: dict[type[kinds.Payload], Callable[[Any], str]] = {
     kinds.Declared: lambda e: f"{e.name}, version {e.version}: {', '.join(e.fields)}",
     kinds.Changed: _state,
     kinds.Moved: lambda e: f"{e.name}: {e.text}",
+    kinds.Expired: lambda e: "nothing before this reaches a request again",
+    kinds.Tombstone: lambda e: f"{e.was}, {e.reason}",
+    kinds.Scrubbed: _scrubbed,
 }
