@@ -448,6 +448,8 @@ class Moved(Payload, frozen=True, kw_only=True):
     text: str
     why: str | None = None
     states: dict[str, Any] = {}
+    retry: bool = False
+    """It is the same move again, after a guard withheld the reply."""
 
 
 class Expired(Payload, frozen=True, kw_only=True):

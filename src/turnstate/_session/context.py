@@ -17,7 +17,7 @@ from .._workset.work import MOVE
 from .facts import Fact, facts_in_force, struck
 from .inputs import optional_text, text_of
 from .journal import Batch, Journal
-from .moves import Move
+from .moves import Move, Retry
 from .search import Hit, find, render
 from .values import current
 
@@ -37,7 +37,13 @@ class Sources:
         if self._move is None:
             return []
         move, old = self._move, state.work.get(MOVE)
-        new = Moved(name=move.name, text=move.instruction or move.name, why=move.why, states=values)
+        new = Moved(
+            name=move.name,
+            text=move.instruction or move.name,
+            why=move.why,
+            states=values,
+            retry=isinstance(move, Retry),
+        )
         self.masker = self._journal.masker(state)
         new = self.masker.payload(new)
         return [] if old and old.text == new.text else [new]

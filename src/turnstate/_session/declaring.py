@@ -109,6 +109,8 @@ def _declaration(state: State, schema: Schema, name: str, settings: dict[str, An
         **given,
     )
     require_number("share", new.share, least=0)
+    if new.share > 1:
+        raise InvalidInput(f"share is a part of the budget, from 0 to 1, not {new.share}")
     if new.scope not in ("session", "subject"):
         raise InvalidInput(f"scope must be 'session' or 'subject', not {new.scope!r}")
     if new.scope == "subject" and state.subject is None:

@@ -1,7 +1,6 @@
 """`chat.respond`: a reply is checked before anyone sees it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from .._assembly.assemble import Ask
 from .._events.data import plain
@@ -14,7 +13,7 @@ from . import replies, requests
 from .events import Reply
 from .inputs import optional_text
 from .journal import Journal
-from .moves import Move
+from .moves import Move, Retry
 from .upkeep import Raised, Steps
 
 Guard = Callable[[Reply], str | None]
@@ -36,9 +35,10 @@ def guarded(
     optional_text("fallback", fallback)
     if not isinstance(guards, list | tuple) or not all(map(callable, guards)):
         raise InvalidInput("guards must be a list of functions")
-    again = move and replace(move, instruction=f"{move.instruction or move.name}\n{_AGAIN}")
+    first = f"{move.instruction or move.name}\n" if move else ""
+    again = Retry(move.name if move else "retry", first + _AGAIN)
     for attempt in range(retries + 1):
-        told = (again or Move("retry", _AGAIN)) if attempt else move
+        told = again if attempt else move
         request = requests.request(journal, wanted, journal.clock(), None, None, told)
         sent, response = replies.identify(journal, request), (yield request)
         if isinstance(response, Raised):

@@ -30,6 +30,10 @@ class Move:
         optional_text("a move's why", self.why)
 
 
+class Retry(Move):
+    """A move again, with a word on the reply that was withheld."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class MoveRecord:
     """Wrong `states` are a wrong diagnosis; with those right, a wrong `move` is the policy's
@@ -58,7 +62,7 @@ def moves_of(journal: Journal) -> list[MoveRecord]:
     replies: list[Reply] = []
     for record in standing.live(journal.records()):
         event = record.payload
-        if isinstance(event, Moved):
+        if isinstance(event, Moved) and not event.retry:
             move = Move(event.name, None if event.text == event.name else event.text, why=event.why)
             replies = []
             found.append(
