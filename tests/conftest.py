@@ -72,7 +72,7 @@ def new_database(store_kind, request, tmp_path, monkeypatch):
         numbers = itertools.count()
         return lambda: str(tmp_path / f"chats-{next(numbers)}.db")
     # The logic is the same on both, so property tests need only show that the store agrees.
-    monkeypatch.setattr("support.histories.SHARE_OF_EXAMPLES", 0.15)
+    monkeypatch.setattr("support.histories.SHARE_OF_EXAMPLES", 0.25)
     url, new_schema = map(request.getfixturevalue, ["postgres_url", "new_schema"])
     return lambda: postgres.with_schema(url, new_schema())
 

@@ -1,5 +1,4 @@
 import json
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,8 +12,13 @@ from turnstate._session.search import find, render
 
 
 @pytest.fixture
-def chat(tmp_path):
-    with turnstate.open(tmp_path / "s.db") as store:
+def where(new_database):
+    return new_database()
+
+
+@pytest.fixture
+def chat(where):
+    with turnstate.open(where) as store:
         yield store.session("s")
 
 
@@ -136,20 +140,20 @@ def test_sessions_and_forks_are_apart(chat):
 
 
 @pytest.mark.parametrize("table", ["marks", "entries", "words"])
-def test_the_index_is_a_lazy_cache(chat, tmp_path, table):
-    chatter(chat, 2_100)
+def test_the_index_is_a_lazy_cache(chat, table):
+    chatter(chat, 2_100 if table == "marks" else 20)
     chat.user("plum")
-    db = sqlite3.connect(tmp_path / "s.db", isolation_level=None)
-    assert db.execute(f"SELECT * FROM search_{table}").fetchall() == []
+    run = chat._journal.log.database.run
+    assert run(f"SELECT * FROM search_{table}") == []
     before = hits(chat, "plum")
-    assert db.execute(f"DELETE FROM search_{table}").rowcount
-    db.close()
+    assert run(f"SELECT * FROM search_{table} LIMIT 1")
+    run(f"DELETE FROM search_{table}")
     assert hits(chat, "plum") == before != []
 
 
-def test_several_writers_search_at_once(chat, tmp_path):
+def test_several_writers_search_at_once(chat, where):
     def work(writer):
-        with turnstate.open(tmp_path / "s.db") as store:
+        with turnstate.open(where) as store:
             own = store.session("s")
             for n in range(10):
                 own.user(word := f"w{writer}n{n}")
@@ -191,11 +195,11 @@ def test_an_index_kept_up_step_by_step_gives_what_a_new_one_does(steps):
                 assert hits(anew, text, tokens, skip=lambda seq: seq % 5 == 0) == found
 
 
-def test_the_command(chat, tmp_path):
+def test_the_command(chat, where):
     chat.user("plum \x1b[2J")
 
     def run(*arguments):
-        return CliRunner().invoke(main, ["search", str(tmp_path / "s.db"), *arguments])
+        return CliRunner().invoke(main, ["search", where, *arguments])
 
     assert "#1 user: plum \\u001b[2J" in run("s", "plums").output
     assert json.loads(run("s", "plum", "--json").output)[0]["event"] == 1

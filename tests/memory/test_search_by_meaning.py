@@ -10,8 +10,8 @@ SAID = ["My beagle chews shoes", "The invoice is overdue", "We fly to Lisbon", "
 
 
 @pytest.fixture
-def store():
-    with turnstate.open(":memory:") as store:
+def store(new_database):
+    with turnstate.open(new_database()) as store:
         store.session("s").add([{"role": "user", "content": text} for text in SAID])
         yield store
 

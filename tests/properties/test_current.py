@@ -6,7 +6,7 @@ from collections import Counter
 
 from hypothesis import strategies as st
 
-from support.histories import for_histories, histories, play
+from support.histories import enough, for_histories, histories, play
 
 WORD = re.compile(r"(?:MARK|VALUE|WHY|STEP)\d{4}")
 
@@ -43,7 +43,7 @@ def test_requests_hold_what_is_in_force_and_nothing_that_is_not(new_database):
     cases = ["replaced", "corrected", "excluded", "withheld", "rewound", "abandoned"]
     cases += ["lost its source", "gone, with a digest", "gone after a recall"]
     cases += ["constrain", "artifact", "lesson", "finding", "plan"]
-    assert [case for case in cases if seen[case] < 10] == []
+    assert [case for case in cases if seen[case] < enough(10)] == []
 
 
 def test_an_abandoned_question_leaves_though_a_system_message_followed_it(store):

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from support.histories import for_histories, histories, play
+from support.histories import enough, for_histories, histories, play
 from support.speakers import SPEAKERS, Reply
 
 
@@ -31,7 +31,7 @@ def test_every_event_is_sent_or_has_a_reason(new_database):
     def _(history):
         play(new_database(), history, check)
 
-    assert min(seen[case] for case in [(True, True), (True, False), (False, False)]) > 20
+    assert min(seen[case] for case in [(True, True), (True, False), (False, False)]) > enough(20)
 
 
 def test_a_correction_that_has_a_note_in_the_digest_is_explained_so(store):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from hypothesis import strategies as st
 
-from support.histories import for_histories, histories, play
+from support.histories import enough, for_histories, histories, play
 from turnstate._assembly.estimate import estimate
 
 READ = {"text", "content", "output", "system", "instructions", "system_instruction", "thinking"}
@@ -57,4 +57,4 @@ def test_every_request_fits_or_is_refused(new_database, count):
             assert str(budget) in str(error).replace(",", "")
             seen["refused"] += 1
 
-    assert min(seen[case] for case in ("near the budget", "cut", "refused")) > 20
+    assert min(seen[case] for case in ("near the budget", "cut", "refused")) > enough(20)

@@ -3,7 +3,7 @@
 import json
 
 import turnstate
-from support.histories import for_histories, histories, play
+from support.histories import enough, for_histories, histories, play
 
 
 def test_every_request_replays_after_reopening(new_database):
@@ -23,7 +23,7 @@ def test_every_request_replays_after_reopening(new_database):
                 assert json.dumps(store.session(session).replay(id).body) == body
         replayed.extend(sent)
 
-    assert len(replayed) > 200
+    assert len(replayed) > enough(200)
 
 
 def test_a_fresh_reader_would_send_the_same_request(new_database):
@@ -39,4 +39,4 @@ def test_a_fresh_reader_would_send_the_same_request(new_database):
 
         play(new_database(), history, compare)
 
-    assert len(compared) > 100
+    assert len(compared) > enough(100)

@@ -6,7 +6,7 @@ from collections import Counter
 
 from hypothesis import strategies as st
 
-from support.histories import for_histories, histories, play
+from support.histories import enough, for_histories, histories, play
 from support.validity import FORMATS, blocks, of_type, problems
 
 
@@ -29,7 +29,7 @@ def test_every_request_is_valid(new_database):
     def _(history):
         play(new_database(), history, check)
 
-    assert min(seen[format] for format in FORMATS) > 50
+    assert min(seen[format] for format in FORMATS) > enough(50)
 
 
 def check_items(items):
@@ -74,4 +74,4 @@ def test_thinking_is_sent_only_after_what_it_was_written_after(new_database):
     def _(history):
         play(new_database(), history, check)
 
-    assert len(returned) > 100
+    assert len(returned) > enough(100)

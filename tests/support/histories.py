@@ -104,6 +104,11 @@ SHARE_OF_EXAMPLES = 1.0
 """Lowered for a store that is slower to set up."""
 
 
+def enough(count):
+    """How often a case must come up. A smaller run is asked for less, and for no rare case."""
+    return count if SHARE_OF_EXAMPLES == 1 else int(count * SHARE_OF_EXAMPLES / 4)
+
+
 def for_histories(strategy, examples):
     """Runs the decorated function at once, on the same examples every time.
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
+from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -47,7 +48,7 @@ def compare(
     prices: Prices,
     *,
     requests: Path | None = None,
-    store: Path | None = None,
+    store: PathLike[str] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Tally]:
     """A tally for each run. `requests` and `store` get everything or, after an error, nothing."""

@@ -78,7 +78,7 @@ def _encoding(data: bytes) -> str:
     return "utf-16-le" if data[1:2] == b"\0" else "utf-8"
 
 
-def require_apart(output: Path | None, *others: str | Path | None) -> None:
+def require_apart(output: Path | None, *others: str | os.PathLike[str] | None) -> None:
     """Refuses an output that would overwrite another of the files in use."""
     for other in others:
         if output and other and other != "-" and output.resolve() == Path(other).resolve():

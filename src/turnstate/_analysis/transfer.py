@@ -1,7 +1,7 @@
 """Transcripts into a store, and sessions out of it."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from os import PathLike
 from typing import Any, NamedTuple
 
 from .._events.errors import Conflict, NotFound
@@ -24,7 +24,7 @@ class Imported(NamedTuple):
 
 
 def import_runs(
-    path: Path, runs: Sequence[Run], progress: Callable[[int, int], None]
+    path: PathLike[str], runs: Sequence[Run], progress: Callable[[int, int], None]
 ) -> list[Imported]:
     """Makes a session of each run, all in one transaction. One imported before is left alone."""
     require_distinct(runs)

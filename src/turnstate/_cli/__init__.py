@@ -8,10 +8,12 @@ import click
 
 from .._events.errors import TurnstateError
 from .compare import compare
+from .erase import erase, expire, redact
 from .export import export
 from .facts import facts
 from .import_ import import_
 from .log import log
+from .move import move
 from .output import printable
 from .search import search
 from .sessions import sessions
@@ -42,4 +44,6 @@ def main() -> None:
 
 
 for command in (compare, import_, export, sessions, log, search, show, facts, verify):
+    main.add_command(command)
+for command in (erase, redact, expire, move):
     main.add_command(command)

@@ -11,7 +11,7 @@ from .._analysis.files import require_apart
 from .._analysis.transcripts import Run, read_runs
 from .._analysis.verdict import verdict
 from .._events.recipe import Prices
-from .options import PATH, files_argument, input_format_option, json_option
+from .options import PATH, STORE, Location, files_argument, input_format_option, json_option
 from .output import count, print_json, print_table, progress, say
 
 _LABELS = {"append": "Appending", "window": "Sliding window", "turnstate": "turnstate"}
@@ -28,7 +28,7 @@ _USUAL = Prices()
     help="The most input that one request may have.",
 )
 @click.option("--requests", type=PATH, help="Write turnstate's requests here, one a line.")
-@click.option("--store", type=PATH, help="Keep each run as a session in this store.")
+@click.option("--store", type=STORE, help="Keep each run as a session in this store.")
 @click.option(
     "--cache-read",
     type=click.FloatRange(min=0),
@@ -56,7 +56,7 @@ def compare(
     files: tuple[str, ...],
     budget: int,
     requests: Path | None,
-    store: Path | None,
+    store: Location | None,
     cache_read: float,
     cache_write: float,
     cache_minimum: int,

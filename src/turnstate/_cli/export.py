@@ -1,44 +1,77 @@
 import json
+import os
 from pathlib import Path
+from typing import Any
 
 import click
 
 from .._analysis.files import require_apart, writing
 from .._analysis.transfer import event_data, existing, usual_format
+from .._events.errors import NotFound
 from .._formats import FORMATS
+from .._session.exporting import has_vault
 from .._session.store import open as open_store
-from .options import PATH, json_option, session_argument, store_argument
+from .options import PATH, Location, json_option, store_argument
 from .output import indented_json
 
 
 @click.command()
 @store_argument
-@session_argument
+@click.argument("session", required=False)
+@click.option("--subject", help="Write all that is held on a subject instead.")
 @click.option("--format", type=click.Choice(FORMATS), help="[default: the session's latest]")
 @click.option("--events", is_flag=True, help="Write the raw log instead, an event a line.")
 @click.option("-o", "--output", type=PATH, help="Write to this file, not to standard output.")
 @json_option
 def export(
-    path: Path, session: str, format: str | None, events: bool, output: Path | None, as_json: bool
+    path: Location,
+    session: str | None,
+    subject: str | None,
+    format: str | None,
+    events: bool,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
-    """Write a session out as a transcript, or as its events.
+    """Write a session out as a transcript, or as its events; or all that is held on a subject.
 
     A transcript is the whole conversation in force, uncut; `import` reads it back.
+    A subject's export has the vault's values if TURNSTATE_VAULT_KEY holds its key.
     """
+    if (session is None) == (subject is None):
+        raise click.UsageError("give either SESSION or --subject")
+    if subject is not None and (events or format):
+        raise click.UsageError("--subject takes neither --events nor --format")
     if events and format:
         raise click.UsageError("--events writes the log as it is, so it takes no --format")
     require_apart(output, path)
-    with open_store(path, create=False) as store:
-        chat = existing(store, session)
-        if events:
-            log = [event_data(event) for event in chat.events()]
-            text = json.dumps(log) if as_json else "\n".join(map(json.dumps, log))
-        else:
-            body = chat.transcript(format or usual_format(chat))
-            text = json.dumps(body) if as_json else indented_json(body)
+    write = json.dumps if as_json else indented_json
+    if session is None:
+        text = write(_held_on(path, subject or ""))
+    else:
+        with open_store(path, create=False) as store:
+            chat = existing(store, session)
+            if events:
+                log = [event_data(event) for event in chat.events()]
+                text = json.dumps(log) if as_json else "\n".join(map(json.dumps, log))
+            else:
+                text = write(chat.transcript(format or usual_format(chat)))
     data = f"{text}\n".encode()
     if output is None:
         click.echo(data, nl=False)
         return
     with writing(output) as file:
         file.write(data)
+
+
+def _held_on(path: Location, subject: str) -> dict[str, Any]:
+    with open_store(path, create=False) as store:
+        # A mistyped subject must not read as a person of whom nothing is kept.
+        if not store.sessions(subject=subject):
+            raise NotFound(f"{path} has no subject {subject!r}; `turnstate sessions` lists them")
+        # Never an argument, which other users and the shell's history can see. And a store that
+        # has no vault must not be given one by a key that was meant for another.
+        key = os.environ.get("TURNSTATE_VAULT_KEY")
+        if not key or not has_vault(store._log):
+            return store.export(subject)
+    with open_store(path, create=False, vault_key=key) as store:
+        return store.export(subject)

@@ -1,11 +1,10 @@
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
 from .._events.errors import NotFound
 from .._session.store import open as open_store
-from .options import json_option, store_argument
+from .options import Location, json_option, store_argument
 from .output import print_json, print_table, say, when
 
 
@@ -16,7 +15,7 @@ from .output import print_json, print_table, say, when
 @click.option("--remove", metavar="NAME", help="Take a fact out of later requests.")
 @json_option
 def facts(
-    path: Path, subject: str, correct: tuple[str, str] | None, remove: str | None, as_json: bool
+    path: Location, subject: str, correct: tuple[str, str] | None, remove: str | None, as_json: bool
 ) -> None:
     """List what is known about a subject, oldest first, after any change that is asked for."""
     if correct is not None and remove is not None:

@@ -1,11 +1,10 @@
 from dataclasses import replace
-from pathlib import Path
 
 import click
 
 from .._analysis.transcripts import read_runs
 from .._analysis.transfer import import_runs
-from .options import files_argument, input_format_option, json_option, store_argument
+from .options import Location, files_argument, input_format_option, json_option, store_argument
 from .output import count, print_json, print_table, progress, say
 
 
@@ -17,7 +16,7 @@ from .output import count, print_json, print_table, progress, say
 @input_format_option
 @json_option
 def import_(
-    path: Path,
+    path: Location,
     files: tuple[str, ...],
     session: str | None,
     prefix: str,

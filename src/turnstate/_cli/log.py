@@ -1,11 +1,10 @@
-from pathlib import Path
 from typing import Literal
 
 import click
 
 from .._analysis.transfer import event_data, existing
 from .._session.store import open as open_store
-from .options import json_option, session_argument, store_argument
+from .options import Location, json_option, session_argument, store_argument
 from .output import print_json, say, when
 from .wording import brief, words
 
@@ -23,7 +22,7 @@ from .wording import brief, words
 @click.option("--full", is_flag=True, help="Print the whole text of each event.")
 @json_option
 def log(
-    path: Path, session: str, audience: Literal["operator", "user"], full: bool, as_json: bool
+    path: Location, session: str, audience: Literal["operator", "user"], full: bool, as_json: bool
 ) -> None:
     """Print the events of a session, with times in UTC."""
     with open_store(path, create=False) as store:

@@ -1,12 +1,11 @@
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
 from .._analysis.transfer import existing
 from .._session.search import render
 from .._session.store import open as open_store
-from .options import json_option, session_argument, store_argument
+from .options import Location, json_option, session_argument, store_argument
 from .output import print_json, say
 
 
@@ -22,7 +21,7 @@ from .output import print_json, say
     help="The most that the hits may take.",
 )
 @json_option
-def search(path: Path, session: str, query: str, tokens: int, as_json: bool) -> None:
+def search(path: Location, session: str, query: str, tokens: int, as_json: bool) -> None:
     """Search a session's messages by their words, and print what a model would be shown."""
     with open_store(path, create=False) as store:
         hits = existing(store, session).search(query, tokens=tokens)

@@ -1,16 +1,14 @@
-from pathlib import Path
-
 import click
 
 from .._session.store import open as open_store
-from .options import json_option, store_argument
+from .options import Location, json_option, store_argument
 from .output import print_json, print_table, say, when
 
 
 @click.command()
 @store_argument
 @json_option
-def sessions(path: Path, as_json: bool) -> None:
+def sessions(path: Location, as_json: bool) -> None:
     """List the sessions of a store, oldest first."""
     with open_store(path, create=False) as store:
         found = store.sessions()

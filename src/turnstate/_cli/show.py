@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
@@ -7,7 +6,7 @@ from .._analysis.transfer import existing
 from .._events.errors import NotFound
 from .._session.requests import Request
 from .._session.store import open as open_store
-from .options import json_option, session_argument, store_argument
+from .options import Location, json_option, session_argument, store_argument
 from .output import indented_json, print_json, say
 from .wording import brief, words
 
@@ -17,7 +16,7 @@ from .wording import brief, words
 @session_argument
 @click.argument("number", metavar="[REQUEST]", type=int, required=False)
 @json_option
-def show(path: Path, session: str, number: int | None, as_json: bool) -> None:
+def show(path: Location, session: str, number: int | None, as_json: bool) -> None:
     """Print an exact request, and why each event is or is not in it.
 
     REQUEST is the number of the request's event, as `log` prints it. The default is the latest

@@ -1,17 +1,16 @@
 from dataclasses import asdict
-from pathlib import Path
 
 import click
 
 from .._session.store import open as open_store
-from .options import json_option, store_argument
+from .options import Location, json_option, store_argument
 from .output import count, print_json, progress, say
 
 
 @click.command()
 @store_argument
 @json_option
-def verify(path: Path, as_json: bool) -> None:
+def verify(path: Location, as_json: bool) -> None:
     """Read every event and replay every request.
 
     Exits with 1 if anything is damaged.

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from .._events.errors import StoreError
 
+FORKED = "this process was forked in the middle of a transaction on the store"
+
 
 class Words(Protocol):
     """Which of a session's messages have which terms: the one part with no portable SQL."""

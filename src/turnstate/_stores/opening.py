@@ -28,7 +28,7 @@ def is_postgres_url(text: str) -> bool:
 
 
 @contextmanager
-def _needing_psycopg() -> Iterator[None]:
+def needing_psycopg() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
@@ -40,7 +40,7 @@ def _needing_psycopg() -> Iterator[None]:
 def without_password(url: str) -> str:
     if not is_postgres_url(url):
         return f"{url.partition('://')[0]}://..."
-    with _needing_psycopg():
+    with needing_psycopg():
         from .postgres import address
     return address.describe(*address.parse(url))
 
@@ -61,6 +61,6 @@ def open_database(where: Where, schema: str | None, *, create: bool, timeout: fl
         if not is_postgres_url(text):
             scheme = text.partition("://")[0]
             raise InvalidInput(f"{scheme}:// stores are not supported; use a path or postgresql://")
-    with _needing_psycopg():
+    with needing_psycopg():
         from .postgres.database import Postgres
     return Postgres(text or where, schema, create=create, timeout=timeout)

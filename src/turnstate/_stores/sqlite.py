@@ -2,14 +2,13 @@
 
 import os
 import sqlite3
-import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from .._events.errors import StoreError
 from .database import Words, require_known
+from .sqlite_connection import Link, result_code
 from .sqlite_schema import APPLICATION_ID, MIGRATIONS
 from .sqlite_words import SQLiteWords
 
@@ -18,6 +17,7 @@ _ADVICE = {
     "SQLITE_CANTOPEN": "the file cannot be opened; check its folder and permissions",
     "SQLITE_CORRUPT": "the file is damaged; `turnstate verify` locates the damage",
     "SQLITE_FULL": "the disk is full",
+    "SQLITE_IOERR": "the disk cannot be read or written, and may be full",
     "SQLITE_NOTADB": "it is not a turnstate store",
     "SQLITE_READONLY": "the file or its folder is read-only",
 }
@@ -28,17 +28,9 @@ class SQLite:
 
     def __init__(self, path: str, *, create: bool, timeout: float) -> None:
         self.name = path
-        self._timeout = timeout
-        self._lock = threading.RLock()
-        self._closed = False
         if not create and not os.path.exists(path):
             raise StoreError(f"{path}: there is no such store")
-        try:
-            self._connection = sqlite3.connect(
-                path, timeout=timeout, isolation_level=None, check_same_thread=False
-            )
-        except sqlite3.Error as error:
-            raise self._translate(error) from error
+        self._link = Link(path, timeout)
         try:
             self._prepare(create)
         except BaseException:
@@ -51,10 +43,11 @@ class SQLite:
             version = self._version()
         if version == 0 and not create:
             raise StoreError(f"{self.name}: it is not a turnstate store")
-        self._use_wal()
-        self.run("PRAGMA synchronous = FULL")
-        # Freed pages are zeroed from the first day, or erasure could not vouch for the file.
-        self.run("PRAGMA secure_delete = ON")
+        try:
+            with self._link.lock:
+                self._link.use_wal()
+        except sqlite3.Error as error:
+            raise self._translate(error) from error
         if version < len(MIGRATIONS):
             with self.writing(None):
                 for step in MIGRATIONS[self._version() :]:
@@ -71,18 +64,6 @@ class SQLite:
         require_known(self.name, version, len(MIGRATIONS))
         return version
 
-    def _use_wal(self) -> None:
-        # This pragma does not wait for a lock, and workers often open a new file all at once.
-        deadline = time.monotonic() + self._timeout
-        while True:
-            try:
-                self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
-                return
-            except sqlite3.Error as error:
-                if _code(error) != "SQLITE_BUSY" or time.monotonic() > deadline:
-                    raise self._translate(error) from error
-                time.sleep(0.01)
-
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
 
@@ -91,31 +72,36 @@ class SQLite:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self._lock:
-            nested = not self._closed and self._connection.in_transaction
+        with self._link.lock:
+            nested = self._link.in_transaction
             try:
                 self.run("SAVEPOINT nested" if nested else begin)
                 yield
                 self.run("RELEASE nested" if nested else "COMMIT")
             except BaseException:
                 # After some faults, such as a full disk, SQLite has already rolled back.
-                if not self._closed and self._connection.in_transaction:
+                if self._link.in_transaction:
                     self.run("ROLLBACK TO nested" if nested else "ROLLBACK")
                     if nested:
                         self.run("RELEASE nested")
                 raise
 
     def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        with self._lock:
+        with self._link.lock:
             try:
-                return self._connection.execute(sql, values).fetchall()
+                return self._link.connection().execute(sql, values).fetchall()
             except sqlite3.Error as error:
                 raise self._translate(error) from error
 
+    def stream(self, table: str, columns: str) -> Iterator[tuple[Any, ...]]:
+        """Every row, without holding them all. The caller is inside a transaction."""
+        try:
+            yield from self._link.connection().execute(f"SELECT {columns} FROM {table}")
+        except sqlite3.Error as error:
+            raise self._translate(error) from error
+
     def _translate(self, error: sqlite3.Error) -> StoreError:
-        if self._closed:
-            return StoreError(f"{self.name}: the store is closed")
-        advice = _ADVICE.get(_code(error))
+        advice = _ADVICE.get(result_code(error))
         return StoreError(f"{self.name}: {advice} ({error})" if advice else f"{self.name}: {error}")
 
     def words(self, session: int) -> Words:
@@ -125,7 +111,7 @@ class SQLite:
         return [line for (line,) in self.run("PRAGMA integrity_check") if line != "ok"]
 
     def purge(self) -> None:
-        with self._lock:
+        with self._link.lock:
             # The index keeps deleted words until it is rebuilt, and a page keeps old bytes in its
             # unused space until the file is written afresh.
             self.run("INSERT INTO search_words (search_words) VALUES ('rebuild')")
@@ -137,11 +123,5 @@ class SQLite:
                 )
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._connection.close()
-
-
-def _code(error: sqlite3.Error) -> str:
-    """The primary result code: SQLITE_BUSY for SQLITE_BUSY_RECOVERY."""
-    return "_".join((getattr(error, "sqlite_errorname", None) or "").split("_")[:2])
+        with self._link.lock:
+            self._link.close()

@@ -22,9 +22,9 @@ def parse(url: str) -> tuple[dict[str, Any], str | None]:
     schema = None
     if found := _SCHEMA.search(url):
         schema, url = unquote(found[1]), (url[: found.start()] + url[found.end() :]).rstrip("?&")
-    settings: dict[str, Any] | None
+    settings: dict[str, str] | None
     try:
-        settings = conninfo_to_dict(url)
+        settings = {name: str(value) for name, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):
         settings = None  # Not chained: libpq's message quotes the URL.
     # A password with a bare @ or / spills into these parts, which messages show.

@@ -59,7 +59,7 @@ class FromUrl:
 
     def __init__(self, settings: dict[str, Any], timeout: float) -> None:
         defaults = {"fallback_application_name": "turnstate", "connect_timeout": int(timeout) + 2}
-        self._settings = defaults | settings | {"client_encoding": "UTF8"}
+        self._settings: dict[str, Any] = defaults | settings | {"client_encoding": "UTF8"}
         self._timeout = timeout
         self._closed = False
         self._pid = 0
@@ -87,7 +87,7 @@ class FromUrl:
             finally:
                 if is_idle(connection) and not self._closed:
                     self._idle.append(connection)
-                else:
+                elif self._pid == os.getpid():
                     connection.close()
         finally:
             self._places.release()

@@ -6,6 +6,7 @@ it works behind a pooler, and leaves the application's connection as it found it
 
 import hashlib
 import itertools
+import os
 import re
 import sys
 import threading
@@ -18,7 +19,7 @@ import psycopg
 from psycopg.rows import tuple_row
 
 from ..._events.errors import InvalidInput, StoreError
-from ..database import Words, require_known
+from ..database import FORKED, Words, require_known
 from . import address
 from .connections import (
     Connection,
@@ -51,6 +52,8 @@ class _Thread(threading.local):
     """What one thread is in the middle of."""
 
     cursor: psycopg.RawCursor[Any] | None = None
+    pid = 0
+    """The process that took the cursor."""
     depth = 0
     alone = False
     """It has excluded every other writer."""
@@ -117,6 +120,7 @@ class Postgres:
         try:
             with self._source.lend() as connection:
                 thread.cursor = psycopg.RawCursor(connection, row_factory=tuple_row)
+                thread.pid = os.getpid()
                 try:
                     yield connection
                 finally:
@@ -127,6 +131,8 @@ class Postgres:
     def _execute(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         cursor = self._thread.cursor
         assert cursor is not None
+        if self._thread.pid != os.getpid():
+            raise StoreError(f"{self.name}: {FORKED}")
         try:
             result = cursor.execute(sql, values or None, prepare=False).pgresult
             return cursor.fetchall() if result and result.nfields else []

@@ -1,0 +1,47 @@
+"""Moving a store from SQLite to Postgres."""
+
+import time
+from contextlib import closing
+from typing import NamedTuple
+
+from .._events.errors import InvalidInput, StoreError
+from .._stores.log import Log
+from .._stores.moving import copy_rows
+from .._stores.opening import is_postgres_url, needing_psycopg
+from .._stores.sqlite import SQLite
+from .verify import verify
+
+_TIMEOUT = 30
+
+
+class Moved(NamedTuple):
+    sessions: int
+    events: int
+
+
+def move(path: str, url: str) -> Moved:
+    """In one transaction, which commits only once every request replays. The file stays."""
+    if "://" in path or not is_postgres_url(url):
+        raise InvalidInput("a store moves from a SQLite file to a postgresql:// URL")
+    with needing_psycopg():
+        from .._stores.postgres.database import Postgres
+    with closing(SQLite(path, create=False, timeout=_TIMEOUT)) as source:
+        _require_sound(path, source.damage())
+        with (
+            closing(Postgres(url, None, create=True, timeout=_TIMEOUT)) as target,
+            target.writing(None),
+        ):
+            commits = source.run("PRAGMA data_version")
+            with source.reading():
+                copy_rows(source, target)
+            log = Log(target)
+            _require_sound(path, [str(problem) for problem in verify(log, time.time)])
+            if source.run("PRAGMA data_version") != commits:
+                raise StoreError(f"{path}: it is being written to; stop its writers, and move it")
+            lengths = [row[2] for row in log.sessions(None)]
+    return Moved(len(lengths), sum(lengths))
+
+
+def _require_sound(path: str, problems: list[str]) -> None:
+    if problems:
+        raise StoreError(f"{path}: nothing was moved, because it does not verify: {problems[0]}")
