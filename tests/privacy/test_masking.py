@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 import turnstate
 from support.disk import on_disk
+from support.keeper import Keeper
 from support.talk import FORMATS, ask, calling, completion, contents, sent, thinking_reply
 from turnstate import Mask, Recipe
 
@@ -166,3 +167,21 @@ def test_no_key_of_a_tools_own_data_is_spared(store, key):
     chat = store.session("s", MASKED)
     chat.add([calling("a")])
     assert "@" not in chat.tool_result("a", [{key: "ada@mail.org"}]).text
+
+
+def test_a_corrected_fact_is_masked_as_its_conversation_is(store):
+    chat = store.session("s", Recipe(mask=True, facts=True), subject="p")
+    chat.user("I live in Durban.")
+    chat.maintain(Keeper())
+    store.facts("p").correct("city", "ada@mail.org")
+    assert placeholders(store.facts("p")[0].text) == placeholders(chat.user("ada@mail.org").text)
+    assert b"ada@mail" not in on_disk(store)
+
+
+def test_a_name_that_was_masked_still_finds_its_entry_or_thread(store):
+    chat = store.session("s", MASKED)
+    chat.work.todo("ada@mail.org", "Write back")
+    chat.work.done("ada@mail.org")
+    chat.thread("ask ada@mail.org")
+    chat.thread("ask ada@mail.org").conclude("She agrees")
+    assert [entry.text for entry in chat.work.entries().values()] == ["She agrees"]

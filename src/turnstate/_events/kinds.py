@@ -276,10 +276,6 @@ class Note(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """What it is a note of, which decides how long it is worth keeping."""
     text: str
     subject: str | None = None
-    needs: list[str] = []
-    """The recipe's functions without which a process must not carry on."""
-    salt: str | None = None
-    """What makes a value's placeholder the same on every turn, and another for another person."""
     """A fingerprint of the call: a later result for the same one supersedes this."""
 
 

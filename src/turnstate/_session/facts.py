@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import overload
 
+from msgspec.structs import replace
+
 from .._events.data import digest, dumps
 from .._events.errors import InvalidInput, NotFound
-from .._events.kinds import Configured, FactsFound, FactValue, Record, Struck
+from .._events.kinds import FactsFound, FactValue, Record, Struck
+from .._events.recipe import Recipe, recipe_data
+from .._workset.lifetime import configured
 from .._workset.shares import shares_facts
 from .._workset.state import HeldFact, State
 from .._workset.strikes import locate_in
@@ -107,19 +111,30 @@ class FactList(Sequence[Fact]):
             if old is None:
                 raise NotFound(f"there is no fact {name!r}")
 
+            source = self._journal_of(old.session)
+            self._journal.code = source.code
+
             def build(batch: Batch) -> list[Record]:
-                if self._subject and not batch.state.subject:
-                    batch.add(Configured(recipe={}, subject=self._subject))
+                if self._subject:
+                    _protect(batch, source.refresh().state)
                 value = FactValue(name=name, text=text, at=max(batch.at, old.time.timestamp()))
                 return [batch.add(FactsFound(facts=[value], by="application"))]
 
             (record,) = self._journal.write(build)
             if old.event and old.quote and text != old.text:
-                self._journal_of(old.session).append(
-                    struck(old.event, old.quote, old.text), key=None, time=None
-                )
+                source.append(struck(old.event, old.quote, old.text), key=None, time=None)
         self._facts = self._read()
         return Event(record)
+
+
+def _protect(batch: Batch, source: State) -> None:
+    """A correction is masked, and expires, as the conversation that the fact came from is."""
+    like = configured(source)
+    recipe = recipe_data(Recipe(mask=source.recipe.mask, retention=source.recipe.retention))
+    new = replace(like, recipe=recipe, needs=[n for n in like.needs if n == "Mask.detector"])
+    if new != configured(batch.state):
+        batch.add(new)
+        batch.masker = batch.journal.masker(batch.state)
 
 
 def struck(event: int, quote: str, value: str) -> Struck:

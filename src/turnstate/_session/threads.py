@@ -62,7 +62,8 @@ def open_thread(journal: Journal, name: str, key: str | None) -> Thread:
     new = ThreadOpened(name=name_of("the thread's name", name))
 
     def build(batch: Batch) -> list[Record]:
-        seq = batch.state.threads.get(new.name)
+        seq = batch.state.threads.get(batch.masked(new).name)
         return [journal.fetch(seq) if seq else batch.add(new)]
 
-    return Thread(journal, new.name, journal.write(build, key=key, intent=(new.kind, new))[0].seq)
+    (record,) = journal.write(build, key=key, intent=(new.kind, new))
+    return Thread(journal, getattr(record.payload, "name", new.name), record.seq)

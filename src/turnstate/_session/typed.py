@@ -93,7 +93,7 @@ class TypedState(Generic[Model]):
             if seen is not None:
                 self._require_unchanged(batch, seen)
             old = bring_up_to_date(batch, name, schema)
-            masked = {k: batch.masker.value(v) for k, v in patch.items()}
+            masked = batch.masker.value(patch)
             wanted = {k: v for k, v in masked.items() if not (default and k in old.fields)}
             new = patched(name, schema, self._defaults(batch.state) | old.fields, wanted)
             if not new:

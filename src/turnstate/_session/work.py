@@ -104,8 +104,9 @@ class Work:
 
     def _clear(self, new: Cleared, key: str | None) -> Event | None:
         def build(batch: Batch) -> list[Record]:
-            if not (old := batch.state.work.get(new.name)):
-                if ("work", new.name) not in batch.state.ever_set:
+            name = batch.masked(new).name
+            if not (old := batch.state.work.get(name)):
+                if ("work", name) not in batch.state.ever_set:
                     raise NotFound(f"the working set has no entry {new.name!r}")
                 return []
             record = batch.add(new)

@@ -1,0 +1,34 @@
+"""What a release stored opens whole, and replays, in every later one."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+import turnstate
+from compatibility.write_store import KEY, Case, holdings
+from support.talk import ask, sent
+from turnstate._events.kinds import KINDS
+
+EXPECTED = sorted(Path(__file__).parent.glob("store-*.json"))
+
+
+@pytest.mark.parametrize("expected", EXPECTED, ids=lambda path: path.stem)
+def test_it_opens_replays_and_carries_on(expected, tmp_path):
+    path = tmp_path / "store.db"
+    path.write_bytes(gzip.decompress(expected.with_suffix(".sqlite.gz").read_bytes()))
+    with turnstate.open(path, vault_key=KEY) as store:
+        assert holdings(store) == json.loads(expected.read_text())
+        assert store.verify() == []
+        chat = store.session("main")
+        assert chat.state(Case).get() == Case(order="A-1")
+        assert [fact.text for fact in store.facts("p")] == ["Durban"]
+        assert "ada@mail.org" in chat.unmask(chat.timeline()[0].text)
+        chat.user("And now?")
+        assert "colour: red" in sent(ask(chat))
+
+
+def test_every_kind_of_event_is_in_some_store():
+    sessions = [events for path in EXPECTED for events in json.loads(path.read_text()).values()]
+    assert {event[0] for events in sessions for event in events} == set(KINDS)
