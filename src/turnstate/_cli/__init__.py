@@ -7,7 +7,9 @@ from typing import Any
 import click
 
 from .._events.errors import TurnstateError
+from .audit import audit
 from .compare import compare
+from .diagnose import diagnose
 from .erase import erase, expire, redact
 from .export import export
 from .facts import facts
@@ -43,7 +45,19 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (compare, import_, export, sessions, log, search, show, facts, verify):
+for command in (
+    compare,
+    import_,
+    export,
+    sessions,
+    log,
+    search,
+    show,
+    facts,
+    diagnose,
+    audit,
+    verify,
+):
     main.add_command(command)
 for command in (erase, redact, expire, move):
     main.add_command(command)

@@ -448,6 +448,15 @@ class Moved(Payload, frozen=True, kw_only=True):
     """It is the same move again, after a guard withheld the reply."""
 
 
+class Missed(Payload, frozen=True, kw_only=True):
+    """The application says that the latest reply forgot something. It is only for diagnosis."""
+
+    kind = "miss"
+    fact: str
+    source: int | None = None
+    """The event in which it was said."""
+
+
 class Expired(Payload, frozen=True, kw_only=True):
     """Nothing of the conversation before this reaches a request again. No rewind undoes it."""
 

@@ -35,6 +35,7 @@ _FIELDS: dict[type[kinds.Payload], tuple[str, ...]] = {
     kinds.Corrected: ("why",),
     kinds.Excluded: ("why",),
     kinds.Failed: ("error",),
+    kinds.Missed: ("fact",),
     kinds.Moved: ("name", "text", "why"),
     kinds.Noted: ("name", "text", "why", "quote"),
     kinds.Proposed: ("steps",),

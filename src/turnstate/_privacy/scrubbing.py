@@ -18,7 +18,7 @@ _FROM_A_MODEL = (kinds.Answered, kinds.Setback, kinds.Summarised)
 _WORKING = (
     *_FROM_A_MODEL,
     *(kinds.Approved, kinds.Changed, kinds.Cleared, kinds.Completed, kinds.FactsFound),
-    *(kinds.Moved, kinds.Noted, kinds.Proposed, kinds.Provided),
+    *(kinds.Missed, kinds.Moved, kinds.Noted, kinds.Proposed, kinds.Provided),
 )
 STRUCTURAL = (
     *(kinds.Configured, kinds.Declared, kinds.Expired, kinds.Forked, kinds.Rebuilt),
@@ -86,6 +86,8 @@ def after_redaction(record: Record, target: Payload, gone: Collection[int]) -> P
             tainted = any(source in gone for source in event.sources)
         case kinds.Provided():
             tainted = event.sort != "retrieved"
+        case kinds.Missed():
+            tainted = True  # It retells something earlier, and need not say what.
         case kinds.FactsFound():
             tainted = event.by == "model"
         case kinds.Changed():
@@ -104,4 +106,5 @@ def borrowed(record: Record) -> Payload:
     if isinstance(event, kinds.Changed | kinds.FactsFound):
         return replace(event, rejected=[])
     shown = isinstance(event, kinds.Provided) and event.sort in ("fact", "state")
-    return _tombstone(event, "erased") if shown or isinstance(event, kinds.Answered) else event
+    retold = isinstance(event, kinds.Answered | kinds.Missed)
+    return _tombstone(event, "erased") if shown or retold else event

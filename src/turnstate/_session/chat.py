@@ -13,6 +13,7 @@ from . import (
     context,
     curation,
     intake,
+    misses,
     model_tools,
     reading,
     replies,
@@ -399,6 +400,16 @@ class Chat:
         """Adds something that the application looked up. It lasts until the next user message."""
         new = context.retrieved(text, cite)
         return self._write(lambda b: [context.provide(b, new)], key, "retrieved", new)
+
+    def flag_miss(
+        self, fact: str, *, source: EventRef | None = None, key: str | None = None
+    ) -> Event:
+        """Records that the latest reply forgot something, for `turnstate diagnose`.
+
+        `source` is the event in which it was said. No request ever holds this record.
+        """
+        new = misses.missed(fact, source)
+        return self._write(lambda b: [misses.flag(b, new)], key, "miss", new)
 
     def unmask(self, value: Any) -> Any:
         """Text or JSON data with the real values from the vault in place of its placeholders."""

@@ -102,7 +102,7 @@ def steps(
             if made:
                 answer = yield made[0]
                 ended += map(Event, _finish(journal, job, made[0], answer, seen, purpose))
-                if not _unerased(journal, seen):
+                if not unerased(journal, seen):
                     return ended
     return ended
 
@@ -114,7 +114,7 @@ def _is_waiting(state: State, purpose: str) -> bool:
     return state.seq - last < wait
 
 
-def _unerased(journal: Journal, seen: Moment) -> bool:
+def unerased(journal: Journal, seen: Moment) -> bool:
     head = journal.log.head(journal.name)
     return (head.id, head.epoch) == (seen.head.id, seen.head.epoch)
 
@@ -132,24 +132,15 @@ def _finish(
         if isinstance(answer, Raised):
             raise Unusable(describe(answer.error))
         outcome = decode(request.format, plain(answer, "the response"))
-        write = job.digest(journal.masker(seen.state).text(_text(outcome)))
+        write = job.digest(journal.masker(seen.state).text(answer_text(outcome)))
     except (Unusable, InvalidInput) as problem:
         write = str(problem)
 
     def build(batch: Batch) -> list[Record]:
-        if not _unerased(journal, seen):
+        if not unerased(journal, seen):
             return []  # The answer may repeat what was erased, so not even it is logged.
         if outcome:
-            items, usage, finish = outcome.message.items, outcome.usage, outcome.finish
-            batch.add(
-                Answered(
-                    request=request.id,
-                    format=request.format,
-                    items=items,
-                    usage=usage,
-                    finish=finish,
-                )
-            )
+            batch.add(answered(request, outcome))
         overtaken = batch.state.read.get(job.purpose) != seen.state.read.get(job.purpose)
         if overtaken or not _still_holds(batch, job):
             # Nobody is at fault, so the step itself does not have to wait.
@@ -162,7 +153,17 @@ def _finish(
     return journal.write(build)
 
 
-def _text(outcome: Outcome) -> str:
+def answered(request: Request, outcome: Outcome) -> Answered:
+    return Answered(
+        request=request.id,
+        format=request.format,
+        items=outcome.message.items,
+        usage=outcome.usage,
+        finish=outcome.finish,
+    )
+
+
+def answer_text(outcome: Outcome) -> str:
     if outcome.error is not None:
         raise Unusable(describe(outcome.error))
     if outcome.interrupted:

@@ -107,6 +107,7 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Tombstone: lifetime.tombstone,
     kinds.Scrubbed: lifetime.scrubbed,
     kinds.Answered: _unchanged,
+    kinds.Missed: _unchanged,
     kinds.Setback: _setback,
     kinds.Provided: work.provided,
     kinds.Summarised: summary.summarised,

@@ -65,6 +65,7 @@ class AsyncChat(Twin[Chat]):
     facts = wrapped(Chat.facts, AsyncFactList)
     search = awaited(Chat.search)
     retrieved = awaited(Chat.retrieved)
+    flag_miss = awaited(Chat.flag_miss)
     unmask = awaited(Chat.unmask)
     events = awaited(Chat.events)
     timeline = awaited(Chat.timeline)

@@ -1,0 +1,86 @@
+"""One session's log, arranged for asking what was known at each request."""
+
+from bisect import bisect_left
+from functools import cache, cached_property
+from typing import NamedTuple, TypeVar
+
+from ..._assembly.report import report
+from ..._events import kinds
+from ..._events.kinds import Payload, Record
+from ..._events.recipe import Recipe, recipe_from
+from ..._formats import read
+from ..._formats.parts import Message
+from ..._session.journal import Journal
+from ..._workset.lifetime import is_due
+from ..._workset.standing import Standing
+from .matching import keys_of
+
+P = TypeVar("P", bound=Payload)
+
+
+class Saying(NamedTuple):
+    seq: int
+    role: str
+    """A message's role; "definition" for instructions; "work" for what the application gave."""
+    text: str
+
+
+def words(message: Message) -> str:
+    return "\n".join([message.text, *(call.arguments for call in message.calls)])
+
+
+class Past:
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+        self.records = list(journal.records())
+        self.keys = cache(keys_of)
+        """Kept no longer than this object, so that nothing outlives an erasure."""
+        self.requests = [
+            self.records[seq - 1] for seq, e in self.all(kinds.Requested) if e.purpose == "reply"
+        ]
+        self.forked = max((seq for seq, _ in self.all(kinds.Forked)), default=0)
+        self._turns = [seq for seq, _ in self.all(kinds.UserSaid)]
+
+    def all(self, kind: type[P], before: int | None = None) -> list[tuple[int, P]]:
+        records = self.records if before is None else self.records[: before - 1]
+        return [(r.seq, r.payload) for r in records if isinstance(r.payload, kind)]
+
+    @cached_property
+    def expired(self) -> int:
+        """Working state before this event is over, whether or not it has been removed yet."""
+        state = self.journal.refresh().state
+        return state.seq + 1 if is_due(state, self.journal.clock()) else state.expired
+
+    @cached_property
+    def sayings(self) -> list[Saying]:
+        """As they were written, whatever became of them."""
+        found = []
+        for record in self.records:
+            match event := record.payload:
+                case kinds.Said() | kinds.Corrected() | kinds.Instructed() if event.items:
+                    role = "definition" if isinstance(event, kinds.Instructed) else event.role
+                    text = words(read(event.format, event.role, event.items))
+                    found.append(Saying(record.seq, role, text))
+                case kinds.Noted() | kinds.Provided(sort="retrieved" | "state") if event.text:
+                    found.append(Saying(record.seq, "work", event.text))
+        return found
+
+    def question(self, request: int) -> Saying | None:
+        """The user's message that a request was to answer."""
+        said = (s for s in reversed(self.sayings) if s.seq < request and s.role == "user")
+        return next(said, None)
+
+    def turns(self, since: int, until: int) -> int:
+        """How many messages the user sent in between."""
+        return bisect_left(self._turns, until) - bisect_left(self._turns, since + 1)
+
+    def recipe(self, at: int) -> Recipe:
+        given = self.all(kinds.Configured, at)
+        return recipe_from(given[-1][1].recipe) if given else Recipe()
+
+    def standing(self, at: int) -> Standing:
+        return Standing([record for record in self.records[: at - 1] if record.payload.target])
+
+    def share(self, request: Record) -> float:
+        assert isinstance(request.payload, kinds.Requested)
+        return report(request.payload, {}).definition_share
