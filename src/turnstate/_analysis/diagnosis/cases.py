@@ -166,7 +166,10 @@ def _taken_out(past: Past, request: Request, saying: Saying, wanted: Wanted) -> 
         return status
     now = standing.message(record) if saying.seq in standing.strikes else None
     if now and not wanted.is_in(past.keys(words(now))):
-        return "replaced by a newer value"
+        # If a model's choice of name struck it, that was nobody's intention.
+        noted = (fact for _, e in past.all(kinds.FactsFound, request.id) for fact in e.facts)
+        by_model = any(fact.event == saying.seq for fact in noted)
+        return None if by_model else "replaced by a newer value"
     reason = request.explain(saying.seq).reason
     if reason in _ON_PURPOSE or saying.role in ("definition", "work"):
         return f"no longer in force ({reason})"
