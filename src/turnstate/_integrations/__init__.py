@@ -1,0 +1,1 @@
+"""Ways in from the clients and frameworks that applications already use."""

@@ -1,0 +1,63 @@
+"""What every integration does: find the session, follow the caller's list, make the request."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from .._events.errors import InvalidInput
+from .._events.recipe import Recipe
+from .._session.aio import AsyncChat, AsyncStore
+from .._session.chat import Chat
+from .._session.requests import Request
+from .._session.store import Store
+
+Context = TypeVar("Context")
+
+Source: TypeAlias = Chat | AsyncChat | Store | AsyncStore | Callable[[Context], Chat | AsyncChat]
+
+
+def plain_chat(chat: object) -> Chat:
+    """Integrations keep one copy of their logic, and run it in a thread when under asyncio."""
+    if isinstance(chat, AsyncChat):
+        return chat._sync
+    if not isinstance(chat, Chat):
+        raise InvalidInput(f"expected a chat from store.session(...), not {type(chat).__name__}")
+    return chat
+
+
+class Sessions(Generic[Context]):
+    """One chat; a store, with the framework's own ids; or a function of the framework's context."""
+
+    def __init__(self, source: Source[Context], recipe: Recipe | None) -> None:
+        self._source = source._sync if isinstance(source, AsyncStore) else source
+        self._recipe = recipe
+        if isinstance(self._source, Store):
+            return
+        if not callable(source):
+            plain_chat(source)
+        if recipe is not None:
+            raise InvalidInput(
+                "recipe= goes with a store; a chat has its recipe from store.session"
+            )
+
+    def find(self, context: Context, id: str | None, subject: str | None = None) -> Chat:
+        source = self._source
+        if not isinstance(source, Store):
+            return plain_chat(source(context) if callable(source) else source)
+        if id is None:
+            raise InvalidInput("this run has no conversation id; give it one, or pass a chat")
+        return source.session(id, self._recipe, subject=subject)
+
+
+def view(
+    chat: Chat,
+    format: str,
+    messages: Any,
+    *,
+    model: str,
+    tools: Sequence[Any] | None = None,
+    params: Mapping[str, Any] | None = None,
+    cache: bool = True,
+) -> Request:
+    """`messages` is the caller's own list, or a body that also has its system prompt."""
+    chat.sync(messages, format=format)
+    return chat.request(format, model=model, tools=tools, params=params, cache=cache)

@@ -1,0 +1,1 @@
+"""A module for each framework. Each needs the extra of its name."""
