@@ -3,7 +3,7 @@ import pytest
 import turnstate
 from support.keeper import Keeper
 from support.talk import ask, completion, sent
-from turnstate._cli.wording import DESCRIBE
+from turnstate._analysis.wording import DESCRIBE
 from turnstate._events.kinds import KINDS, Said
 
 

@@ -19,6 +19,7 @@ from .transcripts import Run, require_distinct
 from .yardstick import Cost, Piece, Yardstick, cost, size
 
 STRATEGIES = ("append", "window", "turnstate")
+LABELS = {"append": "Appending", "window": "Sliding window", "turnstate": "turnstate"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Tally:
 
     calls: int
     costs: dict[str, Cost]
+    each: tuple[dict[str, Cost], ...] = ()
+    """For one run, the costs of each call."""
 
     def __add__(self, other: "Tally") -> "Tally":
         costs = {name: self.costs[name] + other.costs[name] for name in STRATEGIES}
@@ -71,12 +74,13 @@ def compare(
         for run, calls in zip(runs, starts, strict=True):
             with ExitStack() as scratch, run.blamed():
                 where = kept or scratch.enter_context(open_store(":memory:"))
-                tally = NOTHING
+                tally, each = NOTHING, []
                 chat = where.session(str(run.id), recipe)
                 for call in _replay(run, calls, chat, budget, prices, lines):
                     tally += call
+                    each.append(call.costs)
                     progress(done := done + 1, total)
-                tallies.append(tally)
+                tallies.append(Tally(tally.calls, tally.costs, tuple(each)))
         if lines:
             lines.flush()  # A full disk must show before the store commits.
     return tallies

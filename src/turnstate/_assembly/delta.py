@@ -106,7 +106,7 @@ def restore(chain: Sequence[Requested], pick: Callable[[set[int]], Mapping[int, 
     lists: dict[str, list[Any]] = {}
     for request in chain:
         lists = {
-            name: _replayed(edits, lists.get(name, [])) for name, edits in request.lists.items()
+            name: replayed(edits, lists.get(name, [])) for name, edits in request.lists.items()
         }
     pointers = (s for s in strings(lists.get("history")) if s[:1] == "@" and s[1:2] != "@")
     events = pick({int(found[1]) for s in pointers for found in _POINTER.finditer(s)})
@@ -127,7 +127,7 @@ def restore(chain: Sequence[Requested], pick: Callable[[set[int]], Mapping[int, 
     return Pieces({"frame": list(frame), "history": list(items), **account}, data)
 
 
-def _replayed(edits: list[Any], old: list[Any]) -> list[Any]:
+def replayed(edits: list[Any], old: list[Any]) -> list[Any]:
     new = []
     for edit in edits:
         new += [edit["new"]] if isinstance(edit, dict) else old[edit[0] : edit[0] + edit[1]]

@@ -154,8 +154,7 @@ def explain(
     if span is None:
         raise StoreError(f"the request records no reason for leaving out event {seq}")
 
-    reason, _, part = span.reason.partition(":")
-    detail = f"sent without its {part}" if part else _WORDS.get(reason, reason)
+    reason, detail = span.reason.partition(":")[0], in_words(span.reason)
     if span.by is not None:
         why = _why(span.by, fetch)
         detail += (f" (event {span.by})" if span.by != seq else "") + (f": {why}" if why else "")
@@ -169,6 +168,11 @@ def explain(
         by=span.by,
         handle=handle(event.event if isinstance(event, Corrected) else seq) if recallable else None,
     )
+
+
+def in_words(reason: str) -> str:
+    part = reason.partition(":")[2]
+    return f"sent without its {part}" if part else _WORDS.get(reason, reason)
 
 
 def _is_noted(record: Record, gone: list[Span], noted: list[Any]) -> bool:

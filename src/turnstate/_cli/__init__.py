@@ -20,6 +20,7 @@ from .output import printable
 from .search import search
 from .sessions import sessions
 from .show import show
+from .ui import ui
 from .verify import verify
 
 
@@ -57,6 +58,7 @@ for command in (
     diagnose,
     audit,
     verify,
+    ui,
 ):
     main.add_command(command)
 for command in (erase, redact, expire, move):

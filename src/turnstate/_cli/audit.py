@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from .._analysis import audit as auditing
+from .._analysis.wording import brief
 from .._events.errors import TurnstateError
 from .._session.store import open as open_store
 from .options import json_option, store_argument
 from .output import count, print_json, print_table, printable, progress, say
-from .wording import brief
 
 _SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 

@@ -1,4 +1,5 @@
 import textwrap
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,14 @@ import click
 
 from .._analysis import compare as analysis
 from .._analysis.exposure import Exposure, exposure
-from .._analysis.files import require_apart
+from .._analysis.files import require_apart, writing
 from .._analysis.transcripts import Run, read_runs
 from .._analysis.verdict import verdict
+from .._events.extras import extra
 from .._events.recipe import Prices
 from .options import PATH, STORE, Location, files_argument, input_format_option, json_option
 from .output import count, print_json, print_table, progress, say
 
-_LABELS = {"append": "Appending", "window": "Sliding window", "turnstate": "turnstate"}
 _USUAL = Prices()
 
 
@@ -29,6 +30,7 @@ _USUAL = Prices()
 )
 @click.option("--requests", type=PATH, help="Write turnstate's requests here, one a line.")
 @click.option("--store", type=STORE, help="Keep each run as a session in this store.")
+@click.option("--html", type=PATH, help="Write a report here, as one page that needs no other.")
 @click.option(
     "--cache-read",
     type=click.FloatRange(min=0),
@@ -57,6 +59,7 @@ def compare(
     budget: int,
     requests: Path | None,
     store: Location | None,
+    html: Path | None,
     cache_read: float,
     cache_write: float,
     cache_minimum: int,
@@ -70,10 +73,19 @@ def compare(
     prices = Prices(read=cache_read, write=cache_write, minimum=cache_minimum)
     require_apart(requests, store, *files)
     runs = read_runs(files, format)
-    with progress("Replaying calls") as advance:
+    require_apart(html, requests, store, *files)
+    with ExitStack() as outputs:
+        # Both come first, so that neither can fail after the store has been written.
+        if html:
+            with extra("ui"):
+                from .._inspector.comparison import report
+        page = outputs.enter_context(writing(html)) if html else None
+        advance = outputs.enter_context(progress("Replaying calls"))
         tallies = analysis.compare(
             runs, budget, prices, requests=requests, store=store, progress=advance
         )
+        if page:
+            page.write(report(runs, tallies, budget, prices))
     total = sum(tallies, analysis.NOTHING)
     outcome = verdict(total)
     if as_json:
@@ -126,7 +138,7 @@ def _exposure_data(runs: list[Run]) -> dict[str, dict[str, int]]:
 def _row(total: analysis.Tally, name: str) -> list[str]:
     cost, (tokens, bill) = total.costs[name], total.shares(name)
     figures = f"{cost.tokens:,} {tokens:.0%} {cost.bill:,.0f} {bill:.0%} {cost.over:,}"
-    return [_LABELS[name], *figures.split()]
+    return [analysis.LABELS[name], *figures.split()]
 
 
 def _data(tally: analysis.Tally) -> dict[str, Any]:

@@ -3,10 +3,10 @@ from typing import Literal
 import click
 
 from .._analysis.transfer import event_data, existing
+from .._analysis.wording import brief, words
 from .._session.store import open as open_store
 from .options import Location, json_option, session_argument, store_argument
 from .output import print_json, say, when
-from .wording import brief, words
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """Views of the whole log: the timeline, a transcript, and the content behind a handle."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._assembly.assemble import repairs
@@ -20,6 +21,7 @@ from .._events.kinds import (
 from .._formats import check_format, encode
 from .._formats.parts import Draft, Media, Message
 from .._workset.fold import apply
+from .._workset.standing import Standing
 from .._workset.state import State
 from .events import Event, event
 from .inputs import EventRef, number_of
@@ -36,15 +38,17 @@ def timeline(journal: Journal, audience: str) -> list[Event]:
     records = journal.log.read(head.id, 1, head.seq)
     if audience == "operator":
         return [event(record, standing.status(record)) for record in records]
-    shown = []
+    return list(seen_by_person(records, standing))
+
+
+def seen_by_person(records: Iterable[Record], standing: Standing) -> Iterator[Event]:
     for record in records:
         status = standing.status(record)
         if isinstance(record.payload, UserSaid | AssistantSaid) and status not in _UNSEEN:
             item = event(record, status, standing.corrections.get(record.seq))
             parts = item._message.parts if item._message else ()
             if item.text.strip() or any(isinstance(part, Media) for part in parts):
-                shown.append(item)
-    return shown
+                yield item
 
 
 _UNSEEN = ("rewound", "withheld", "replaced")

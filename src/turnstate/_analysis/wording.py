@@ -1,4 +1,4 @@
-"""Events in words, for `log` and `show`."""
+"""Events in words, for the command line and the inspector."""
 
 import json
 from collections.abc import Callable, Iterable

@@ -1,0 +1,47 @@
+import os
+import socket
+from contextlib import suppress
+
+import click
+
+from .._events.extras import extra
+from .._session.store import open as open_store
+from .options import Location, store_argument
+from .output import say
+
+
+@click.command(context_settings={"show_default": True})
+@store_argument
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", default=8642, help="0 takes a free one."
+)
+@click.option(
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    help="Any but loopback needs a token in TURNSTATE_UI_TOKEN.",
+)
+def ui(path: Location, port: int, host: str) -> None:
+    """Serve the inspector: what each request held, and why. It only reads."""
+    with extra("ui"):
+        import uvicorn
+
+        from .._inspector.guard import LOOPBACK, is_loopback
+        from .._inspector.server import app
+
+    token = os.environ.get("TURNSTATE_UI_TOKEN") or None
+    if token is None and not is_loopback(host):
+        raise click.UsageError(
+            f"others could reach {host!r}, so it needs a token: set TURNSTATE_UI_TOKEN"
+        )
+    # On every address, the names by which the machine is reached are not known.
+    hosts = ["*"] if host in ("0.0.0.0", "::") else [*LOOPBACK, host]
+    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    with open_store(path, create=False) as store:
+        config = uvicorn.Config(app(store, token=token, hosts=hosts), log_level="warning")
+        with socket.create_server((host, port), family=family) as listener:
+            say(
+                f"The inspector is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)"
+            )
+            with suppress(KeyboardInterrupt):
+                uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""Pages that project a store's log. Nothing here writes to the store, or opens its vault."""

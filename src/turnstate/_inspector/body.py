@@ -1,0 +1,110 @@
+"""A request's body as blocks in their layers, and its difference from another."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple, assert_never
+
+from .._events.data import digest, dumps
+from .._formats import split
+from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text
+from .._session.requests import Request
+
+_OURS = re.compile(r'<([a-z-]+) about="[^"\n]*">\n(To do |Draft plan, |Step \d+ of )?')
+_LAYERS = {
+    **dict.fromkeys(("digest", "working-set"), "carried"),
+    **dict.fromkeys(("artifact", "retrieved", "state", "move"), "tail"),
+    "summary": "summary",
+    "facts": "facts",
+    "found": "search",
+}
+
+
+class Block(NamedTuple):
+    layer: str
+    role: str
+    text: str
+    call: str | None = None
+
+
+def tools_of(body: dict[str, Any]) -> Any:
+    return body.get("tools") or body.get("config", {}).get("tools")
+
+
+def blocks(request: Request) -> list[Block]:
+    """In the order in which a cache reads them."""
+    found, opening = [], True
+    if tools := tools_of(request.body):
+        text = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in _unmarked(tools))
+        found.append(Block("tools", "definitions", text))
+    for message in split(request.format, request.body):
+        opening = opening and message.role == "system"
+        for part in message.parts:
+            text, layer = text_of(part), "instructions" if opening else "recent"
+            if message.role == "user" and (ours := _OURS.match(text)):
+                named = "tail" if ours[1] == "working-set" and ours[2] else _LAYERS.get(ours[1], "")
+                layer = named if request.report.layers.get(named) else layer
+            if isinstance(part, Call):
+                found.append(Block(layer, "call", text, part.id))
+            elif isinstance(part, Result):
+                found.append(Block(layer, "result", text, part.call_id))
+            elif text:
+                role = "reasoning" if isinstance(part, Reasoning) else message.role
+                found.append(Block(layer, role, text))
+    return found
+
+
+def _unmarked(items: list[Any]) -> Iterator[Any]:
+    """Breakpoints move from one request to the next, and are no part of what is cached."""
+    for item in items:
+        plain = isinstance(item, dict)
+        yield {k: v for k, v in item.items() if k != "cache_control"} if plain else item
+
+
+def text_of(part: Part) -> str:
+    """Media is only named, since showing it could make the browser fetch something."""
+    match part:
+        case Text():
+            return part.text
+        case Call():
+            return f"{part.name}({part.arguments})"
+        case Result():
+            return "\n".join(map(text_of, part.parts))
+        case Reasoning():
+            return part.text or "[sealed]"
+        case Media():
+            source = f"data {digest(dumps(part.data))}" if part.data else part.url or part.file_id
+            return f"[{part.kind}: {part.name or source}]"
+        case Opaque():
+            return json.dumps(next(_unmarked([part.block])), ensure_ascii=False)
+        case _:
+            assert_never(part)
+
+
+class Difference(NamedTuple):
+    shared: int
+    """How many blocks at the start are the same."""
+    broke: bool
+    """The earlier request is not simply the start of this one."""
+    added: set[int]
+    removed: list[Block]
+
+
+def difference(old: list[Block], new: list[Block]) -> Difference:
+    unequal = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a[1:] != b[1:])
+    shared = next(unequal, min(len(old), len(new)))
+    return Difference(
+        shared,
+        shared < len(old),
+        {shared + n for n in _only_in(new[shared:], old[shared:])},
+        [old[shared + n] for n in _only_in(old[shared:], new[shared:])],
+    )
+
+
+def _only_in(these: list[Block], others: list[Block]) -> Iterator[int]:
+    left = Counter(block[1:] for block in others)
+    for index, block in enumerate(these):
+        left[block[1:]] -= 1
+        if left[block[1:]] < 0:
+            yield index

@@ -1,0 +1,82 @@
+"""The ASGI application: a route for each view."""
+
+from collections.abc import Callable, Collection
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from .._events.errors import Erased, InvalidInput, NotFound, TurnstateError
+from .._session.aio.store import AsyncStore
+from .._session.store import Store
+from . import views
+from .guard import LOOPBACK, Guard
+from .rendering import render, static
+from .views import Session
+
+_PAGES = {
+    "charts": Session.charts,
+    "timeline": Session.timeline,
+    "request": Session.request,
+    "event": Session.event,
+    "memory": Session.memory,
+    "what-if": Session.what_if,
+}
+_FILES = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_STATUS = ((Erased, 410), (NotFound, 404), (InvalidInput, 400), (TurnstateError, 500))
+
+
+def app(
+    store: Store | AsyncStore, *, token: str | None = None, hosts: Collection[str] = LOOPBACK
+) -> ASGIApp:
+    """The inspector of a store, to mount under any prefix. It never writes, and never unmasks.
+
+    `hosts` are the names that it answers to; "*" is any. Without a `token`, they and the client
+    must be loopback. A browser gives the token as the password; a program, as a bearer token.
+    """
+    source = store._sync if isinstance(store, AsyncStore) else store
+    if not isinstance(source, Store):
+        raise InvalidInput(f"store must be what turnstate.open returns, not {type(store).__name__}")
+
+    def sessions(request: Request) -> Response:
+        try:
+            values = views.sessions(source, request.query_params)
+            return HTMLResponse(render("sessions", session=None, **values))
+        except TurnstateError as error:
+            return _problem(error, None)
+
+    def route(path: str, answer: Callable[[Session], Response]) -> Route:
+        def endpoint(request: Request) -> Response:
+            session = None
+            try:
+                return answer(session := Session(source, request.query_params))
+            except TurnstateError as error:
+                return _problem(error, session)
+
+        return Route(f"/{path}", endpoint)
+
+    def page(name: str) -> Route:
+        return route(
+            name, lambda s: HTMLResponse(render(name, session=s, view=name, **_PAGES[name](s)))
+        )
+
+    def file(name: str) -> Route:
+        data = static(name)
+        return Route(f"/{name}", lambda request: Response(data, media_type=_FILES[name]))
+
+    routes = [
+        Route("/", sessions),
+        route("head", lambda session: PlainTextResponse(session.mark)),
+        route("body", lambda s: Response(s.replayed()._pieces.data, media_type="application/json")),
+        *map(page, _PAGES),
+        *map(file, _FILES),
+    ]
+    return Guard(Starlette(routes=routes), token, hosts)
+
+
+def _problem(error: TurnstateError, session: Session | None) -> Response:
+    status = next(code for kind, code in _STATUS if isinstance(error, kind))
+    page = render("problem", session=session, view=None, status=status, message=str(error))
+    return HTMLResponse(page, status)

@@ -1,0 +1,208 @@
+"""What each page shows. A view takes the query, and returns the values for its template."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from .._events.errors import Erased, InvalidInput, NotFound
+from .._events.kinds import KINDS, AssistantSaid, Record, Requested, UserSaid
+from .._events.recipe import recipe_data
+from .._session import events
+from .._session.facts import facts_in_force
+from .._session.inputs import name_of
+from .._session.journal import Journal
+from .._session.reading import seen_by_person
+from .._session.requests import Request, replay
+from .._session.store import Store
+from .._stores.erasure import erasure_of
+from . import body, charts, figures, holding, what_if
+from .charts import Series
+from .memory import memory_at
+
+Query = Mapping[str, str]
+Values = dict[str, Any]
+PAGE = 50
+_MOST_BLOCKS = 400
+_MOST_ROWS = 20
+
+
+def number(query: Query, name: str, default: int = 0) -> int:
+    text = query.get(name, "").strip().lstrip("#")
+    if text and not (text.isascii() and text.isdigit() and len(text) < 13):
+        raise InvalidInput(f"{name} must be a whole number, not {text!r:.40}")
+    return int(text) if text else default
+
+
+def sessions(store: Store, query: Query) -> Values:
+    search, page = query.get("q", "").strip(), max(number(query, "page"), 1)
+    where, values = "", []
+    if search:
+        literal = search[:500].replace("\0", "").translate({ord(c): f"!{c}" for c in "!%_"})
+        like = "(lower({0}) LIKE lower(?) ESCAPE '!' OR {0} LIKE ? ESCAPE '!')"
+        where = f"WHERE {like.format('name')} OR {like.format('subject')}"
+        values = [f"%{literal}%"] * 4
+    run = store._log.database.run
+    total = run(f"SELECT count(*) FROM sessions {where}", values)[0][0]
+    rows = run(
+        f"SELECT name, subject, head, updated FROM sessions {where} "
+        "ORDER BY updated DESC, id DESC LIMIT ? OFFSET ?",
+        [*values, PAGE, (page - 1) * PAGE],
+    )
+    return {"rows": rows, "total": total, "q": search, "page": page, "pages": -(-total // PAGE)}
+
+
+class Session:
+    """The views of one session, as it was when this was made."""
+
+    def __init__(self, store: Store, query: Query) -> None:
+        self._query, self._log = query, store._log
+        self.name = name_of("the session id", query.get("session", ""))
+        self.head = self._log.head(self.name)
+        if not self.head.id:
+            if reason := erasure_of(self._log, self.name):
+                verb = "has expired" if reason == "expired" else "was erased"
+                raise Erased(f"session {self.name!r} {verb}", reason)
+            raise NotFound(f"there is no session {self.name!r}")
+        # One of its own, which has no vault and is forgotten with the page.
+        self._journal = Journal(self._log, self.name, store._clock)
+        self.mark = "-".join(map(str, self.head))
+
+    def charts(self) -> Values:
+        points = figures.points(self._log, self.head)
+        if not points:
+            return {"totals": None}
+        bills = [
+            Series("appending", "append", [p.appended_bill for p in points]),
+            Series("as sent", "turnstate", [p.bill for p in points]),
+        ]
+        latest = [(seq, p.seq) for p in points for seq in p.rebuilds][: -_MOST_ROWS - 1 : -1]
+        rebuilds = self._log.pick(self.head.id, [seq for seq, _ in latest])
+        return {
+            "totals": figures.totals(points),
+            "budget": points[-1].budget,
+            "tokens": charts.tokens(points),
+            "others": [charts.bill(bills), charts.definition_share(points)],
+            "rebuilds": [(rebuilds[seq], request) for seq, request in latest],
+        }
+
+    def timeline(self) -> Values:
+        person, head = self._query.get("audience") == "user", self.head
+        standing = self._journal.standing(head)
+        kinds = [UserSaid.kind, AssistantSaid.kind] if person else list(KINDS)
+
+        def shown(records: Iterator[Record], most: int) -> list[events.Event]:
+            everything = (events.event(record, standing.status(record)) for record in records)
+            return list(islice(seen_by_person(records, standing) if person else everything, most))
+
+        def up_to(last: int, most: int) -> list[events.Event]:
+            return shown(self._log.backwards(head.id, kinds, last), most)[::-1]
+
+        first, last = number(self._query, "from"), number(self._query, "to")
+        if first:
+            page = shown(self._log.read(head.id, first, head.seq), PAGE)
+        else:
+            page = up_to(last or head.seq, PAGE)
+        return {
+            "events": page,
+            "audience": "user" if person else None,
+            "live": not (first or last),
+            "older": bool(page and up_to(page[0].seq - 1, 1)),
+            "newer": bool(page and up_to(head.seq, 1)[0].seq > page[-1].seq),
+        }
+
+    def _reply_request(self, records: Iterator[Record]) -> int | None:
+        asked = ((r.seq, r.payload) for r in records)
+        return next(
+            (n for n, e in asked if isinstance(e, Requested) and e.purpose == "reply"), None
+        )
+
+    def _request_up_to(self, last: int) -> int | None:
+        return self._reply_request(self._log.backwards(self.head.id, [Requested.kind], last))
+
+    def replayed(self) -> Request:
+        seq = number(self._query, "n") or self._request_up_to(self.head.seq)
+        if seq is None:
+            raise NotFound("this session has no requests")
+        return replay(self._journal, seq)
+
+    def request(self) -> Values:
+        request = self.replayed()
+        blocks, before = body.blocks(request), self._request_up_to(request.id - 1)
+        earlier = None
+        if before and request.purpose == "reply":
+            with suppress(Erased):
+                earlier = replay(self._journal, before)
+        report = request.report
+        omissions = sorted((*report.left_out, *report.shortened), key=lambda o: -o.first)
+        deciding = self._log.pick(self.head.id, {o.by for o in omissions if o.by})
+        later = self._log.read(self.head.id, request.id + 1, self.head.seq)
+        return {
+            "request": request,
+            "blocks": blocks,
+            "skipped": range(_MOST_ROWS, len(blocks) - _MOST_BLOCKS),
+            "before": before,
+            "after": self._reply_request(later),
+            "earlier": earlier,
+            "difference": body.difference(body.blocks(earlier), blocks) if earlier else None,
+            "omissions": omissions,
+            "whys": {seq: getattr(r.payload, "why", None) for seq, r in deciding.items()},
+        }
+
+    def event(self) -> Values:
+        record = self._journal.fetch(number(self._query, "n", self.head.seq))
+        event = events.event(record, self._journal.standing(self.head).status(record))
+        held = record.payload.for_model
+        found = holding.stretches(self._log, self.head, record.seq) if held else []
+        fates = []
+        for stretch in found[:_MOST_ROWS]:
+            try:
+                fates.append((stretch, replay(self._journal, stretch.first).explain(event)))
+            except Erased:
+                continue
+        return {"event": event, "content": held, "fates": fates, "more": len(found) > _MOST_ROWS}
+
+    def memory(self) -> Values:
+        seq = self._journal.fetch(number(self._query, "n", self.head.seq)).seq
+        state = memory_at(self._journal, self.head, seq)
+        # What other sessions share is known only as it is now.
+        own = state.clone()
+        own.subject = state.subject if seq == self.head.seq else None
+        items = state.work.values()
+        return {
+            "at": seq,
+            "state": state,
+            "entries": [item for item in items if not item.name.startswith("\0")],
+            "plans": [item for item in items if item.sort in ("plan", "draft", "progress")],
+            "facts": facts_in_force(self._journal, own),
+        }
+
+    def what_if(self) -> Values:
+        logged, name = self._journal.refresh().state.recipe, self._query.get("recipe", "")
+        if name and name not in what_if.RECIPES:
+            raise InvalidInput(f"recipe must be one of {', '.join(what_if.RECIPES)}")
+        recipe = what_if.RECIPES[name](prices=logged.prices) if name else logged
+        budget = number(self._query, "budget")
+        recipe = replace(recipe, budget=budget or recipe.budget)
+        values: Values = {
+            "recipes": what_if.RECIPES,
+            "recipe": name,
+            "budget": budget or "",
+            "settings": recipe_data(recipe),
+            "outcome": None,
+        }
+        if not (name or budget):
+            return values
+        values["outcome"] = outcome = what_if.play(self._journal, self.head, recipe)
+        if outcome.points:
+            asked, head = set(outcome.asked), self.head._replace(seq=outcome.asked[-1])
+            real = [p for p in figures.points(self._log, head) if p.seq in asked]
+            sizes = Series("as sent", "append", [p.tokens for p in real])
+            bills = [
+                Series("as sent", "append", [p.bill for p in real]),
+                Series("what if", "turnstate", [p.bill for p in outcome.points]),
+            ]
+            values["charts"] = [charts.tokens(outcome.points, sizes), charts.bill(bills)]
+            values["totals"], values["real"] = map(figures.totals, (outcome.points, real))
+        return values

@@ -1,0 +1,8 @@
+"""The inspector, to mount in an application's own ASGI server. It needs the extra `ui`."""
+
+from ._events.extras import extra as _extra
+
+with _extra("ui"):
+    from ._inspector.server import app
+
+__all__ = ["app"]
