@@ -32,8 +32,14 @@ class Stretch(NamedTuple):
     requests: int
 
 
-def stretches(log: Log, head: Head, seq: int) -> list[Stretch]:
-    """Of the requests for a reply that came after event `seq`."""
+class Holders(NamedTuple):
+    stretches: list[Stretch]
+    """Of the requests for a reply that came after the event."""
+    readers: list[tuple[int, str]]
+    """The requests of `maintain` that quoted it, with their purposes."""
+
+
+def holders(log: Log, head: Head, seq: int) -> Holders:
     start = seq
     for record in log.backwards(head.id, [Requested.kind], seq):
         start, asked = record.seq, record.payload
@@ -44,14 +50,16 @@ def stretches(log: Log, head: Head, seq: int) -> list[Stretch]:
     return found if complete else _follow(log, head, seq, 1)[0]
 
 
-def _follow(log: Log, head: Head, seq: int, start: int) -> tuple[list[Stretch], bool]:
+def _follow(log: Log, head: Head, seq: int, start: int) -> tuple[Holders, bool]:
     """The lists are rebuilt with each run of events reduced to whether it covers `seq`."""
     empty: list[list[bool]] = [[] for _ in _Account.__struct_fields__]
     known: dict[int | None, list[list[bool]]] = {None: empty}
     found: list[Stretch] = []
-    last, complete = None, True
+    readers, last, complete = [], None, True
     for number, _, request in skim(log, head, {Requested.kind: _Request}, start):
         if request.purpose != "reply":
+            if any(edit["new"][0] <= seq <= edit["new"][1] for edit in request.lists.held):
+                readers.append((number, request.purpose))
             continue
         if (base := known.get(request.base)) is None:
             complete = False
@@ -71,4 +79,4 @@ def _follow(log: Log, head: Head, seq: int, start: int) -> tuple[list[Stretch], 
             else:
                 found.append(Stretch(number, number, 1))
             last = fate
-    return found, complete
+    return Holders(found, readers), complete

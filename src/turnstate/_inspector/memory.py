@@ -1,31 +1,55 @@
 """What a session remembered at any of its events."""
 
-from .._events.errors import Erased
-from .._events.kinds import KINDS, Corrected, Excluded, ThreadClosed
-from .._session.journal import Journal
-from .._stores.log import Head
-from .._workset.fold import apply
-from .._workset.lifetime import is_due
-from .._workset.standing import Standing
-from .._workset.state import State
+from typing import Any, NamedTuple
 
+from .._events.errors import Erased
+from .._events.kinds import KINDS, Declared
+from .._session.subjects import subject_shares
+from .._workset.fold import apply
+from .._workset.standing import Standing
+from .._workset.state import HeldChange, State
+from .kept import Kept
+
+# These are nearly all of a long log, and change nothing that is remembered.
 _CONVERSATION = ("system", "user", "assistant", "tool_result", "request", "rebuild", "context")
 _REMEMBERED = [kind for kind in KINDS if kind not in (*_CONVERSATION, "answer", "move")]
 
 
-def memory_at(journal: Journal, head: Head, seq: int) -> State:
+def memory_at(kept: Kept, seq: int) -> State:
     """A state whose entries, plan, values, summary and facts are those after event `seq`."""
-    log, now = journal.log, journal.refresh().state
-    if seq < now.expired or is_due(now, journal.clock()):
+    if seq < kept.standing.expired:
         raise Erased(f"the working state at event {seq} has expired", "expired")
-    if seq == head.seq:
-        return now
-    amendments = log.amendments(head.id, seq)
-    if any(isinstance(r.payload, Excluded | Corrected | ThreadClosed) for r in amendments):
-        # What these take with them depends on the messages around them.
-        return Journal(log, journal.name, journal.clock).load(head._replace(seq=seq))
-    # Messages and requests are nearly all of a long log, and change none of these things.
-    state = State()
-    for record in Standing(amendments).live(list(log.backwards(head.id, _REMEMBERED, seq))[::-1]):
+    log, state = kept.log, State()
+    records = list(log.backwards(kept.head.id, _REMEMBERED, seq))[::-1]
+    for record in Standing(log.amendments(kept.head.id, seq)).live(records):
         apply(state, record)
     return state
+
+
+class Field(NamedTuple):
+    name: str
+    value: Any
+    session: str
+    held: HeldChange | None
+    """None for the default."""
+
+
+def typed_states(kept: Kept, state: State) -> list[tuple[Declared, list[Field]]]:
+    """Each field's latest value, from this session or from those of `state.subject`."""
+    own = kept.journal.name
+    shared = subject_shares(kept.journal, state.subject) if state.subject else []
+    found = []
+    for name, declared in state.declared.items():
+        others = [(s, shares.values) for s, shares in shared if declared.scope == "subject"]
+        sessions = [(s, v[name]) for s, v in (*others, (own, state.values)) if name in v]
+        fields = {f: Field(f, declared.defaults.get(f), own, None) for f in declared.fields}
+        changes = (
+            (held[-1], field, session)
+            for session, values in sessions
+            if values.version == declared.version
+            for field, held in values.fields.items()
+        )
+        for held, field, session in sorted(changes, key=lambda change: change[0].stamp):
+            fields[field] = Field(field, held.change.value, session, held)
+        found.append((declared, list(fields.values())))
+    return found

@@ -9,11 +9,12 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .._analysis.wording import brief, words
+from .._analysis.wording import words
 from .._assembly.report import in_words
 
 # Control codes, marks that reorder text, and lone surrogates.
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_OUR_TAG = re.compile(r'^<[a-z-]+ about="[^"\n]*">\n')
 
 
 def link(page: str, **query: object) -> str:
@@ -41,7 +42,7 @@ _templates.filters.update(
     pretty=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
     when=_when,
     words=words,
-    brief=brief,
+    start=lambda text: " ".join(_OUR_TAG.sub("", text[:400]).split())[:200],
     in_words=in_words,
 )
 

@@ -5,21 +5,22 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
+from .._assembly.report import Omission
 from .._events.errors import Erased, InvalidInput, NotFound
 from .._events.kinds import KINDS, AssistantSaid, Record, Requested, UserSaid
-from .._events.recipe import recipe_data
 from .._session import events
 from .._session.facts import facts_in_force
 from .._session.inputs import name_of
-from .._session.journal import Journal
 from .._session.reading import seen_by_person
-from .._session.requests import Request, replay
+from .._session.requests import Request
 from .._session.store import Store
-from .._stores.erasure import erasure_of
+from .._stores.codec import microseconds
 from . import body, charts, figures, holding, what_if
 from .charts import Series
-from .memory import memory_at
+from .kept import Kept
+from .memory import memory_at, typed_states
 
 Query = Mapping[str, str]
 Values = dict[str, Any]
@@ -45,29 +46,38 @@ def sessions(store: Store, query: Query) -> Values:
         values = [f"%{literal}%"] * 4
     run = store._log.database.run
     total = run(f"SELECT count(*) FROM sessions {where}", values)[0][0]
-    rows = run(
-        f"SELECT name, subject, head, updated FROM sessions {where} "
+    found = run(
+        f"SELECT name, subject, head, updated, due FROM sessions {where} "
         "ORDER BY updated DESC, id DESC LIMIT ? OFFSET ?",
         [*values, PAGE, (page - 1) * PAGE],
     )
-    return {"rows": rows, "total": total, "q": search, "page": page, "pages": -(-total // PAGE)}
+    rows, now = [], microseconds(store._clock())
+    for *row, due in found:
+        with suppress(Erased):
+            if due is not None and due <= now:
+                Kept(store._log, row[0], store._clock)
+            rows.append(row)
+    return {
+        "rows": rows,
+        "expired": len(found) - len(rows),
+        "total": total,
+        "q": search,
+        "page": page,
+        "pages": -(-total // PAGE),
+    }
 
 
 class Session:
     """The views of one session, as it was when this was made."""
 
     def __init__(self, store: Store, query: Query) -> None:
-        self._query, self._log = query, store._log
-        self.name = name_of("the session id", query.get("session", ""))
-        self.head = self._log.head(self.name)
-        if not self.head.id:
-            if reason := erasure_of(self._log, self.name):
-                verb = "has expired" if reason == "expired" else "was erased"
-                raise Erased(f"session {self.name!r} {verb}", reason)
-            raise NotFound(f"there is no session {self.name!r}")
-        # One of its own, which has no vault and is forgotten with the page.
-        self._journal = Journal(self._log, self.name, store._clock)
-        self.mark = "-".join(map(str, self.head))
+        # A form would change the line breaks in a name, so it sends the name quoted.
+        name = query.get("session") or unquote(query.get("quoted", ""))
+        self.name = name_of("the session id", name)
+        self._kept = kept = Kept(store._log, self.name, store._clock)
+        self._query, self._log, self.head = query, kept.log, kept.head
+        self.mark = "-".join(map(str, (*self.head, kept.standing.expired)))
+        """It changes whenever a page would."""
 
     def charts(self) -> Values:
         points = figures.points(self._log, self.head)
@@ -89,7 +99,7 @@ class Session:
 
     def timeline(self) -> Values:
         person, head = self._query.get("audience") == "user", self.head
-        standing = self._journal.standing(head)
+        standing = self._kept.standing
         kinds = [UserSaid.kind, AssistantSaid.kind] if person else list(KINDS)
 
         def shown(records: Iterator[Record], most: int) -> list[events.Event]:
@@ -125,7 +135,7 @@ class Session:
         seq = number(self._query, "n") or self._request_up_to(self.head.seq)
         if seq is None:
             raise NotFound("this session has no requests")
-        return replay(self._journal, seq)
+        return self._kept.request(seq)
 
     def request(self) -> Values:
         request = self.replayed()
@@ -133,10 +143,12 @@ class Session:
         earlier = None
         if before and request.purpose == "reply":
             with suppress(Erased):
-                earlier = replay(self._journal, before)
+                earlier = self._kept.request(before)
         report = request.report
-        omissions = sorted((*report.left_out, *report.shortened), key=lambda o: -o.first)
-        deciding = self._log.pick(self.head.id, {o.by for o in omissions if o.by})
+        omissions: dict[tuple[str, int | None], list[Omission]] = {}
+        for run in sorted((*report.left_out, *report.shortened), key=lambda run: -run.first):
+            omissions.setdefault((run.reason, run.by), []).insert(0, run)
+        deciding = self._log.pick(self.head.id, {by for _, by in omissions if by})
         later = self._log.read(self.head.id, request.id + 1, self.head.seq)
         return {
             "request": request,
@@ -150,51 +162,67 @@ class Session:
             "whys": {seq: getattr(r.payload, "why", None) for seq, r in deciding.items()},
         }
 
+    def _record(self) -> Record:
+        return self._kept.journal.fetch(number(self._query, "n", self.head.seq))
+
     def event(self) -> Values:
-        record = self._journal.fetch(number(self._query, "n", self.head.seq))
-        event = events.event(record, self._journal.standing(self.head).status(record))
-        held = record.payload.for_model
-        found = holding.stretches(self._log, self.head, record.seq) if held else []
+        record = self._record()
+        event = events.event(record, self._kept.standing.status(record))
+        content = record.payload.for_model
+        found = holding.holders(self._log, self.head, record.seq) if content else None
         fates = []
-        for stretch in found[:_MOST_ROWS]:
-            try:
-                fates.append((stretch, replay(self._journal, stretch.first).explain(event)))
-            except Erased:
-                continue
-        return {"event": event, "content": held, "fates": fates, "more": len(found) > _MOST_ROWS}
+        for stretch in found.stretches[:_MOST_ROWS] if found else ():
+            with suppress(Erased):
+                fates.append((stretch, self._kept.request(stretch.first).explain(event)))
+        data = event.data
+        if isinstance(record.payload, Requested):
+            del data["lists"]  # They have pieces of its body, which may have expired.
+        return {
+            "event": event,
+            "data": data,
+            "content": content,
+            "fates": fates,
+            "more": bool(found and len(found.stretches) > _MOST_ROWS),
+            "readers": found.readers[:_MOST_ROWS] if found else [],
+        }
 
     def memory(self) -> Values:
-        seq = self._journal.fetch(number(self._query, "n", self.head.seq)).seq
-        state = memory_at(self._journal, self.head, seq)
+        seq = self._record().seq
+        state = memory_at(self._kept, seq)
         # What other sessions share is known only as it is now.
-        own = state.clone()
-        own.subject = state.subject if seq == self.head.seq else None
+        partial = bool(state.subject) and seq < self.head.seq
+        if partial:
+            state.subject = None
         items = state.work.values()
         return {
             "at": seq,
-            "state": state,
+            "partial": partial,
             "entries": [item for item in items if not item.name.startswith("\0")],
             "plans": [item for item in items if item.sort in ("plan", "draft", "progress")],
-            "facts": facts_in_force(self._journal, own),
+            "states": typed_states(self._kept, state),
+            "facts": facts_in_force(self._kept.journal, state),
+            "lines": state.lines,
         }
 
     def what_if(self) -> Values:
-        logged, name = self._journal.refresh().state.recipe, self._query.get("recipe", "")
+        name, budget = self._query.get("recipe", ""), number(self._query, "budget")
         if name and name not in what_if.RECIPES:
             raise InvalidInput(f"recipe must be one of {', '.join(what_if.RECIPES)}")
+        logged = what_if.logged_recipe(self._kept)
         recipe = what_if.RECIPES[name](prices=logged.prices) if name else logged
-        budget = number(self._query, "budget")
         recipe = replace(recipe, budget=budget or recipe.budget)
+        most = number(self._query, "requests") or what_if.REQUESTS
         values: Values = {
             "recipes": what_if.RECIPES,
             "recipe": name,
             "budget": budget or "",
-            "settings": recipe_data(recipe),
+            "most": most,
+            "usual": recipe.budget,
             "outcome": None,
         }
-        if not (name or budget):
+        if not (name or budget or "requests" in self._query):
             return values
-        values["outcome"] = outcome = what_if.play(self._journal, self.head, recipe)
+        values["outcome"] = outcome = what_if.play(self._kept, recipe, most)
         if outcome.points:
             asked, head = set(outcome.asked), self.head._replace(seq=outcome.asked[-1])
             real = [p for p in figures.points(self._log, head) if p.seq in asked]

@@ -7,20 +7,18 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from .._events import kinds
-from .._events.data import loads
 from .._events.errors import Erased, InvalidInput, OverBudget
-from .._events.kinds import Payload, Record, Requested
-from .._events.recipe import Recipe
-from .._session.journal import Journal
-from .._session.requests import restore
+from .._events.kinds import Configured, Payload, Record, Requested
+from .._events.recipe import Recipe, recipe_from
 from .._session.store import open as open_store
-from .._stores.log import Head
 from .._workset.standing import Standing
 from .body import tools_of
 from .figures import Point, points
+from .kept import Kept
 
-MOST_REQUESTS = 300
-MOST_SECONDS = 5
+REQUESTS = 100
+"""How many are replayed unless more are asked for: each costs what it cost to make."""
+_MOST_SECONDS = 60
 RECIPES = {
     "agent": Recipe.agent,
     "support": Recipe.support,
@@ -40,8 +38,16 @@ class Outcome(NamedTuple):
     stopped: str | None
 
 
-def play(journal: Journal, head: Head, recipe: Recipe) -> Outcome:
-    standing, deadline = journal.standing(head), time.monotonic() + MOST_SECONDS
+def logged_recipe(kept: Kept) -> Recipe:
+    latest = kept.standing.live(kept.log.backwards(kept.head.id, [Configured.kind], kept.head.seq))
+    recipes = (r.payload.recipe for r in latest if isinstance(r.payload, Configured))
+    return recipe_from(next(recipes, {}))
+
+
+def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
+    standing, deadline = kept.standing, time.monotonic() + _MOST_SECONDS
+    # Nothing after the last request could change a figure.
+    last = next(kept.log.backwards(kept.head.id, [Requested.kind], kept.head.seq), None)
     asked: list[int] = []
     stopped = None
     tools: dict[tuple[str, str], Any] = {}
@@ -51,17 +57,20 @@ def play(journal: Journal, head: Head, recipe: Recipe) -> Outcome:
         # The text is masked already, and the copy is gone before anything could expire.
         chat = scratch.session("what-if", changed(recipe, mask=None, retention=None))
         copy = chat._journal
-        for record in journal.log.read(head.id, 1, head.seq):
+        for record in kept.log.read(kept.head.id, 1, last.seq if last else 0):
             event = record.payload
-            if len(asked) == MOST_REQUESTS or time.monotonic() > deadline:
-                stopped = f"A replay ends after {MOST_REQUESTS} requests or {MOST_SECONDS} seconds."
-                break
             if standing.status(record) not in (None, "corrected", "abandoned", "expired"):
                 pass
             elif isinstance(event, Requested) and event.purpose == "reply":
+                if len(asked) == most:
+                    stopped = f"These are the first {most:,} requests. Ask for more to go further."
+                    break
+                if time.monotonic() > deadline:
+                    stopped = f"A replay ends after {_MOST_SECONDS} seconds."
+                    break
                 try:
                     if (key := (event.format, event.head)) not in tools:
-                        tools[key] = tools_of(loads(restore(journal, record.seq)[1].data))
+                        tools[key] = tools_of(kept.request(record.seq).body)
                     made = chat.request(
                         event.format, model=event.model, tools=tools[key], time=record.at
                     )

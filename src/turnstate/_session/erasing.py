@@ -1,6 +1,6 @@
 """Erasure of a subject or a session, redaction of an event, and expiry."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -183,6 +183,12 @@ def _placeholders(records: Iterable[Record]) -> set[str]:
     return {mark for r in records for mark in PLACEHOLDER.findall(dumps(r.payload).decode())}
 
 
+def held_by(pieces: delta.Pieces) -> Iterator[int]:
+    """The events of which a request held anything."""
+    account: dict[str, list[Any]] = pieces.lists
+    return (seq for name in _HOLDING for a, b in account.get(name, []) for seq in range(a, b + 1))
+
+
 def _request(
     journal: Journal,
     record: Record,
@@ -195,10 +201,8 @@ def _request(
     request = record.payload
     assert isinstance(request, Requested)
     _, pieces, _ = restore(journal, record.seq)
-    account: dict[str, list[Any]] = pieces.lists
-    held = (seq for name in _HOLDING for a, b in account.get(name, []) for seq in range(a, b + 1))
-    digested = reason == "expired" and bool(account.get("noted"))
-    if suspect and (request.purpose != "reply" or digested or not gone.isdisjoint(held)):
+    digested = reason == "expired" and bool(pieces.lists.get("noted"))
+    if suspect and (request.purpose != "reply" or digested or not gone.isdisjoint(held_by(pieces))):
         return Tombstone(was=request.kind, reason=reason)
     base = changed.get(request.base or 0)
     if base and isinstance(base.payload, Tombstone):

@@ -96,6 +96,12 @@ def due(log: Log, now: float) -> list[str]:
     return [name for (name,) in log.database.run(sql, (microseconds(now),))]
 
 
+def is_waiting(log: Log, session: int, now: float) -> bool:
+    """Whether expiry has something to do in this session."""
+    sql = "SELECT 1 FROM sessions WHERE id = ? AND due <= ?"
+    return bool(log.database.run(sql, (session, microseconds(now))))
+
+
 def keep_only_values(log: Log, session: int, placeholders: Collection[str]) -> None:
     held = log.database.run("SELECT placeholder FROM vault WHERE session = ?", (session,))
     forget_values(log, session, [name for (name,) in held if name not in placeholders])

@@ -1,0 +1,62 @@
+"""A session as `store.expire()` would leave it, whether or not that has run yet."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .._events.errors import Erased, NotFound
+from .._events.kinds import Expired, Record, Requested
+from .._privacy.scrubbing import after_expiry
+from .._session.erasing import held_by
+from .._session.journal import Journal
+from .._session.requests import Request, restore
+from .._stores import erasure
+from .._stores.log import Log
+from .._workset.lifetime import is_due, log_ends
+
+
+class _Scrubbed(Log):
+    """Reads the events before `horizon` without their working state."""
+
+    def __init__(self, log: Log, horizon: int) -> None:
+        super().__init__(log.database)
+        self._horizon = horizon
+
+    def _select(self, session: int, where: str, values: Sequence[Any]) -> list[Record]:
+        return [
+            Record(r.seq, r.at, after_expiry(r)) if r.seq < self._horizon else r
+            for r in super()._select(session, where, values)
+        ]
+
+
+class Kept:
+    """Its journals have no vault, and `Journal.current`, which may write, is never called."""
+
+    def __init__(self, log: Log, name: str, clock: Callable[[], float]) -> None:
+        self.head = head = log.head(name)
+        if not head.id:
+            if reason := erasure.erasure_of(log, name):
+                verb = "has expired" if reason == "expired" else "was erased"
+                raise Erased(f"session {name!r} {verb}", reason)
+            raise NotFound(f"there is no session {name!r}")
+        self._stored = Journal(log, name, clock)
+        self._unscrubbed = 0
+        lapsed: list[Record] = []
+        if erasure.is_waiting(log, head.id, now := clock()):
+            state = self._stored.load(head)
+            if (ends := log_ends(state)) is not None and ends <= now:
+                raise Erased(f"session {name!r} has expired", "expired")
+            lapsed = [Record(head.seq + 1, now, Expired())] if is_due(state, now) else []
+            self._unscrubbed = head.seq + 1 if lapsed else state.expired
+        self.log = _Scrubbed(log, self._unscrubbed)
+        self.journal = Journal(self.log, name, clock)
+        self.standing = self.journal.standing(head).then(lapsed)
+
+    def request(self, seq: int) -> Request:
+        record, pieces, _ = restore(self._stored, seq)
+        if seq < self._unscrubbed:
+            assert isinstance(record.payload, Requested)
+            held = self._stored.log.pick(self.head.id, set(held_by(pieces))).values()
+            lost = any(after_expiry(r).kind != r.payload.kind for r in held)
+            if lost or record.payload.purpose != "reply" or pieces.lists.get("noted"):
+                raise Erased(f"request {seq} has expired, and cannot be replayed", "expired")
+        return Request(self.journal, record, pieces)
