@@ -26,6 +26,7 @@ async function tick() {
   if (!document.hidden) {
     const state = await follow().then(() => "Live", () => "Not connected");
     if (status.textContent !== state) status.textContent = state;
+    status.classList.toggle("on", state === "Live");
   }
   setTimeout(tick, 1000);
 }
