@@ -33,8 +33,10 @@ clean:
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
+# The tests need four frameworks, which uv installs in a fraction of pip's time.
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode --editable '.[dev]'
 	@touch $@
 
 # The other stores bring many packages, which must not leak into the tests' environment.

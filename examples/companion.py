@@ -23,7 +23,10 @@ Model = Callable[[turnstate.Request], Any]
 SUBJECT = "person-1"
 SITTINGS, TURNS = 5, 40
 RECIPE = turnstate.Recipe.companion(
-    budget=2_000, summary=turnstate.Summary(tokens=200), facts=turnstate.Facts(every=4)
+    budget=2_000,
+    definition_share=0.15,
+    summary=turnstate.Summary(tokens=200),
+    facts=turnstate.Facts(every=4),
 )
 PARAMS = {"max_completion_tokens": 200}  # A small model may otherwise never stop.
 CHARACTER = """\

@@ -9,6 +9,7 @@ import inspect
 import pkgutil
 
 import turnstate
+from turnstate import integrations
 from turnstate._cli import main
 
 
@@ -45,9 +46,10 @@ def _module(module):
 
 def surface():
     lines = set(_module(turnstate))
-    for found in pkgutil.iter_modules(turnstate.__path__):
-        if found.name[0] != "_":
-            lines |= set(_module(importlib.import_module(f"turnstate.{found.name}")))
+    for package in (turnstate, integrations):
+        for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+            if "._" not in found.name and not found.ispkg:
+                lines |= set(_module(importlib.import_module(found.name)))
     for name, command in main.commands.items():
         for option in command.params:
             need = "required" if option.required else "optional"

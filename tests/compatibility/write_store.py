@@ -61,6 +61,7 @@ def converse(store):
     chat.exclude(chat.user("Noise"))
     chat.rewind(before=chat.user("Second thought"))
     chat.fail(chat.request("gemini", model="m"), TimeoutError("no answer"))
+    chat.flag_miss("They live in Durban", source=said)
     chat.fork("branch").user("Another way")
 
 

@@ -7,7 +7,7 @@ from .._events.errors import InvalidInput
 from .._events.recipe import Recipe
 from .._session.aio import AsyncChat, AsyncStore
 from .._session.chat import Chat
-from .._session.requests import Request
+from .._session.requests import Request, ask
 from .._session.store import Store
 
 Context = TypeVar("Context")
@@ -59,5 +59,7 @@ def view(
     cache: bool = True,
 ) -> Request:
     """`messages` is the caller's own list, or a body that also has its system prompt."""
+    # Settings are checked first, so that a call that is refused leaves the log as it was.
+    ask(chat._journal, format, model, tools, params, cache)
     chat.sync(messages, format=format)
     return chat.request(format, model=model, tools=tools, params=params, cache=cache)

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from .._events.errors import InvalidInput, NotFound, TurnstateError
+from .._events.errors import InvalidInput, NotFound
+from .._events.extras import extra
 
 _MOST_TOKENS = 256
 _BATCH = 16
@@ -19,14 +20,10 @@ class Embedder:
     def __init__(self, model: str | os.PathLike[str] = "Xenova/all-MiniLM-L6-v2") -> None:
         if not isinstance(model, str | os.PathLike) or not os.fspath(model):
             raise InvalidInput(f"an embedder's model is a name or a folder, not {model!r:.60}")
-        try:
+        with extra("embed"):
             import huggingface_hub  # noqa: F401
             import onnxruntime
             import tokenizers
-        except ImportError as error:
-            raise TurnstateError(
-                f"turnstate.Embedder needs {error.name}: pip install 'turnstate[embed]'"
-            ) from error
         local = not isinstance(model, str) or Path(model).is_dir()
         self.name = str(Path(model).resolve() if local else model)
         """Vectors are stored under it."""

@@ -3,7 +3,7 @@
 import hmac
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -15,7 +15,9 @@ from .._events.privacy import Detector, Mask
 from .._formats import read, without_reasoning
 from .._formats.parts import Call, Media, Message, Reasoning, Result, Text
 from .._formats.values import as_text, parse
-from .detectors import Found, find
+
+if TYPE_CHECKING:
+    from .detectors import Found
 
 P = TypeVar("P", bound=kinds.Payload)
 
@@ -68,7 +70,9 @@ class Masker:
             at = end
         return "".join([*pieces, text[at:]]) if pieces else text
 
-    def _spans(self, mask: Mask, text: str, key: str) -> Iterator[Found]:
+    def _spans(self, mask: Mask, text: str, key: str) -> Iterator["Found"]:
+        from .detectors import Found, find  # Slow to import, and only a mask needs them.
+
         own = [(*m.span(), k) for k, p in mask.patterns.items() for m in re.finditer(p, text)]
         found = find(text, mask.kinds)
         if key and len(text) <= _NAMED_CHARS:

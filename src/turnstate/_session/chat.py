@@ -19,9 +19,9 @@ from . import (
     replies,
     requests,
     sync,
-    upkeep,
 )
 from .declaring import open_state
+from .driving import drive
 from .events import Call, Event, Reply, event
 from .facts import FactList, facts_of
 from .guards import Guard, guarded
@@ -365,7 +365,7 @@ class Chat:
         """Requests, calls and records a reply that every guard lets through, or the fallback."""
         wanted = requests.ask(self._journal, format, model, tools, params, True)
         steps = guarded(self._journal, wanted, as_move(move), guards, retries, fallback)
-        return upkeep.drive(steps, call)
+        return drive(steps, call)
 
     def moves(self) -> list[MoveRecord]:
         """Each move in force, with the state that it was chosen from and the replies to it."""
@@ -386,7 +386,9 @@ class Chat:
         `call` sends a request and returns the provider's response. The format and model are
         those of the latest request unless given. What `call` raises is logged, not raised.
         """
-        return upkeep.drive(upkeep.steps(self._journal, format, model, params), call)
+        from . import upkeep  # Its checks are slow to import, and many programs never call this.
+
+        return drive(upkeep.steps(self._journal, format, model, params), call)
 
     def facts(self) -> FactList:
         """The facts that this session's requests draw on."""

@@ -10,11 +10,11 @@ from .._events.recipe import require_number
 from .._formats.parts import Outcome
 from .._formats.replies import decode
 from . import replies, requests
+from .driving import Raised, Steps
 from .events import Reply
 from .inputs import optional_text
 from .journal import Journal
 from .moves import Move, Retry
-from .upkeep import Raised, Steps
 
 Guard = Callable[[Reply], str | None]
 """Returns why a reply must be withheld, or None."""

@@ -240,6 +240,8 @@ class Journal:
                 log.keep_key(head.id, key, mark, (record.seq for record in result))
         if head != start.head:
             self._latest = Moment(head, batch.state)
+            if log.watcher:
+                log.watcher(self, batch.records)
         return result
 
     def _commit(self, batch: Batch, now: float) -> Head:

@@ -5,9 +5,10 @@ from contextlib import closing
 from typing import NamedTuple
 
 from .._events.errors import InvalidInput, StoreError
+from .._events.extras import extra
 from .._stores.log import Log
 from .._stores.moving import copy_rows
-from .._stores.opening import is_postgres_url, needing_psycopg
+from .._stores.opening import is_postgres_url
 from .._stores.sqlite import SQLite
 from .verify import verify
 
@@ -23,7 +24,7 @@ def move(path: str, url: str) -> Moved:
     """In one transaction, which commits only once every request replays. The file stays."""
     if "://" in path or not is_postgres_url(url):
         raise InvalidInput("a store moves from a SQLite file to a postgresql:// URL")
-    with needing_psycopg():
+    with extra("postgres"):
         from .._stores.postgres.database import Postgres
     with closing(SQLite(path, create=False, timeout=_TIMEOUT)) as source:
         _require_sound(path, source.damage())

@@ -1,13 +1,8 @@
-"""`chat.maintain`: running the model-backed steps that are due.
+"""`chat.maintain`: the model-backed steps that are due."""
 
-The steps are a generator that yields requests and is sent what came of them, so the same code
-serves any way of calling a model. No lock is held while a model works.
-"""
-
-import inspect
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from .._events.data import plain
 from .._events.errors import InvalidInput
@@ -16,6 +11,7 @@ from .._formats.parts import Outcome
 from .._formats.replies import decode, describe
 from .._workset.state import State
 from . import requests
+from .driving import Raised, Steps
 from .events import Event
 from .extraction import facts_job
 from .jobs import Job, Unusable, Write, reread
@@ -23,10 +19,6 @@ from .journal import Batch, Journal, Moment
 from .requests import Request
 from .summaries import condense_job, summary_job
 from .updates import update_job
-
-T = TypeVar("T")
-Steps = Generator[Request, Any, T]
-"""Yields requests, and is sent the response to each, or `Raised`."""
 
 _Jobs = list[tuple[str, Callable[[Journal, State], Job | None]]]
 _JOBS: _Jobs = [
@@ -37,42 +29,6 @@ _JOBS: _Jobs = [
 _MOST_CALLS = 25
 """For each kind of step in one call. A long backlog is finished by later ones."""
 _FIRST_WAIT, _LONGEST_WAIT = 12, 400
-
-
-class Raised:
-    """What the caller's function raised, on its way back into the steps."""
-
-    def __init__(self, error: Exception) -> None:
-        self.error = error
-
-
-def require_function(call: object) -> None:
-    if not callable(call):
-        raise InvalidInput("call must be a function from a request to the provider's response")
-
-
-def advance(steps: Steps[T], answer: Any) -> Request | tuple[T]:
-    """The next request; or at the end, the result."""
-    try:
-        return steps.send(answer)
-    except StopIteration as stop:
-        return (stop.value,)
-
-
-def drive(steps: Steps[T], call: Callable[[Request], Any]) -> T:
-    require_function(call)
-    answer: Any = None
-    while isinstance(request := advance(steps, answer), Request):
-        try:
-            answer = call(request)
-        except Exception as error:
-            answer = Raised(error)
-        if inspect.iscoroutine(answer):
-            answer.close()
-            raise InvalidInput(
-                "call is an async function, which a synchronous session cannot await"
-            )
-    return request[0]
 
 
 def steps(

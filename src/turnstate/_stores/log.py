@@ -2,7 +2,7 @@
 
 import hmac
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._events.data import dumps, loads
@@ -39,6 +39,8 @@ class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._run = database.run
+        self.watcher: Callable[[Any, Sequence[Record]], None] | None = None
+        """Called with a session's journal and the events of each write, once that has landed."""
 
     def head(self, name: str) -> Head:
         rows = self._run("SELECT id, head, tip, epoch FROM sessions WHERE name = ?", (name,))

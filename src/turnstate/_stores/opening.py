@@ -1,11 +1,10 @@
 """Choosing the database for what the application names."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Protocol
 
 from .._events.errors import InvalidInput
+from .._events.extras import extra
 from .database import Database
 from .sqlite import SQLite
 
@@ -27,20 +26,10 @@ def is_postgres_url(text: str) -> bool:
     return text.startswith(("postgresql://", "postgres://"))
 
 
-@contextmanager
-def needing_psycopg() -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise InvalidInput(
-            "Postgres needs the package psycopg: install turnstate's extra 'postgres'"
-        ) from error
-
-
 def without_password(url: str) -> str:
     if not is_postgres_url(url):
         return f"{url.partition('://')[0]}://..."
-    with needing_psycopg():
+    with extra("postgres"):
         from .postgres import address
     return address.describe(*address.parse(url))
 
@@ -61,6 +50,6 @@ def open_database(where: Where, schema: str | None, *, create: bool, timeout: fl
         if not is_postgres_url(text):
             scheme = text.partition("://")[0]
             raise InvalidInput(f"{scheme}:// stores are not supported; use a path or postgresql://")
-    with needing_psycopg():
+    with extra("postgres"):
         from .postgres.database import Postgres
     return Postgres(text or where, schema, create=create, timeout=timeout)

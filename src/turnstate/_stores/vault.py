@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from .._events.data import dumps, loads
 from .._events.errors import InvalidInput, StoreError, WrongKey
+from .._events.extras import extra
 from .log import Log
 
 _SHORTEST_KEY = 16
@@ -13,12 +14,8 @@ _SHORTEST_KEY = 16
 
 class Vault:
     def __init__(self, log: Log, key: str | bytes) -> None:
-        try:
+        with extra("vault"):
             from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-        except ImportError:
-            raise InvalidInput(
-                "a vault needs the package cryptography: install turnstate's extra 'vault'"
-            ) from None
         secret = key.encode() if isinstance(key, str) else key
         if not isinstance(secret, bytes) or len(secret) < _SHORTEST_KEY:
             raise InvalidInput(f"vault_key must be a secret of at least {_SHORTEST_KEY} characters")

@@ -1,0 +1,34 @@
+"""An SDK's stream that is logged as it is read, and otherwise passes for the SDK's own."""
+
+from collections.abc import AsyncIterable
+from typing import Any
+
+from .._session.aio.streams import AsyncStream
+from .._session.chat import Chat
+from .._session.requests import Request
+from .._session.streams import Stream
+
+
+class _Disguise:
+    _source: Any
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._source, name)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        # The SDKs' helpers close a stream only if it is an instance of their class.
+        return type(self._source)
+
+
+class _Tapped(_Disguise, Stream[Any]):
+    pass
+
+
+class _AsyncTapped(_Disguise, AsyncStream[Any]):
+    aclose = AsyncStream.close
+
+
+def tap(chat: Chat, request: Request, stream: Any) -> Any:
+    kind = _AsyncTapped if isinstance(stream, AsyncIterable) else _Tapped
+    return kind(chat._journal, request, stream, None)

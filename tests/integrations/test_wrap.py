@@ -1,0 +1,248 @@
+"""An application's own loop and growing list, through wrapped official clients."""
+
+import asyncio
+import inspect
+import json
+
+import anthropic
+import openai
+import pytest
+from pydantic import BaseModel
+
+import turnstate
+from support.provider import INPUT, Provider, Refuse, Say
+from support.talk import words
+from support.validity import problems
+from turnstate import Recipe
+
+FORMATS = ["openai-chat", "openai-responses", "anthropic"]
+SCHEMA = {"type": "object", "properties": {"page": {"type": "integer"}}}
+TOOLS = {
+    "openai-chat": [{"type": "function", "function": {"name": "read", "parameters": SCHEMA}}],
+    "openai-responses": [{"type": "function", "name": "read", "parameters": SCHEMA}],
+    "anthropic": [{"name": "read", "input_schema": SCHEMA}],
+}
+HELLO = {"role": "user", "content": "Hello"}
+BUDGET = 3000
+
+
+@pytest.fixture
+def provider():
+    with Provider() as provider:
+        yield provider
+
+
+@pytest.fixture
+def chat():
+    with turnstate.open(":memory:") as store:
+        yield store.session("s")
+
+
+def connect(provider, format, asynchronous=False):
+    options = {"api_key": "unused", "max_retries": 0}
+    if format == "anthropic":
+        kind = anthropic.AsyncAnthropic if asynchronous else anthropic.Anthropic
+        return kind(base_url=provider.url, **options)
+    kind = openai.AsyncOpenAI if asynchronous else openai.OpenAI
+    return kind(base_url=f"{provider.url}/v1", **options)
+
+
+def resource(client, format):
+    if format == "anthropic":
+        return client.messages
+    return client.responses if format == "openai-responses" else client.chat.completions
+
+
+def arguments(format, messages):
+    if format == "anthropic":
+        return {"model": "m", "system": "Be brief.", "messages": messages, "max_tokens": 99}
+    if format == "openai-responses":
+        return {"model": "m", "instructions": "Be brief.", "input": messages}
+    return {"model": "m", "messages": [{"role": "system", "content": "Be brief."}, *messages]}
+
+
+async def settled(value):
+    return await value if inspect.isawaitable(value) else value
+
+
+async def ask(client, format, messages, streamed):
+    calls, given = resource(client, format), arguments(format, messages) | {"tools": TOOLS[format]}
+    if not streamed:
+        return await settled(calls.create(**given))
+    final = {"openai-chat": "completion", "openai-responses": "response"}.get(format, "message")
+    manager = calls.stream(**given)
+    if hasattr(manager, "__aenter__"):
+        async with manager as stream:
+            return await getattr(stream, f"get_final_{final}")()
+    with manager as stream:
+        return getattr(stream, f"get_final_{final}")()
+
+
+def answered(format, response):
+    """What an application appends: the reply, and a result for each of its calls."""
+    page = words(250, f"w{response.id[-2:]}")
+    if format == "anthropic":
+        ids = [block.id for block in response.content if block.type == "tool_use"]
+        results = [{"type": "tool_result", "tool_use_id": id, "content": page} for id in ids]
+        said = [{"role": "assistant", "content": response.content}]
+        return said + ([{"role": "user", "content": results}] if ids else [])
+    if format == "openai-responses":
+        ids = [item.call_id for item in response.output if item.type == "function_call"]
+        results = [{"type": "function_call_output", "call_id": id, "output": page} for id in ids]
+        return [*response.output, *results]
+    message = response.choices[0].message
+    ids = [call.id for call in message.tool_calls or ()]
+    return [message, *({"role": "tool", "tool_call_id": id, "content": page} for id in ids)]
+
+
+def kinds(chat):
+    return [event.kind for event in chat.events()]
+
+
+@pytest.mark.parametrize("streamed", [False, True], ids=["whole", "streamed"])
+@pytest.mark.parametrize("asynchronous", [False, True], ids=["sync", "async"])
+@pytest.mark.parametrize("format", FORMATS)
+def test_thirty_tool_steps_with_a_restart(provider, tmp_path, format, asynchronous, streamed):
+    provider.script(*(Say(calls=[("read", {"page": n})]) for n in range(30)), Say("Done."))
+    messages = [{"role": "user", "content": "Read the whole book."}]
+
+    async def process(steps):
+        with turnstate.open(tmp_path / "s.db") as store:
+            chat = store.session("s", Recipe(budget=BUDGET))
+            client = turnstate.wrap(connect(provider, format, asynchronous), chat)
+            for _ in range(steps):
+                messages.extend(answered(format, await ask(client, format, messages, streamed)))
+            await settled(client.close())
+
+    asyncio.run(process(16))
+    asyncio.run(process(15))
+
+    with turnstate.open(tmp_path / "s.db") as store:
+        chat = store.session("s")
+        requests = [chat.replay(event) for event in chat.events() if event.kind == "request"]
+        assert [request.body for request in requests] == provider.bodies
+        assert max(request.report.tokens for request in requests) <= BUDGET
+        assert [problems(format, body) for body in provider.bodies] == [[]] * 31
+        logged = kinds(chat)
+        assert "rebuild" in logged
+        assert [logged.count(kind) for kind in ("assistant", "tool_result", "rewind")] == [
+            31,
+            30,
+            0,
+        ]
+        assert "Read the whole book." in json.dumps(provider.bodies[-1])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_plain_stream_is_the_sdks_own_and_is_logged(provider, chat, format):
+    provider.script(Say("Good day to you."), Say("Good day to you."))
+    calls = resource(turnstate.wrap(connect(provider, format), chat), format)
+    stream = calls.create(**arguments(format, [HELLO]), stream=True)
+    assert isinstance(stream, openai.Stream | anthropic.Stream)
+    assert stream.response.status_code == 200
+    assert len(list(stream)) > 3
+    assert (chat.events()[-1].text, chat.events()[-1].interrupted) == ("Good day to you.", False)
+
+    with calls.create(**arguments(format, [HELLO]), stream=True) as stream:
+        next(stream)
+    assert chat.events()[-1].interrupted
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("format", FORMATS)
+def test_raw_responses(provider, chat, format, streamed, asynchronous):
+    provider.script(Say("Good day."))
+
+    async def run():
+        client = turnstate.wrap(connect(provider, format, asynchronous), chat)
+        create = resource(client.with_options(timeout=9), format).with_raw_response.create
+        raw = await settled(create(**arguments(format, [HELLO]), stream=streamed))
+        parsed = await settled(raw.parse())
+        if streamed:
+            assert [chunk async for chunk in parsed] if asynchronous else list(parsed)
+        await settled(client.close())
+
+    asyncio.run(run())
+    assert (chat.events()[-1].text, chat.events()[-1].data["request"]) == ("Good day.", 3)
+
+
+def test_structured_output_is_parsed_and_logged(provider, chat):
+    class Order(BaseModel):
+        number: int
+
+    provider.script(Say('{"number": 7}'))
+    client = turnstate.wrap(connect(provider, "openai-chat"), chat)
+    done = client.chat.completions.parse(model="m", messages=[HELLO], response_format=Order)
+    assert done.choices[0].message.parsed == Order(number=7)
+    assert chat.replay(2).body == provider.bodies[0]
+    assert chat.events()[-1].usage.input == INPUT
+
+
+def test_beta_calls_extra_settings_and_files(provider, chat, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4")
+    source = {"type": "base64", "media_type": "application/pdf", "data": tmp_path / "a.pdf"}
+    message = {"role": "user", "content": [{"type": "document", "source": source}]}
+    provider.script(Say("Read."))
+    client = turnstate.wrap(connect(provider, "anthropic"), chat)
+    client.beta.messages.create(**arguments("anthropic", [message]), extra_body={"top_k": 3})
+    (body,) = provider.bodies
+    assert (body["top_k"], body["messages"][0]["content"][0]["source"]["data"]) == (
+        3,
+        "JVBERi0xLjQ=",
+    )
+    assert kinds(chat)[-2:] == ["request", "assistant"]
+
+
+def test_the_original_client_is_untouched_and_wrapping_twice_logs_once(provider, chat):
+    provider.script(Say("One."), Say("Two."))
+    client = connect(provider, "openai-chat")
+    twice = turnstate.wrap(turnstate.wrap(client, chat), chat)
+    client.chat.completions.create(model="m", messages=[HELLO])
+    assert chat.events() == []
+    twice.chat.completions.create(model="m", messages=[HELLO])
+    assert kinds(chat) == ["user", "request", "assistant"]
+
+
+def test_an_error_is_logged_and_raised_and_the_retry_works(provider, chat):
+    provider.script(Refuse(500, {"error": {"message": "down"}}), Say("Back."))
+    create = turnstate.wrap(connect(provider, "openai-chat"), chat).chat.completions.create
+    with pytest.raises(openai.InternalServerError):
+        create(model="m", messages=[HELLO])
+    create(model="m", messages=[HELLO])
+    assert kinds(chat) == ["user", "request", "failure", "request", "assistant"]
+
+
+def test_masked_values_and_the_working_set_reach_the_wire_as_logged(provider):
+    provider.script(Say("Noted."), Say("Yes."))
+    with turnstate.open(":memory:") as store:
+        chat = store.session("s", Recipe(mask=True))
+        create = turnstate.wrap(connect(provider, "openai-chat"), chat).chat.completions.create
+        messages = [{"role": "user", "content": "Write to ada@mail.org"}]
+        messages += [create(model="m", messages=messages).choices[0].message, HELLO]
+        chat.work.constrain("tone", "formal")
+        create(model="m", messages=messages)
+        assert "rewind" not in kinds(chat)
+    assert "ada@" not in json.dumps(provider.bodies)
+    assert "formal" in json.dumps(provider.bodies[1])
+
+
+def test_the_strict_local_form(provider, chat):
+    provider.script(Say("Hi."))
+    client = turnstate.wrap(connect(provider, "openai-chat"), chat, format="local-chat")
+    client.chat.completions.create(model="m", messages=[HELLO, HELLO])
+    assert len(provider.bodies[0]["messages"]) == 1
+
+
+def test_history_held_by_the_server_is_refused_before_anything_is_logged(provider, chat):
+    client = turnstate.wrap(connect(provider, "openai-responses"), chat)
+    with pytest.raises(turnstate.InvalidInput, match="previous_response_id"):
+        client.responses.create(model="m", input="Hello", previous_response_id="resp_1")
+    assert (chat.events(), provider.bodies) == ([], [])
+
+
+def test_what_cannot_be_wrapped(provider, chat):
+    with pytest.raises(turnstate.InvalidInput, match="OpenAI or Anthropic client, not dict"):
+        turnstate.wrap({}, chat)
+    with pytest.raises(turnstate.InvalidInput, match=r"store\.session"):
+        turnstate.wrap(connect(provider, "anthropic"), "chats.db")
