@@ -10,12 +10,26 @@ _DISTINCTIVE = re.compile(r"[\d_./@]|[a-z][A-Z]|^[A-Z]{5,8}$")
 _LONGEST = 160
 
 
+def _shape(char: str) -> str:
+    if not char.isascii() or char.islower() or char == "-":
+        return "a"
+    if char.isdigit() or char == "_":
+        return "0"
+    return "A" if char.isupper() else "." if char in "./@" else " "
+
+
+_SHAPES = "".join(map(_shape, map(chr, range(256)))).encode()
+_SIGNS = (b"0", b".a", b".A", b"aA", b"AAAAA")
+"""Every name has one of these in its shape, and most prose has none."""
+
+
 def names(text: str) -> list[str]:
     """Each once, in the order in which they first appear."""
+    shape = text.encode(errors="replace").translate(_SHAPES)
+    if not any(map(shape.__contains__, _SIGNS)):
+        return []
     # Most words are plain and in lower case, and string methods find that out fastest.
     words = text.split()
     odd = {*filterfalse(str.isalpha, words), *filterfalse(str.islower, words)}
-    if not odd:
-        return []
     tokens = dict.fromkeys(_TOKEN.findall(" ".join(filter(odd.__contains__, words))))
     return [token for token in filter(_DISTINCTIVE.search, tokens) if len(token) <= _LONGEST]

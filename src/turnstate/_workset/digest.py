@@ -27,7 +27,9 @@ class Page(Struct, frozen=True):
 
 
 def page(position: int, notes: Sequence[Note], by: int) -> Page:
-    text = "\n".join(_POSING.sub("> ", note.text) for note in notes)
+    text = "\n".join(
+        _POSING.sub("> ", n.text) if n.text.find("#", 1) > 0 else n.text for n in notes
+    )
     return Page(position, tuple(notes), by, delimited("digest", ABOUT, text))
 
 
