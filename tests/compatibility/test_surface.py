@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from compatibility.reference import reference
 from compatibility.surface import surface
+from support.shared import PROJECT
 
 PINNED = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
 
@@ -13,3 +15,15 @@ def test_nothing_public_has_gone_or_changed():
 
 def test_nothing_has_become_public_by_accident():
     assert sorted(set(surface()) - PINNED) == []
+
+
+def test_the_api_reference_is_current():
+    assert (PROJECT / "docs/api.md").read_text("utf-8") == reference()
+
+
+def test_the_manual_has_every_command_and_flag():
+    manual = "".join(page.read_text("utf-8") for page in (PROJECT / "docs").glob("*.md"))
+    words = {word for line in PINNED if line[0] == "$" for word in line.split()[2:4]}
+    commands = {line.split()[2] for line in PINNED if line[0] == "$"}
+    wanted = commands | {word for word in words if word.startswith("--")}
+    assert sorted(word for word in wanted if word not in manual) == []

@@ -10,6 +10,9 @@ from support.keeper import Keeper
 from support.provider import Provider, Say
 from support.talk import completion, contents
 from turnstate._session.aio import parts
+from turnstate._session.plans import Plan
+from turnstate._session.threads import Thread
+from turnstate._session.work import Work
 
 
 @pytest.fixture
@@ -30,9 +33,9 @@ def run(new_database):
     [
         (turnstate.Store, turnstate.AsyncStore),
         (turnstate.Chat, turnstate.AsyncChat),
-        (turnstate.Work, parts.AsyncWork),
-        (turnstate.Plan, parts.AsyncPlan),
-        (turnstate.Thread, parts.AsyncThread),
+        (Work, parts.AsyncWork),
+        (Plan, parts.AsyncPlan),
+        (Thread, parts.AsyncThread),
         (turnstate.TypedState, parts.AsyncTypedState),
     ],
 )

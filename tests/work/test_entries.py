@@ -42,7 +42,6 @@ def test_the_entries_share_one_space_of_names(chat):
     event = chat.work.constrain("time", {"hour": 19}, why="asked")
     entries = chat.work.entries()
     assert {name: e.kind for name, e in entries.items()} == {"task": "task", "time": "constraint"}
-    assert isinstance(entries["time"], turnstate.WorkEntry)
     assert (entries["time"].event, entries["time"].by) == (event.seq, "application")
 
 

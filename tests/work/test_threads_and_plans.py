@@ -2,7 +2,8 @@ import pytest
 
 import turnstate
 from support.talk import FORMATS, ask, calling, sent, tool_steps
-from turnstate import Conflict, InvalidInput, NotFound, Recipe, Revision
+from turnstate import Conflict, InvalidInput, NotFound, Recipe
+from turnstate._session.plans import Revision
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ Detector = Callable[[str], Iterable[tuple[int, int, str]]]
 
 @dataclass(frozen=True, kw_only=True)
 class Mask:
+    """Which personal data is replaced by placeholders before anything is logged."""
+
     kinds: Collection[str] = KINDS
     patterns: Mapping[str, str] = field(default_factory=dict)
     """Kinds of the application's own, each with a regular expression."""

@@ -48,6 +48,8 @@ class SummaryLine:
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
+    """A running summary, which `maintain` writes and checks line by line."""
+
     tokens: int = 500
     """The most that it may take of a request, and never more than a quarter of the budget."""
     every: int | None = None
@@ -61,6 +63,8 @@ class Summary:
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
+    """Facts about the user, which `maintain` extracts with their evidence."""
+
     scope: Literal["subject", "session"] = "subject"
     """With "subject", they are shared by all of a subject's sessions that have this scope."""
     tokens: int = 400
@@ -75,6 +79,8 @@ class Facts:
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
+    """Past messages that bear on the user's latest, brought into each request."""
+
     tokens: int = 1_000
     """The most that hits may take of a request."""
     embed: Callable[[list[str]], Sequence[Sequence[float]]] | None = field(

@@ -22,6 +22,8 @@ class Exchange:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
+    """What a rule decides about one result."""
+
     keep: bool = False
     """Its step stays word for word, for as long as the budget can hold it."""
     stub: str | None = None
@@ -29,5 +31,7 @@ class Verdict:
 
 
 class Rule(Protocol):
+    """A function from an `Exchange` to a `Verdict`, or to None."""
+
     def __call__(self, exchange: Exchange, /) -> Verdict | None:
         """Asked at each rebuild. None leaves the decision to the next rule, or to the curator."""

@@ -44,13 +44,15 @@ def message_of(payload: Payload) -> parts.Message | None:
 class Event:
     """One entry of a session's log."""
 
+    status: str | None
+    """In a timeline, why it no longer stands as written: "rewound", "excluded" and so on."""
+
     def __init__(
         self, record: Record, status: str | None = None, correction: Record | None = None
     ) -> None:
         self._record = record
         self._shown = correction or record
         self.status = status
-        """In a timeline, why it no longer stands as written: "rewound", "excluded" and so on."""
 
     @property
     def seq(self) -> int:

@@ -16,6 +16,8 @@ from .journal import Journal
 
 @dataclass(frozen=True)
 class Move:
+    """What the application's policy chose for a turn. The model only phrases it."""
+
     name: str
     instruction: str | None = None
     """What the model is told. Without one, it is told the name."""

@@ -29,6 +29,11 @@ _UNDERIVED = {"tools", "instructions", "recent"}
 class Request:
     """A request for a provider, with the account of what it holds."""
 
+    format: str
+    model: str
+    purpose: str
+    """It is "reply"; or for a request that `maintain` made, the name of its step."""
+
     def __init__(
         self, journal: Journal, record: Record, pieces: delta.Pieces, *, logged: bool = True
     ) -> None:
@@ -38,10 +43,9 @@ class Request:
         self._pieces = pieces
         self._last = record.seq - 1
         self._seq = record.seq if logged else None
-        self.format: str = record.payload.format
-        self.model: str = record.payload.model
-        self.purpose: str = record.payload.purpose
-        """It is "reply"; or for a request that `maintain` made, the name of its step."""
+        self.format = record.payload.format
+        self.model = record.payload.model
+        self.purpose = record.payload.purpose
 
     @property
     def id(self) -> int:

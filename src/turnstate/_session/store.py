@@ -124,6 +124,7 @@ class Store:
         return self._log.database.writing(None)
 
     def close(self) -> None:
+        """So does leaving a `with` block."""
         self._log.database.close()
 
     def __enter__(self) -> Self:

@@ -13,6 +13,9 @@ from .work import note
 class Thread:
     """Holds every step from when it was opened until it ends."""
 
+    name: str
+    seq: int
+
     def __init__(self, journal: Journal, name: str, seq: int) -> None:
         self._journal = journal
         self.name = name

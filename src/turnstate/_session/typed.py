@@ -38,6 +38,10 @@ class StateChange:
 
 
 class TypedState(Generic[Model]):
+    """The record that `chat.state` opened."""
+
+    name: str
+
     def __init__(self, journal: Journal, name: str, schema: Schema) -> None:
         self._journal, self._schema = journal, schema
         self.name = name

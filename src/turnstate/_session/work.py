@@ -43,7 +43,8 @@ class WorkEntry:
 class Work:
     """The entries share one space of names. A new value replaces the old one in the request.
 
-    Each call returns the event in force for the name. An unchanged value writes nothing.
+    Each call returns the event in force for the name. An unchanged value writes nothing. The
+    options are `why`, `source`, `quote`, `default` and `key`.
     """
 
     def __init__(self, journal: Journal) -> None:
