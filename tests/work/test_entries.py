@@ -2,7 +2,6 @@ from itertools import pairwise
 
 import pytest
 
-import turnstate
 from support.talk import FORMATS, ask, calling, contents, sent, tool_steps
 from turnstate import Conflict, InvalidInput, NotFound, OverBudget, Recipe
 
