@@ -18,8 +18,9 @@ class Obliging(Provider):
     """Calls the first tool that it is offered, and otherwise answers in words."""
 
     def answer(self, path, body):
-        tool = (body.get("tools") or [{}])[0].get("function")
-        if tool and body["messages"][-1]["role"] == "user":
+        tool = (body.get("tools") or [{}])[0]
+        tool = tool.get("function") or (tool if tool.get("type") == "function" else None)
+        if tool and (body.get("messages") or body["input"])[-1].get("role") == "user":
             required = tool.get("parameters", {}).get("required", [])
             self.script(Say(calls=[(tool["name"], dict.fromkeys(required, "1042"))]))
         else:
@@ -34,7 +35,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     with Obliging() as provider:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
         monkeypatch.setenv("ANTHROPIC_BASE_URL", provider.url)
-        for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", provider.url)
+        monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+        for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"):
             monkeypatch.setenv(name, "unused")
         for number, example in enumerate(examples(page), 1):
             exec(compile(example, f"{page.name}, example {number}", "exec"), names)

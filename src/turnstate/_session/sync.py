@@ -37,7 +37,7 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
     opening = _instructions(batch.state, messages)
     rest = messages[len(opening) :]
     known, undone = _align(batch, rest)
-    amended = {} if undone is None else _go_back(batch, undone)
+    amended = {} if undone is None else go_back(batch, undone, "the caller's list was edited")
     # With no system message at all, the list was trimmed or leaves instructions to `instruct`.
     if opening:
         _restate(batch, opening)
@@ -65,7 +65,7 @@ def _instructions(state: State, messages: list[Message]) -> list[Message]:
     return opening
 
 
-def _go_back(batch: Batch, before: int) -> Amendments:
+def go_back(batch: Batch, before: int, why: str) -> Amendments:
     """Rewinds the messages alone. Returns what must be done again to those that the list keeps."""
     journal, was = batch.journal, batch.state.instructions
     standing = journal.standing(batch.start.head)
@@ -76,7 +76,7 @@ def _go_back(batch: Batch, before: int) -> Amendments:
             amendment = made.payload if made else Excluded(event=0, reason="withheld")
             assert isinstance(amendment, Excluded | Corrected)
             amended[look(message)] = amendment
-    rewind(batch, Rewound(before=before, why="the caller's list was edited"))
+    rewind(batch, Rewound(before=before, why=why))
     for name in [name for name in batch.state.instructions if name not in was]:
         batch.add(Instructed(name=name, items=[]))
     for block in was.values():

@@ -1,0 +1,41 @@
+"""What the adapters for frameworks of several agents share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from .._events.data import plain
+from .._formats.replies import gather
+from .._session import replies
+from .._session.chat import Chat
+from .._session.inputs import name_of
+from .._session.requests import Request
+from .._workset.lifetime import configured
+
+INSTRUCTIONS = "agent"
+"""The block for the agent's own instructions, which leaves "system" to the application."""
+
+
+def beside(chat: Chat, name: str) -> Chat:
+    """A session for an agent that sees another history, with `chat`'s recipe, subject and salt.
+
+    In one log, two histories would rewind each other on every call.
+    """
+    parent = chat._journal
+    child = chat._journal_of(name_of("the session id", f"{chat.id}/{name}"))
+    child.code, child.models, child.opened = parent.code, dict(parent.models), parent.opened
+    settings = configured(parent.current().state)
+    if configured(child.current().state) != settings:
+        child.append(settings, key=None, time=None)
+    return Chat(child, chat._journal_of)
+
+
+def broken_off(chat: Chat, request: Request, chunks: Sequence[Any], error: object) -> None:
+    """Logs a call's error, and what had arrived, which the framework's history will not have."""
+    if not chunks:
+        chat.fail(request, error)
+        return
+    outcome = replace(gather(request.format, plain(chunks, "the chunks")), error=error)
+    sent = replies.identify(chat._journal, request)
+    replies.record(chat._journal, sent, outcome, withheld="the stream broke off")

@@ -1,0 +1,87 @@
+"""The log as the SDK's flat list of items."""
+
+from itertools import dropwhile
+from typing import Any
+
+from ..._assembly.assemble import UNFINISHED
+from ..._events.data import plain
+from ..._events.kinds import Record, Said, ToolSaid
+from ..._formats.parts import Message
+from ..._session import intake, sync
+from ..._session.chat import Chat
+from ..._session.journal import Batch, Journal
+
+FORMAT = "openai-responses"
+
+Item = dict[str, Any]
+
+
+def messages_of(items: Any) -> list[Message]:
+    return intake.read_messages(items, FORMAT)
+
+
+def history(chat: Chat) -> list[Item]:
+    if not _in_force(chat._journal):
+        return []
+    # Neither our answers to unfinished calls nor the instructions are the SDK's items.
+    items = (i for i in chat.transcript(FORMAT)["input"] if i.get("output") != UNFINISHED)
+    return list(dropwhile(lambda item: item.get("role") in ("system", "developer"), items))
+
+
+def masked(chat: Chat, items: list[Item]) -> list[Item]:
+    masker = chat._journal.masker(chat._journal.current().state)
+    return [item for message in messages_of(items) for item in masker.message(message).items]
+
+
+def gist(items: list[Item]) -> object:
+    """What stays the same as the SDK turns a session's items into a model's input.
+
+    It may drop ids and reasoning, calls and results that lack their partner, and all but the
+    latest use of a call id.
+    """
+    said = [(item["role"], item.get("content")) for item in items if "role" in item]
+    calls = {
+        i["call_id"]: i.get("arguments") for i in items if "call_id" in i and "output" not in i
+    }
+    results = {
+        i["call_id"]: i["output"] for i in items if i.get("call_id") in calls and "output" in i
+    }
+    return said, {id: (calls[id], output) for id, output in results.items()}
+
+
+def pop(chat: Chat) -> Item | None:
+    popped: list[Item] = []
+
+    def build(batch: Batch) -> list[Record]:
+        popped[:] = history(chat)[-1:]
+        if popped:
+            last = _in_force(batch.journal)[-1]
+            reply = batch.journal.standing(batch.start.head).message(last)
+            sync.go_back(batch, last.seq, "the session's last item was popped")
+            # One reply can be several items.
+            if reply and reply.format == FORMAT and len(reply.items) > 1:
+                intake.add(batch, messages_of(plain(reply.items[:-1])))
+        return batch.records
+
+    chat._journal.write(build)
+    return popped[0] if popped else None
+
+
+def clear(chat: Chat) -> None:
+    def build(batch: Batch) -> list[Record]:
+        if said := _in_force(batch.journal):
+            sync.go_back(batch, said[0].seq, "the session was cleared")
+        return batch.records
+
+    chat._journal.write(build)
+
+
+def _in_force(journal: Journal) -> list[Record]:
+    standing = journal.standing(journal.current().head)
+    return [
+        record
+        for record in journal.records(1)
+        if isinstance(said := record.payload, Said)
+        and standing.status(record) in (None, "corrected")
+        and not (isinstance(said, ToolSaid) and said.repair is not None)
+    ]
