@@ -19,9 +19,10 @@ _MENTION = 3
 """A name alone is rated up, since a passage is rated for all its lines and the names in them."""
 _IN_CONTEXT = 0.1
 """What a passage adds for a name that is already mentioned."""
-_MOST_MENTIONS = 100
+_MOST_MENTIONS = 200
 _FIRST = ("typed", "stub")
 _FIRST_SHARE = 0.5
+_FLEETING = ("reply", "aside")
 _MENTIONING = ("result", "failure", *TRIED)
 
 
@@ -50,7 +51,9 @@ class Chooser:
         self._sources, self._now, self._meter = leaving, now, meter
         everything = sorted([*leaving, *held], key=lambda source: source.event)
         found = [worth.all_features(source) for source in held]
-        self._held = worth.covers(set[str]().union(*found))
+        # A reply's names will not outlast it, so a record that it repeats still needs its own.
+        lasting = (f for s, f in zip(held, found, strict=True) if s.sort not in _FLEETING)
+        self._held = worth.covers(set[str]().union(*lasting))
         self._latest = latest_results(everything)
         self._outdated = {line: s.event for s in everything for line in s.replaces if line[12:]}
         headings = zip(leaving, map(render, leaving), strict=True)

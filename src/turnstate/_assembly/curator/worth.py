@@ -17,6 +17,7 @@ from .sources import RETURNED, TRIED, Source
 _SHORTEST_LINE = 20
 _CODE = re.compile(r"[(){}=;\[\]`#]|^\s|//")
 _VALUE = re.compile(r"[\d/@]|^[A-Z]+$")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT")
 _WRITTEN, _READ = "\n", "\r"
 
 
@@ -32,7 +33,7 @@ _WEIGHTS = {
     "command": _Weight(1, 3, 90),
     "typed": _Weight(1, 0, 90),
     "stub": _Weight(1, 0, 90),
-    "record": _Weight(3, 0, 600),
+    "record": _Weight(6, 0, 600),
     "result": _Weight(0.6, 1, 45),
     "failure": _Weight(0.5, 0, 36),
     "reply": _Weight(0.5, 0, 90),
@@ -46,7 +47,13 @@ _LATEST_EVENTS = 12
 def features(lines: Sequence[str], named: Iterable[str], sort: str) -> set[str]:
     """What these lines hold that a later step might reuse: their names, and whole lines of code."""
     if sort == "record":
-        return set(filter(_VALUE.search, named))  # The keys of a record are not worth keeping.
+        # Neither the keys of a record nor its timestamps are what later calls are made of.
+        text = "\n".join(lines)
+        return {
+            n
+            for n in filter(_VALUE.search, named)
+            if f"{n}=" not in text and not _TIMESTAMP.match(n)
+        }
     found = set(named)
     if sort in TRIED or sort == "result":
         mark = _READ if sort == "result" else _WRITTEN
