@@ -298,6 +298,29 @@ def test_a_stream_that_breaks_off_is_logged_and_not_sent_again(rig):
     assert "half" not in rig.last
 
 
+def test_a_run_cancelled_in_a_tool_leaves_the_session_usable(rig):
+    async def cancel():
+        started = asyncio.Event()
+
+        async def wait() -> str:
+            started.set()
+            await asyncio.Event().wait()
+
+        config = rig.session.run_config(rig.sdk.RunConfig(model_provider=rig.models))
+        agent = rig.agent(tools=[rig.sdk.function_tool(wait)])
+        run = rig.sdk.Runner.run(agent, "Wait.", session=rig.session, run_config=config)
+        task = asyncio.create_task(run)
+        await started.wait()
+        task.cancel()
+        await asyncio.wait([task])
+
+    rig.provider.script(Say(calls=[("wait", {})]), Say("Hi."))
+    rig.loop.run(cancel())
+    rig.run(rig.agent(), "Hello.")
+    assert [item["content"] for item in rig.provider.bodies[-1]["input"]] == ["Wait.", "Hello."]
+    assert_plain_log(rig.chat, users=2, replies=2, results=0)
+
+
 def test_popping_and_clearing_are_events(rig):
     assert (rig.items(), rig.loop.run(rig.session.pop_item())) == ([], None)
     rig.provider.script(*steps(5, 5), Say("Done."), Say("Fresh."))

@@ -1,0 +1,1 @@
+"""The parts of the adapter for Google's Agent Development Kit."""
