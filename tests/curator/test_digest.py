@@ -214,7 +214,7 @@ def test_a_rebuild_leaves_a_short_chat_alone(store):
 
 def test_ids_that_a_kept_reply_repeats_are_noted_all_the_same(chat):
     codes = ["XEHM4B", "A90KR2", "9MRJD4"]
-    record = {"bookings": codes, "home": {"address1": "Elm Road", "seen": "2024-05-12T04:19:15"}}
+    record = {"name": "A customer", "bookings": codes}
     use(chat, "get_user", record)
     use(chat, "read", FILLER)
     chat.assistant(f"You have {', '.join(codes)}.")
