@@ -9,6 +9,8 @@ import pytest
 import turnstate
 from support import postgres
 
+pytest.register_assert_rewrite("support.agent_runs")
+
 SQLITE_ALONE = {"curator", "formats", "tutor"}
 """Folders of tests in which the store plays no part."""
 

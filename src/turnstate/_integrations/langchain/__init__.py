@@ -1,0 +1,1 @@
+"""LangChain's messages and models, to the log and back."""

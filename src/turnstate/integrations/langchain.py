@@ -1,0 +1,72 @@
+"""Middleware for LangChain's agents, which run on LangGraph."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from .._events.extras import extra
+from .._events.recipe import Recipe
+from .._integrations.bridge import Sessions, Source
+from .._integrations.translation.exchange import Exchange
+from .._session.aio.threads import off_loop
+
+with extra("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+    from langchain_core.messages import AIMessage
+    from langgraph.runtime import Runtime
+
+    from .._integrations.langchain import inward, outward
+    from .._integrations.langchain.target import target
+
+__all__ = ["TurnstateMiddleware"]
+
+
+class TurnstateMiddleware(AgentMiddleware[Any, Any, Any]):
+    """Logs an agent's conversation, and gives each model call the assembled request.
+
+    `source` is a store, whose sessions are then named by `thread_id`; one chat; or a function
+    from the run's `Runtime` to a chat. The graph's state is left as it is.
+    """
+
+    def __init__(self, source: Source[Runtime[Any]], *, recipe: Recipe | None = None) -> None:
+        self._sessions = Sessions(source, recipe)
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], ModelResponse[Any]],
+    ) -> ModelResponse[Any]:
+        exchange = self._begin(request)
+        try:
+            response = handler(outward.with_view(request, exchange))
+        except BaseException as error:
+            exchange.fail(error)
+            raise
+        _record(exchange, response)
+        return response
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        exchange = await off_loop(self._begin, request)
+        try:
+            response = await handler(outward.with_view(request, exchange))
+        except BaseException as error:
+            await off_loop(exchange.fail, error)
+            raise
+        await off_loop(_record, exchange, response)
+        return response
+
+    def _begin(self, request: ModelRequest[Any]) -> Exchange:
+        run = request.runtime.execution_info
+        thread = None if run is None or run.thread_id is None else str(run.thread_id)
+        chat, aim = self._sessions.find(request.runtime, thread), target(request)
+        system = [request.system_message] if request.system_message else []
+        return Exchange(chat, inward.history(aim.format, [*system, *request.messages]), aim)
+
+
+def _record(exchange: Exchange, response: ModelResponse[Any]) -> None:
+    # What follows the reply, such as the receipt for structured output, comes with the next sync.
+    if reply := next((m for m in response.result if isinstance(m, AIMessage)), None):
+        exchange.record(inward.outcome(reply))
