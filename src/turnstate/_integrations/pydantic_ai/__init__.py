@@ -1,0 +1,1 @@
+"""pydantic-ai's messages and models, to the log and back."""

@@ -1,0 +1,66 @@
+"""A capability for pydantic-ai's agents."""
+
+from copy import copy
+from typing import Any
+
+from .._events.errors import InvalidInput
+from .._events.extras import extra
+from .._events.recipe import Recipe
+from .._integrations.bridge import Sessions, Source
+from .._session.aio.threads import off_loop
+
+with extra("pydantic-ai"):
+    from pydantic_ai import RunContext
+    from pydantic_ai.capabilities import (
+        AbstractCapability,
+        CapabilityOrdering,
+        WrapModelRequestHandler,
+    )
+    from pydantic_ai.messages import ModelResponse
+    from pydantic_ai.models import Model, ModelRequestContext
+
+    from .._integrations.pydantic_ai.model import LoggedModel, Run
+
+__all__ = ["TurnstateCapability"]
+
+
+class TurnstateCapability(AbstractCapability[Any]):
+    """Logs an agent's conversation, and gives each model call the assembled request.
+
+    `source` is a store, whose sessions are then named by `conversation_id`; one chat; or a
+    function from the `RunContext` to a chat. The run's own history is left as it is.
+    """
+
+    def __init__(self, source: Source[RunContext[Any]], *, recipe: Recipe | None = None) -> None:
+        super().__init__()
+        self._sessions = Sessions(source, recipe)
+        self._run: Run | None = None
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        """An agent's spec cannot hold an open store."""
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def for_run(self, ctx: RunContext[Any]) -> "TurnstateCapability":
+        own = copy(self)
+        own._run = Run(lambda: self._sessions.find(ctx, ctx.conversation_id))
+        return own
+
+    def get_wrapper_model(self, model: Model) -> Model:
+        if self._run is None:  # Sending the history as it is would get past masking and the log.
+            raise InvalidInput("TurnstateCapability cannot serve a model outside its agent's run")
+        return LoggedModel(model, self._run)
+
+    async def wrap_model_request(
+        self,
+        ctx: RunContext[Any],
+        *,
+        request_context: ModelRequestContext,
+        handler: WrapModelRequestHandler,
+    ) -> ModelResponse:
+        response = await handler(request_context)
+        if self._run is not None:  # Only a reply that was paused is still to be logged.
+            await off_loop(self._run.end, response)
+        return response
