@@ -26,8 +26,14 @@ def beside(chat: Chat, name: str) -> Chat:
     child = chat._journal_of(name_of("the session id", f"{chat.id}/{name}"))
     child.code, child.models, child.opened = parent.code, dict(parent.models), parent.opened
     settings = configured(parent.current().state)
-    if configured(child.current().state) != settings:
-        child.append(settings, key=None, time=None)
+    log = parent.log
+    head, state = child.current()
+    if not head.id or configured(state) != settings:
+        with log.database.writing(child.name):
+            child.append(settings, key=None, time=None)
+            # Erasing a session takes those whose parent it is, as it takes its forks.
+            if owner := log.head(parent.name).id:
+                log.set_parent(log.head(child.name).id, owner)
     return Chat(child, chat._journal_of)
 
 

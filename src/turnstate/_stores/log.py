@@ -64,6 +64,9 @@ class Log:
     def set_subject(self, session: int, subject: str) -> None:
         self._run("UPDATE sessions SET subject = ? WHERE id = ?", (subject, session))
 
+    def set_parent(self, session: int, parent: int) -> None:
+        self._run("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
+
     def append(self, head: Head, records: Sequence[Record], now: float, due: float | None) -> Head:
         """Adds events after `head`. The caller is inside `database.writing`.
 

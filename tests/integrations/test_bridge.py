@@ -1,0 +1,20 @@
+import pytest
+
+import turnstate
+from turnstate._integrations.agents import beside
+from turnstate._integrations.bridge import Sessions
+
+
+def test_another_agents_session_is_erased_with_the_chat(store):
+    chat = store.session("s")
+    chat.user("Hello")
+    beside(chat, "helper").user("A secret")
+    assert store.verify() == []
+    assert store.erase(session="s").sessions == ("s", "s/helper")
+
+
+def test_a_store_needs_an_id_and_a_chat_takes_no_recipe(store):
+    with pytest.raises(turnstate.InvalidInput, match="no conversation id"):
+        Sessions(store, None).find(object(), None)
+    with pytest.raises(turnstate.InvalidInput, match="recipe= goes with a store"):
+        Sessions(store.session("s"), turnstate.Recipe())
