@@ -39,9 +39,13 @@ def ui(path: Location, port: int, host: str) -> None:
     family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
     with open_store(path, create=False) as store:
         config = uvicorn.Config(app(store, token=token, hosts=hosts), log_level="warning")
-        with socket.create_server((host, port), family=family) as listener:
-            say(
-                f"The inspector is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)"
-            )
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([listener])
+        try:
+            listener = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise click.ClickException(
+                f"cannot listen on {shown}:{port} ({error.strerror}); try another --port or --host"
+            ) from error
+        with listener, suppress(KeyboardInterrupt):
+            url = f"http://{shown}:{listener.getsockname()[1]}/"
+            say(f"The inspector is at {url} (Ctrl-C stops it)")
+            uvicorn.Server(config).run([listener])

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, assert_never
 
 from .._events.data import digest, dumps
@@ -11,7 +11,6 @@ from .._formats import split
 from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text
 from .._session.requests import Request
 
-_OURS = re.compile(r'<([a-z-]+) about="[^"\n]*">\n(To do |Draft plan, |Step \d+ of )?')
 _LAYERS = {
     **dict.fromkeys(("digest", "working-set"), "carried"),
     **dict.fromkeys(("artifact", "retrieved", "state", "move"), "tail"),
@@ -19,6 +18,12 @@ _LAYERS = {
     "facts": "facts",
     "found": "search",
 }
+# It gives up at the next opening tag, so that a message full of unclosed ones is read only once.
+_OURS = re.compile(
+    rf'^<({"|".join(_LAYERS)}) about="[^"\n]*">\n(To do |Draft plan, |Step \d+ of )?'
+    r"(?:(?!</?\1\b).*\n)*+</\1>$",
+    re.MULTILINE,
+)
 
 
 class Block(NamedTuple):
@@ -42,17 +47,28 @@ def blocks(request: Request) -> list[Block]:
         opening = opening and message.role == "system"
         for part in message.parts:
             text, layer = text_of(part), "instructions" if opening else "recent"
-            if message.role == "user" and (ours := _OURS.match(text)):
-                named = "tail" if ours[1] == "working-set" and ours[2] else _LAYERS.get(ours[1], "")
-                layer = named if request.report.layers.get(named) else layer
             if isinstance(part, Call):
                 found.append(Block(layer, "call", text, part.id))
             elif isinstance(part, Result):
                 found.append(Block(layer, "result", text, part.call_id))
+            elif message.role == "user":
+                found += _from_user(text, request.report.layers)
             elif text:
                 role = "reasoning" if isinstance(part, Reasoning) else message.role
                 found.append(Block(layer, role, text))
     return found
+
+
+def _from_user(text: str, layers: Mapping[str, int]) -> list[Block]:
+    """What we add has the user's role too, and some formats join it to the person's own words."""
+    pieces, start = [], 0
+    for ours in _OURS.finditer(text):
+        layer = "tail" if ours[1] == "working-set" and ours[2] else _LAYERS[ours[1]]
+        if layers.get(layer):
+            pieces += [("recent", text[start : ours.start()].strip("\n")), (layer, ours[0])]
+            start = ours.end()
+    pieces.append(("recent", text[start:].lstrip("\n") if start else text))
+    return [Block(layer, "user", piece) for layer, piece in pieces if piece]
 
 
 def _unmarked(items: list[Any]) -> Iterator[Any]:

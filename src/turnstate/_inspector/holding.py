@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from .._assembly.delta import replayed
 from .._events.kinds import Requested
@@ -64,14 +65,10 @@ def _follow(log: Log, head: Head, seq: int, start: int) -> tuple[Holders, bool]:
         if (base := known.get(request.base)) is None:
             complete = False
             continue
-        lists = []
-        for name, old in zip(_Account.__struct_fields__, base, strict=True):
-            edits = [
-                {"new": edit["new"][0] <= seq <= edit["new"][1]} if type(edit) is dict else edit
-                for edit in getattr(request.lists, name)
-            ]
-            lists.append(replayed(edits, old))
-        known[number] = lists
+        known[number] = lists = [
+            _covering(edits, old, seq) if edits else []
+            for edits, old in zip(astuple(request.lists), base, strict=True)
+        ]
         if number > seq:
             fate = [True in covering for covering in lists]
             if fate == last:
@@ -80,3 +77,11 @@ def _follow(log: Log, head: Head, seq: int, start: int) -> tuple[Holders, bool]:
                 found.append(Stretch(number, number, 1))
             last = fate
     return Holders(found, readers), complete
+
+
+def _covering(edits: list[Any], old: list[bool], seq: int) -> list[bool]:
+    if edits == [[0, len(old)]]:
+        return old
+    return replayed(
+        [{"new": e["new"][0] <= seq <= e["new"][1]} if type(e) is dict else e for e in edits], old
+    )

@@ -17,7 +17,7 @@ _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\
 _OUR_TAG = re.compile(r'^<[a-z-]+ about="[^"\n]*">\n')
 
 
-def link(page: str, **query: object) -> str:
+def link(page: str, /, **query: object) -> str:
     """Relative, so that any prefix works; and a name is in the query, where slashes are safe."""
     given = urlencode({key: value for key, value in query.items() if value not in (None, "")})
     return f"./{page}?{given}" if given else f"./{page}"

@@ -10,6 +10,7 @@ from .._events import kinds
 from .._events.errors import Erased, InvalidInput, OverBudget
 from .._events.kinds import Configured, Payload, Record, Requested
 from .._events.recipe import Recipe, recipe_from
+from .._session.journal import Batch, Journal
 from .._session.store import open as open_store
 from .._workset.standing import Standing
 from .body import tools_of
@@ -57,6 +58,8 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
         # The text is masked already, and the copy is gone before anything could expire.
         chat = scratch.session("what-if", changed(recipe, mask=None, retention=None))
         copy = chat._journal
+        written = copy.refresh().head.seq
+        waiting: list[tuple[float, Payload]] = []
         for record in kept.log.read(kept.head.id, 1, last.seq if last else 0):
             event = record.payload
             if standing.status(record) not in (None, "corrected", "abandoned", "expired"):
@@ -68,6 +71,7 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
                 if time.monotonic() > deadline:
                     stopped = f"A replay ends after {_MOST_SECONDS} seconds."
                     break
+                _write(copy, waiting)
                 try:
                     if (key := (event.format, event.head)) not in tools:
                         tools[key] = tools_of(kept.request(record.seq).body)
@@ -78,11 +82,25 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
                     stopped = f"It ends at request #{record.seq}: {error}."
                     break
                 asked.append(record.seq)
+                written = made.id
                 scale = made._logged.estimate / max(event.estimate, 1)
             elif new := _carried_over(record, standing, moved, scale):
-                copy.append(new, key=None, time=record.at)
-            moved[record.seq] = copy.refresh().head.seq
+                waiting.append((record.at, new))
+            moved[record.seq] = written + len(waiting)
         return Outcome(points(copy.log, copy.refresh().head), asked, stopped)
+
+
+def _write(copy: Journal, waiting: list[tuple[float, Payload]]) -> None:
+    """In one batch, since each write copies the state, which is large before a first rebuild."""
+
+    def build(batch: Batch) -> list[Record]:
+        for at, payload in waiting:
+            batch.at = at
+            batch.add(payload)
+        return []
+
+    copy.write(build)
+    waiting.clear()
 
 
 def _carried_over(

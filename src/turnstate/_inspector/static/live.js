@@ -3,12 +3,18 @@ const list = document.getElementById("events");
 const status = document.getElementById("live");
 let mark = list.dataset.mark;
 
+async function get(url) {
+  const answer = await fetch(url);
+  if (answer.status >= 500) throw new Error("the store cannot be read just now");
+  return answer;
+}
+
 async function follow() {
-  const head = await fetch(list.dataset.head);
+  const head = await get(list.dataset.head);
   const now = head.ok ? await head.text() : "gone";
   if (now === mark) return;
-  const text = await (await fetch(location.href)).text();
-  const page = new DOMParser().parseFromString(text, "text/html");
+  const answer = await get(location.href);
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   if (!page.getElementById("events")) return location.reload();
   const atEnd = scrollY > 0 && innerHeight + scrollY >= document.body.scrollHeight - 40;
   const rows = [...page.getElementById("events").children].map((row) => {
