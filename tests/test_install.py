@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
+from zipfile import ZipFile
 
 import pytest
 
@@ -24,15 +26,19 @@ def run(*command, cwd):
     return done.stdout
 
 
-def wheel(folder):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
     # Built from the source archive, so a file missing from either one shows.
-    run(sys.executable, "-m", "build", "-o", folder, PROJECT, cwd=folder)
+    run(sys.executable, "-m", "build", "--installer=uv", "-o", folder, PROJECT, cwd=folder)
     (built,) = folder.glob("*.whl")
     return built
 
 
-def git_url(folder):
+@pytest.fixture
+def git_url(tmp_path_factory):
     """A repository with the files as they are now, whether or not they are committed."""
+    folder = tmp_path_factory.mktemp("git")
     if shutil.which("git") is None:
         pytest.skip("git is not installed")
     git = ["git", f"--git-dir={folder}", f"--work-tree={PROJECT}"]
@@ -43,14 +49,17 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_compare_runs_once_installed(source, tmp_path):
-    (folder := tmp_path / "source").mkdir()
-    venv.create(tmp_path / "venv", symlinks=True)
-    python, turnstate = tmp_path / "venv/bin/python", tmp_path / "venv/bin/turnstate"
-    pip = [sys.executable, "-m", "pip", "--python", python]
-    run(*pip, "install", "--no-compile", source(folder), cwd=tmp_path)
+def install(requirement, folder):
+    venv.create(folder / "venv", symlinks=True)
+    python = folder / "venv/bin/python"
+    run(sys.executable, "-m", "uv", "pip", "install", "--python", python, requirement, cwd=folder)
+    return python
 
+
+@pytest.mark.parametrize("source", ["wheel", "git_url"])
+def test_compare_runs_once_installed(source, request, tmp_path):
+    python = install(request.getfixturevalue(source), tmp_path)
+    turnstate = python.with_name("turnstate")
     runs = run(python, PROJECT / "examples/sample_runs.py", cwd=tmp_path)
     (tmp_path / "runs.jsonl").write_text(runs)
     assert "Assembling pays" in run(
@@ -59,4 +68,37 @@ def test_compare_runs_once_installed(source, tmp_path):
     assert (
         len(json.loads(run(turnstate, "import", "s.db", "runs.jsonl", "--json", cwd=tmp_path))) == 3
     )
-    assert list((tmp_path / "venv").glob("lib/*/site-packages/turnstate/py.typed"))
+    (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
+    assert (packages / "turnstate/py.typed").exists()
+    assert len(list(packages.glob("*.dist-info"))) <= 16
+
+    lacking = subprocess.run(
+        [python, "-c", USES["adk"]], env=ENVIRONMENT, capture_output=True, text=True
+    )
+    assert "install turnstate's extra 'adk'" in lacking.stderr
+
+
+USES = {
+    "adk": "import turnstate.integrations.adk",
+    "embed": "import huggingface_hub, onnxruntime, tokenizers, turnstate._models.embedder",
+    "langchain": "import turnstate.integrations.langchain",
+    "openai-agents": "import turnstate.integrations.openai_agents",
+    "otel": "import turnstate.integrations.otel",
+    "postgres": "import turnstate._stores.postgres.database",
+    "pydantic-ai": "import turnstate.integrations.pydantic_ai",
+    "ui": "import turnstate.inspector as i, turnstate, uvicorn; i.app(turnstate.open(':memory:'))",
+    "vault": "import turnstate; turnstate.open(':memory:', vault_key='a key of some length')",
+}
+EXTRAS = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+
+
+@pytest.mark.parametrize("extra", sorted(EXTRAS.keys() - {"dev"}))
+def test_each_extra_is_enough_by_itself(extra, wheel, tmp_path):
+    run(install(f"{wheel}[{extra}]", tmp_path), "-c", USES[extra], cwd=tmp_path)
+
+
+def test_the_wheel_has_the_inspectors_files(wheel):
+    source = PROJECT / "src"
+    files = [*source.glob("*/_inspector/static/*"), *source.glob("*/_inspector/templates/*")]
+    assert len(files) > 10
+    assert {path.relative_to(source).as_posix() for path in files} <= set(ZipFile(wheel).namelist())

@@ -49,8 +49,7 @@ def _entry(name, value):
     if about := " ".join(filter(None, [made and _call(short.split(".")[-1], made), _about(value)])):
         yield f"{about}\n"
     fields, rows = [], []
-    # An adapter's methods are its framework's to call.
-    for member, found in members(value).items() if is_class and "integ" not in name else ():
+    for member, found in members(value).items() if is_class else ():
         if inspect.isfunction(found):
             rows.append(f"| {_call(member, found)} | {_about(found)} |")
         elif getter(found) and _about(getter(found)):

@@ -36,7 +36,13 @@ def members(kind):
         value = getattr(value, "__func__", value)
         if inspect.isfunction(value) or isinstance(value, property | functools.cached_property):
             found[name] = value
-    return {name: value for name, value in found.items() if name[0] != "_"}
+    # What a framework's base class declares is that framework's to change.
+    foreign = [b for b in kind.__mro__[1:] if "integrations" in kind.__module__ and not _ours(b)]
+    return {
+        name: value
+        for name, value in found.items()
+        if name[0] != "_" and not any(hasattr(base, name) for base in foreign)
+    }
 
 
 def getter(member):

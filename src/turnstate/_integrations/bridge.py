@@ -5,10 +5,12 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from .._events.errors import InvalidInput
 from .._events.recipe import Recipe
+from .._formats.parts import Message
 from .._session.aio import AsyncChat, AsyncStore
 from .._session.chat import Chat
 from .._session.requests import Request, ask
 from .._session.store import Store
+from .._session.sync import sync
 
 Context = TypeVar("Context")
 
@@ -51,15 +53,15 @@ class Sessions(Generic[Context]):
 def view(
     chat: Chat,
     format: str,
-    messages: Any,
+    history: list[Message],
     *,
     model: str,
     tools: Sequence[Any] | None = None,
     params: Mapping[str, Any] | None = None,
     cache: bool = True,
 ) -> Request:
-    """`messages` is the caller's own list, or a body that also has its system prompt."""
+    """`history` is the caller's own. It comes already read, since it may mix formats."""
     # Settings are checked first, so that a call that is refused leaves the log as it was.
     ask(chat._journal, format, model, tools, params, cache)
-    chat.sync(messages, format=format)
+    chat._journal.write(lambda batch: sync(batch, history))
     return chat.request(format, model=model, tools=tools, params=params, cache=cache)

@@ -17,6 +17,7 @@ from .._formats import history_key
 from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
+from .._session.intake import read_messages
 from .._session.requests import Request
 from .bridge import plain_chat, view
 from .tapped import tap
@@ -116,8 +117,9 @@ class _Relay:
         if (system := _SYSTEM.get(format)) and system in params:
             said[system] = params.pop(system)
         model, tools = params.pop("model", None), params.pop("tools", None)
+        history = read_messages(said, format)
         request = view(
-            self._chat, format, said, model=model, tools=tools, params=params, cache=self._cache
+            self._chat, format, history, model=model, tools=tools, params=params, cache=self._cache
         )
         body = dict(request.body)
         body |= body.pop("extra_body", None) or {}

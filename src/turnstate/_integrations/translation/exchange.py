@@ -8,8 +8,7 @@ from ..._formats.parts import Message, Outcome
 from ..._formats.structured import answer_params
 from ..._session import replies
 from ..._session.chat import Chat
-from ..._session.requests import ask
-from ..._session.sync import sync
+from ..bridge import view
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,20 +24,13 @@ class Target:
 
 
 class Exchange:
-    """It works with messages already read, since one history can hold several providers' replies.
-
-    `chat.sync` and `chat.record` take wire data in one format, and then do the same.
-    """
-
     def __init__(self, chat: Chat, history: list[Message], target: Target) -> None:
         self._chat = chat
         format, model, tools = target.format, target.model, target.tools
         given = {"max_tokens": None, **target.params}  # The limit is the framework's to choose.
         params = answer_params(format, model, target.schema, 0, given)
-        ask(chat._journal, format, model, tools, params, target.cache)  # Refuses before any write.
-        chat._journal.write(lambda batch: sync(batch, history))
-        self._request = chat.request(
-            format, model=model, tools=tools, params=params, cache=target.cache
+        self._request = view(
+            chat, format, history, model=model, tools=tools, params=params, cache=target.cache
         )
         self.body = self._request.body
         self.view = split(target.format, self.body)
