@@ -108,12 +108,28 @@ def test_what_if_gives_what_a_session_under_that_budget_sent(memory):
     for name, budget in (("case", None), ("small", 2_000)):
         chat = memory.session(name, turnstate.Recipe(budget=budget))
         chat.user("Read them all.")
-        sent[name] = [request.report.tokens for request in tool_steps(chat, 12)]
+        requests = tool_steps(chat, 12)
+        chat.rebuild()
+        sent[name] = [request.report.tokens for request in (*requests, ask(chat))]
     outcome = what_if.play(kept(memory), turnstate.Recipe(budget=2_000), 100)
     assert [point.tokens for point in outcome.points] == sent["small"] != sent["case"]
     reader = Reader(memory)
     assert "These are the first 5 requests" in reader.text("what-if", budget=2_000, requests=5)
     assert "It ends at request #" in reader.text("what-if", budget=5)
+
+
+def test_a_correction_is_followed_into_the_digest(memory):
+    chat = memory.session("case")
+    chat.user("Read them all.")
+    tool_steps(chat, 9)
+    correction = chat.correct(4, "id NEW123 " + "words " * 150)
+    chat.rebuild()
+    noted = ask(chat)
+    chat.correct(4, "id NEWER456")
+    later = ask(chat)
+    page = Reader(memory).text("event", n=correction.seq)
+    assert f"in part #{noted.id}It left at a rebuild" in page
+    assert f"not sent #{later.id}" in page
 
 
 def entries(state):
@@ -133,7 +149,7 @@ def test_its_short_cuts_agree_with_the_library_on_any_history(tmp_path):
         requests = [app.chat.replay(event.seq) for event in log if event.kind == "request"]
         for event in (event for event in log if event._record.payload.for_model):
             fates = {r.id: r.explain(event) for r in requests if r.id > event.seq}
-            stretches = holders(session.log, session.head, event.seq).stretches
+            stretches = holders(session.log, session.head, event._record).stretches
             told = [fates[s.first] for s in stretches for _ in range(s.requests)]
             assert [(f.sent, f.whole) for f in told] == [(f.sent, f.whole) for f in fates.values()]
             seen["changes"] += len(list(groupby(fate.sent for fate in told))) > 1

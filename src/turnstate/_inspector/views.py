@@ -169,7 +169,7 @@ class Session:
         record = self._record()
         event = events.event(record, self._kept.standing.status(record))
         content = record.payload.for_model
-        found = holding.holders(self._log, self.head, record.seq) if content else None
+        found = holding.holders(self._log, self.head, record) if content else None
         fates = []
         for stretch in found.stretches[:_MOST_ROWS] if found else ():
             with suppress(Erased):

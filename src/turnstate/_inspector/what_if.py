@@ -54,14 +54,15 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
     tools: dict[tuple[str, str], Any] = {}
     moved = {0: 0}  # Rebuilds come at other places, so every event gets another number.
     scale = 1.0
-    with open_store(":memory:") as scratch:
+    now = 0.0
+    with open_store(":memory:", clock=lambda: now) as scratch:
         # The text is masked already, and the copy is gone before anything could expire.
         chat = scratch.session("what-if", changed(recipe, mask=None, retention=None))
         copy = chat._journal
         written = copy.refresh().head.seq
         waiting: list[tuple[float, Payload]] = []
         for record in kept.log.read(kept.head.id, 1, last.seq if last else 0):
-            event = record.payload
+            event, now = record.payload, record.at
             if standing.status(record) not in (None, "corrected", "abandoned", "expired"):
                 pass
             elif isinstance(event, Requested) and event.purpose == "reply":
@@ -75,15 +76,16 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
                 try:
                     if (key := (event.format, event.head)) not in tools:
                         tools[key] = tools_of(kept.request(record.seq).body)
-                    made = chat.request(
-                        event.format, model=event.model, tools=tools[key], time=record.at
-                    )
+                    made = chat.request(event.format, model=event.model, tools=tools[key])
                 except (OverBudget, Erased, InvalidInput) as error:
                     stopped = f"It ends at request #{record.seq}: {error}."
                     break
                 asked.append(record.seq)
                 written = made.id
                 scale = made._logged.estimate / max(event.estimate, 1)
+            elif isinstance(event, kinds.Rebuilt) and event.by == "application":
+                _write(copy, waiting)
+                written = chat.rebuild(why=event.why).seq
             elif new := _carried_over(record, standing, moved, scale):
                 waiting.append((record.at, new))
             moved[record.seq] = written + len(waiting)
