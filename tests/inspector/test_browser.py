@@ -144,6 +144,7 @@ def test_a_column_of_the_chart_opens_its_request(tab, url):
 def test_the_timeline_follows_a_session_to_its_erasure(tab, url, store):
     chat = store.session("live")
     chat.user("A long message. " * 60)
+    tab.add_init_script("const wait = setTimeout; setTimeout = (f, ms) => wait(f, ms / 10)")
     tab.goto(address(url, "timeline", "live"))
     tab.locator("summary").click()
     secret = chat.user(MARKUP)

@@ -24,7 +24,14 @@ def clock():
 
 @pytest.fixture
 def store(new_database, clock):
-    with turnstate.open(new_database(), clock=clock, vault_key="k" * 32) as store:
+    with turnstate.open(new_database(), clock=clock) as store:
+        yield store
+
+
+@pytest.fixture
+def memory():
+    """For slow tests in which the kind of store plays no part."""
+    with turnstate.open(":memory:", vault_key="k" * 32) as store:
         yield store
 
 
@@ -39,12 +46,12 @@ def all_shown(store, name="case"):
     return text
 
 
-def test_masked_values_stay_masked(store):
-    chat = converse(store, mask=True)
+def test_masked_values_stay_masked(memory):
+    chat = converse(memory, mask=True)
     said = chat.user("Write to ann@example.com.")
     ask(chat)
     assert "ann@example.com" in chat.unmask(said.text)
-    shown = all_shown(store)
+    shown = all_shown(memory)
     assert "ann@example.com" not in shown
     assert "Write to" in shown
     assert "WORKING" in shown
@@ -90,11 +97,11 @@ def test_an_expired_log_is_hidden_before_expire_has_run(store, clock):
     assert "1 more on this page has expired" in listed
 
 
-def test_what_was_redacted_or_erased_is_gone(store):
-    converse(store)
-    reader = Reader(store)
+def test_what_was_redacted_or_erased_is_gone(memory):
+    converse(memory)
+    reader = Reader(memory)
     assert "Durban" in reader.text("memory")
-    store.redact("case", 3)
-    assert "Durban" not in all_shown(store)
-    store.erase(subject="ann")
+    memory.redact("case", 3)
+    assert "Durban" not in all_shown(memory)
+    memory.erase(subject="ann")
     assert reader.get("timeline").status_code == 410

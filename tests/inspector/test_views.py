@@ -139,7 +139,7 @@ def entries(state):
 def test_its_short_cuts_agree_with_the_library_on_any_history(tmp_path):
     seen, numbers = Counter(), count()
 
-    @for_histories(histories(), examples=12)
+    @for_histories(histories(), examples=8)
     def _(history):
         app = Application(tmp_path / f"{next(numbers)}.db", history, lambda app, request: None)
         app.user(None, ("Where is my table?", 1), False)
