@@ -246,3 +246,26 @@ def test_what_cannot_be_wrapped(provider, chat):
         turnstate.wrap({}, chat)
     with pytest.raises(turnstate.InvalidInput, match=r"store\.session"):
         turnstate.wrap(connect(provider, "anthropic"), "chats.db")
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_anthropics_tool_runner(provider, chat, streamed):
+    @anthropic.beta_tool
+    def read(page: int) -> str:
+        """Reads a page."""
+        return f"Page {page}"
+
+    provider.script(*(Say(calls=[("read", {"page": n})]) for n in (1, 2)), Say("Done."))
+    calls = turnstate.wrap(connect(provider, "anthropic"), chat).beta.messages
+    calls.tool_runner(**arguments("anthropic", [HELLO]), tools=[read], stream=streamed).until_done()
+    assert [len(body["messages"]) for body in provider.bodies] == [1, 3, 5]
+    assert not any("thread" in body for body in provider.bodies)
+    assert "rewind" not in kinds(chat)
+
+
+def test_a_thread_held_by_anthropic_is_refused(provider, chat):
+    calls = turnstate.wrap(connect(provider, "anthropic"), chat).beta.messages
+    thread = {"type": "continue", "previous_message_id": "msg_1"}
+    with pytest.raises(turnstate.InvalidInput, match="thread"):
+        calls.create(**arguments("anthropic", [HELLO]), thread=thread)
+    assert (chat.events(), provider.bodies) == ([], [])

@@ -11,7 +11,7 @@ _REFUSED = {
     **dict.fromkeys(("messages", "input", "contents"), "add messages to the session"),
     **dict.fromkeys(("system", "instructions", "systeminstruction"), "use chat.instruct"),
     **dict.fromkeys(("previousresponseid", "conversation", "prompt", "cachedcontent"), _HISTORY),
-    "continuationtoken": _HISTORY,
+    **dict.fromkeys(("continuationtoken", "thread"), _HISTORY),
     **dict.fromkeys(("tools", "functions"), "pass them as tools="),
     "model": "pass it as model=",
 }

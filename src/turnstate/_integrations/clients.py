@@ -78,6 +78,8 @@ class _Relay:
             return send(send_it, format, call) if format else send_it(**call)
 
         client.post = routed
+        # Otherwise Anthropic's tool runner leaves the history to the server, and sends only news.
+        client._supports_message_threads = False
         client.copy = client.with_options = lambda **options: self.attach(copy(**options))
         # Some clients make their resources at once, and those have taken the old `post`.
         for name, resource in list(vars(client).items()):
