@@ -269,3 +269,12 @@ def test_a_thread_held_by_anthropic_is_refused(provider, chat):
     with pytest.raises(turnstate.InvalidInput, match="thread"):
         calls.create(**arguments("anthropic", [HELLO]), thread=thread)
     assert (chat.events(), provider.bodies) == ([], [])
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_stream_helper_that_is_left_early_logs_at_once(provider, chat, format):
+    provider.script(Say("Good day to you."))
+    calls = resource(turnstate.wrap(connect(provider, format), chat), format)
+    with calls.stream(**arguments(format, [HELLO])) as stream:
+        next(event for event in stream if "Good" in repr(event))
+    assert (chat.events()[-1].text, chat.events()[-1].interrupted) == ("Good", True)

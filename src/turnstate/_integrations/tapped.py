@@ -1,6 +1,6 @@
 """An SDK's stream that is logged as it is read, and otherwise passes for the SDK's own."""
 
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable
 from typing import Any
 
 from .._session.aio.streams import AsyncStream
@@ -21,8 +21,17 @@ class _Disguise:
         return type(self._source)
 
 
+class _Response(_Disguise):
+    """OpenAI's synchronous helpers close a stream's HTTP response, and not the stream."""
+
+    def __init__(self, response: Any, close: Callable[[], None]) -> None:
+        self._source, self.close = response, close
+
+
 class _Tapped(_Disguise, Stream[Any]):
-    pass
+    @property
+    def response(self) -> Any:
+        return _Response(self._source.response, self.close)
 
 
 class _AsyncTapped(_Disguise, AsyncStream[Any]):
