@@ -278,3 +278,16 @@ def test_a_stream_helper_that_is_left_early_logs_at_once(provider, chat, format)
     with calls.stream(**arguments(format, [HELLO])) as stream:
         next(event for event in stream if "Good" in repr(event))
     assert (chat.events()[-1].text, chat.events()[-1].interrupted) == ("Good", True)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_stream_can_be_read_on_after_a_break(provider, chat, format):
+    provider.script(Say("Good day to you."))
+    calls = resource(turnstate.wrap(connect(provider, format), chat), format)
+    stream = calls.create(**arguments(format, [HELLO]), stream=True)
+    for chunk in stream:
+        if "Good" in repr(chunk):
+            break
+    assert (chat.events()[-1].text, chat.events()[-1].interrupted) == ("Good", True)
+    assert "you." in repr(list(stream))
+    assert [event.text for event in chat.timeline()] == ["Hello", "Good day to you."]

@@ -1,6 +1,6 @@
 """An SDK's stream that is logged as it is read, and otherwise passes for the SDK's own."""
 
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, Callable, Iterator
 from typing import Any
 
 from .._session.aio.streams import AsyncStream
@@ -32,6 +32,14 @@ class _Tapped(_Disguise, Stream[Any]):
     @property
     def response(self) -> Any:
         return _Response(self._source.response, self.close)
+
+    def __iter__(self) -> Iterator[Any]:
+        # The SDK's stream can be read on after a loop over it was left, so this is not its end.
+        try:
+            yield from iter(self.__next__, None)
+        except GeneratorExit:
+            self._tape.so_far()
+            raise
 
 
 class _AsyncTapped(_Disguise, AsyncStream[Any]):

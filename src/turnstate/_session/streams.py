@@ -18,7 +18,7 @@ Chunk = TypeVar("Chunk")
 
 
 class Tape:
-    """The chunks so far. Only `finish` does any I/O."""
+    """The chunks so far. Adding one does no I/O."""
 
     def __init__(self, journal: Journal, sent: Sent, key: str | None) -> None:
         self._journal, self._sent, self._key = journal, sent, key
@@ -29,12 +29,17 @@ class Tape:
         self._seen.append(plain(chunk, f"chunk {len(self._seen)}"))
 
     def finish(self, error: BaseException | None) -> Reply:
-        if self.reply is None:
-            outcome = gather(self._sent.request.format, self._seen)
-            if error is not None:
-                outcome = replace(outcome, error=error)
-            self.reply = record(self._journal, self._sent, outcome, key=self._key)
+        self.reply = self.so_far(error)
         return self.reply
+
+    def so_far(self, error: BaseException | None = None) -> Reply:
+        """Logs what has arrived. If more follows, the longer reply takes this one's place."""
+        if self.reply is not None:
+            return self.reply
+        outcome = gather(self._sent.request.format, self._seen)
+        if error is not None:
+            outcome = replace(outcome, error=error)
+        return record(self._journal, self._sent, outcome, key=self._key)
 
 
 class Stream(Generic[Chunk]):
