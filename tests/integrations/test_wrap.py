@@ -291,3 +291,13 @@ def test_a_stream_can_be_read_on_after_a_break(provider, chat, format):
     assert (chat.events()[-1].text, chat.events()[-1].interrupted) == ("Good", True)
     assert "you." in repr(list(stream))
     assert [event.text for event in chat.timeline()] == ["Hello", "Good day to you."]
+
+
+def test_a_stream_that_is_closed_late_does_not_answer_a_later_message(provider, chat):
+    provider.script(Say("Good day to you."), Say("Yes."))
+    create = turnstate.wrap(connect(provider, "openai-chat"), chat).chat.completions.create
+    with create(model="m", messages=[HELLO], stream=True) as stream:
+        next(stream), next(stream)
+        heard = {"role": "assistant", "content": "Good"}
+        create(model="m", messages=[HELLO, heard, {"role": "user", "content": "Stop"}])
+    assert [event.text for event in chat.timeline()] == ["Hello", "Good", "Stop", "Yes."]

@@ -109,8 +109,10 @@ def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
     if standing.is_rewound(request) or request < batch.state.expired:
         why = "its request was rewound, or has expired"
         return batch.add(replace(said, withheld=said.withheld or why))
+    overtaken = False
     for earlier in standing.live(batch.journal.records(request + 1)):
         before = earlier.payload
+        overtaken |= isinstance(before, Requested) and before.purpose == "reply"
         if not isinstance(before, AssistantSaid) or before.request != request:
             continue
         status = standing.status(earlier)
@@ -127,4 +129,7 @@ def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
                 f"request {request} already has a reply, event {earlier.seq}; "
                 f"to regenerate it, call rewind(before={earlier.seq}) first"
             )
+    if overtaken and said.interrupted and not said.withheld:
+        # At the end of the log it would read as the answer to a later message.
+        said = replace(said, withheld="it was interrupted, and a later request was made without it")
     return batch.add(said)
