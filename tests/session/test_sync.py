@@ -50,6 +50,15 @@ def test_repeated_messages_are_not_mistaken_for_old_ones(store):
         assert len(chat.sync(talk(*said))) == 1
 
 
+def test_a_trimmed_list_of_repeating_steps_is_not_an_edit(store):
+    chat, own = store.session("r"), [{"role": "user", "content": "Wait for the job"}]
+    for n in range(20):
+        assert len(chat.sync(own[-4:])) == 1
+        chat.record(ask(chat), completion(calling(f"c{n}")))
+        own += [calling(f"c{n}"), {"role": "tool", "tool_call_id": f"c{n}", "content": "pending"}]
+    assert "rewind" not in kinds(chat.events())
+
+
 def test_dropped_optional_fields_are_not_an_edit(chat):
     chat.user("e")
     message = {**calling("x", b=1, a=2), "refusal": None, "reasoning_content": "Hmm"}

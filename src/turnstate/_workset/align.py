@@ -71,20 +71,30 @@ def align(logged: Sequence[Logged], given: Sequence[Hashable | None]) -> Alignme
     """The best way to lay `given` along `logged`, or None if they share no start.
 
     The caller's list may begin anywhere in the log. The longest agreement wins; between equals,
-    the one that undoes nothing, and then the one that starts with the log.
+    the one that undoes nothing, and then the one that starts with the log. But a trimmed list
+    whose messages repeat is not taken for an edit if it can be the log's end and an answer to it.
     """
     first = next((look for look in given if look is not None), None)
     best: tuple[tuple[int, bool, bool], Alignment] | None = None
+    replied = max((n for n, look in enumerate(given, 1) if _is_reply(look)), default=0)
     for start, item in enumerate(logged):
         if first not in item.looks:
             continue
-        if best and best[0][0] > len(logged) - start:
+        outrun = best and best[0][0] > len(logged) - start
+        doubtful = best and not any(best[0][1:])
+        if outrun and not doubtful:
             break
         agreed, alignment = _follow(logged, start, given)
+        if outrun and alignment.rewind is None and alignment.known >= replied:
+            return alignment
         rank = (agreed, alignment.rewind is None, start == 0)
         if best is None or rank >= best[0]:
             best = rank, alignment
     return best[1] if best else None
+
+
+def _is_reply(look: Hashable | None) -> bool:
+    return isinstance(look, tuple) and look[:1] == ("assistant",)
 
 
 def _follow(
