@@ -301,3 +301,19 @@ def test_a_stream_that_is_closed_late_does_not_answer_a_later_message(provider, 
         heard = {"role": "assistant", "content": "Good"}
         create(model="m", messages=[HELLO, heard, {"role": "user", "content": "Stop"}])
     assert [event.text for event in chat.timeline()] == ["Hello", "Good", "Stop", "Yes."]
+
+
+def test_a_cache_mark_that_moves_along_leaves_the_system_prompts_in_place(provider, chat):
+    create = turnstate.wrap(connect(provider, "anthropic"), chat).messages.create
+    system = [{"type": "text", "text": "S", "cache_control": {"type": "ephemeral", "ttl": "1h"}}]
+    messages = []
+    for n in range(6):
+        provider.script(Say("Yes."))
+        block = {"type": "text", "text": f"Q{n}", "cache_control": {"type": "ephemeral"}}
+        asked = [*messages, {"role": "user", "content": [block]}]
+        reply = create(model="m", max_tokens=9, system=system, messages=asked)
+        messages.append({"role": "user", "content": f"Q{n}"})
+        messages.append({"role": "assistant", "content": reply.content})
+        body = provider.bodies[-1]
+        assert (body["system"], body["messages"][-1]["content"]) == (system, [block])
+        assert problems("anthropic", body) == []

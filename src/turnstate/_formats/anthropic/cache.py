@@ -30,8 +30,11 @@ def mark(body: dict[str, Any], ends: list[int]) -> dict[str, Any]:
     # From the end: the latest marks are kept, and none may outlive one that comes before it.
     room = _MOST - bool(automatic)
     hour_follows = _lasts_an_hour(automatic)
-    gone = []
-    for path in reversed(_marked(body) if ends else theirs):
+    marks = _marked(body) if ends else theirs
+    # Marks that a caller moves along pile up in the log, and must not push out those of the head.
+    gone = [path for path in marks if path[0] == "messages"][:-1][: max(len(marks) - room, 0)]
+    stale = set(gone)
+    for path in reversed([path for path in marks if path not in stale]):
         hour = _lasts_an_hour(get(body, path))
         if room and (hour or not hour_follows):
             room -= 1
