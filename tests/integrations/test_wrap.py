@@ -317,3 +317,13 @@ def test_a_cache_mark_that_moves_along_leaves_the_system_prompts_in_place(provid
         body = provider.bodies[-1]
         assert (body["system"], body["messages"][-1]["content"]) == (system, [block])
         assert problems("anthropic", body) == []
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_retry_after_a_broken_stream_sends_the_same_request(provider, chat, format):
+    provider.script(Say("Good day to you.", stop_at='" to"'), Say("Good day to you."))
+    calls = resource(turnstate.wrap(connect(provider, format), chat), format)
+    for _ in range(2):
+        list(calls.create(**arguments(format, [HELLO]), stream=True))
+    assert provider.bodies[1] == provider.bodies[0]
+    assert [event.text for event in chat.timeline()] == ["Hello", "Good day to you."]

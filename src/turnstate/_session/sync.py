@@ -53,6 +53,9 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
         record = batch.add(said(message), masked=True)
         if amendment := amended.get(seen):
             batch.add(replace(amendment, event=record.seq))
+    if rest and rest[-1].role != "assistant":
+        # A retry. Sent again, the broken reply would be continued, and the caller get only its end.
+        _retire_interrupted(batch)
     return batch.records[first:]
 
 
