@@ -202,3 +202,12 @@ def test_behind_pgbouncer_in_transaction_mode(postgres_server, require_program):
         with psycopg.connect(postgres_server.url) as direct:
             locks = direct.execute("SELECT 1 FROM pg_locks WHERE locktype = 'advisory'")
             assert locks.fetchall() == []
+
+
+@pytest.mark.parametrize("text", ["dbname=shop", "host=127.0.0.1 user=app password=secret"])
+def test_libpqs_keywords_do_not_become_a_file(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(turnstate.InvalidInput, match="takes a URL") as refused:
+        turnstate.open(text)
+    assert "secret" not in str(refused.value)
+    assert list(tmp_path.iterdir()) == []

@@ -1,6 +1,7 @@
 """Choosing the database for what the application names."""
 
 import os
+import re
 from typing import Any, Protocol
 
 from .._events.errors import InvalidInput
@@ -20,6 +21,9 @@ class _Pool(Protocol):
 
 Where = str | os.PathLike[str] | _Connection | _Pool
 """A path, a URL, or psycopg's connection or pool, which cannot be named where it is absent."""
+
+
+_CONNINFO = re.compile(r"\s*(dbname=|\w+=.*\s(dbname|host|password|port|user)=)")
 
 
 def is_postgres_url(text: str) -> bool:
@@ -42,6 +46,12 @@ def open_database(where: Where, schema: str | None, *, create: bool, timeout: fl
             raise InvalidInput(
                 "a store is a file's path, ':memory:', or a Postgres URL, pool or connection; "
                 f"this {type(where).__name__} is none of them"
+            )
+        if _CONNINFO.match(text):
+            # As a path, it would make a SQLite file with the password in its name.
+            raise InvalidInput(
+                "Postgres takes a URL, postgresql://user:password@host:port/database, "
+                "and not libpq's keywords"
             )
         if "://" not in text:
             if schema is not None:
