@@ -124,3 +124,10 @@ def test_the_manuals_examples_run(postgres_server, monkeypatch):
         exec(example, names)
     with names["store"] as store:
         assert len(store.session("order-1042").events()) == 2
+
+
+def test_a_connection_in_pipeline_mode_is_refused(connection, chat):
+    chat.user("Hello")
+    with connection.pipeline(), pytest.raises(turnstate.StoreError, match="pipeline"):
+        chat.events()
+    assert [event.text for event in chat.timeline()] == ["Hello"]

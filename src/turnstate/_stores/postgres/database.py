@@ -133,6 +133,8 @@ class Postgres:
         assert cursor is not None
         if self._thread.pid != os.getpid():
             raise StoreError(f"{self.name}: {FORKED}")
+        if cursor.connection.pgconn.pipeline_status:  # Every query would seem to have no rows.
+            raise StoreError(f"{self.name}: the connection is in pipeline mode; end that first")
         try:
             result = cursor.execute(sql, values or None, prepare=False).pgresult
             return cursor.fetchall() if result and result.nfields else []
