@@ -99,3 +99,18 @@ def test_a_reader_of_a_read_only_folder_sees_what_its_owner_adds(path):
         with turnstate.open(path) as store:
             store.session("s").user("Again")
         gate.wait(30)
+
+
+def test_verify_names_the_session_that_lost_a_page(tmp_path):
+    path = tmp_path / "s.db"
+    with turnstate.open(path) as store:
+        for name in ("first", "second", "third"):
+            for n in range(12):
+                store.session(name).user(f"{name} {n} {'x' * 1000}")
+    data = bytearray(path.read_bytes())
+    size = int.from_bytes(data[16:18])
+    page = data.index(b"second 6") // size * size
+    data[page : page + size] = bytes(size)
+    path.write_bytes(data)
+    with turnstate.open(path) as store:
+        assert {problem.session for problem in store.verify()} == {None, "second"}

@@ -25,13 +25,20 @@ def verify(log: Log, clock: Callable[[], float]) -> list[Problem]:
     problems: list[Problem] = []
     try:
         problems += [Problem(cause=line) for line in log.database.damage()]
+    except StoreError as error:  # Reading the sessions may still show where it is.
+        problems.append(Problem(cause=str(error)))
+    try:
         names = [row[0] for row in log.sessions(None)]
     except StoreError as error:
         log.database.run("SELECT 1")  # A store that is merely closed is not damaged.
         return [*problems, Problem(cause=str(error))]
     for name in names:
-        with log.database.reading():
-            problems += _check(Journal(log, name, clock))
+        try:
+            with log.database.reading():
+                problems += _check(Journal(log, name, clock))
+        except StoreError as error:
+            if not problems or problems[-1].session != name:
+                problems.append(Problem(session=name, cause=str(error)))
     return problems
 
 
