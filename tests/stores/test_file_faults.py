@@ -114,3 +114,11 @@ def test_verify_names_the_session_that_lost_a_page(tmp_path):
     path.write_bytes(data)
     with turnstate.open(path) as store:
         assert {problem.session for problem in store.verify()} == {None, "second"}
+
+
+def test_a_damaged_schema_is_a_store_error(tmp_path):
+    path = tmp_path / "s.db"
+    turnstate.open(path).close()
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE events", b"CREATE TABL\xff events"))
+    with pytest.raises(turnstate.StoreError, match="damaged"):
+        turnstate.open(path)

@@ -92,6 +92,8 @@ class SQLite:
                 return self._link.connection().execute(sql, values).fetchall()
             except sqlite3.Error as error:
                 raise self._translate(error) from error
+            except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes.
+                raise StoreError(f"{self.name}: the file's schema is damaged") from error
 
     def stream(self, table: str, columns: str) -> Iterator[tuple[Any, ...]]:
         """Every row, without holding them all. The caller is inside a transaction."""
