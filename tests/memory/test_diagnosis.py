@@ -39,3 +39,17 @@ def test_diagnosis_writes_nothing_even_when_an_expiry_is_due(benchmark):
         assert store.sessions() == before
         store.expire()
         assert "miss" not in [event.kind for event in chat.events()]
+
+
+def test_a_name_that_keeps_coming_up_is_not_the_fact_about_it(benchmark):
+    with turnstate.open(":memory:") as store:
+        chat = store.session("s", turnstate.Recipe(budget=400))
+        chatter = [f"I saw Maria on bus {4100 + day}, which was late again." for day in range(40)]
+        for text in [*chatter[:9], "Maria is allergic to peanuts.", *chatter[9:], "Any ideas?"]:
+            chat.user(text)
+            request = chat.request("openai-chat", model="m")
+            chat.assistant("I see.")
+        assert "peanuts" not in str(request.body)
+        chat.flag_miss("Their friend Maria is allergic to peanuts")
+        (case,) = benchmark["diagnose"]([chat._journal]).cases
+        assert (case.outcome, case.mechanism) == ("never_sent", "window")

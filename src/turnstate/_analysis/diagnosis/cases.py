@@ -78,7 +78,12 @@ def _miss(past: Past, case: Case, miss: kinds.Missed) -> Case:
         terms = [term for term in terms if term.key in used] or terms
     question = past.question(record.seq)
     asked = past.keys(question.text) if question and question not in said else frozenset()
-    case = _examine(past, case, record, Wanted.of(terms, asked), said, None)
+    wanted = Wanted.of(terms, asked)
+    others = (s for s in past.sayings if s.seq < record.seq and s.role == "user" and s not in said)
+    if any(wanted.is_in(past.keys(saying.text)) for saying in others):
+        # The name also came up without the fact, so its being in the request shows nothing.
+        wanted = wanted._replace(telling=False)
+    case = _examine(past, case, record, wanted, said, None)
     if case.outcome == "sent":
         definition = any(saying.role == "definition" for saying in said)
         return case.put_down_to(ignored(past, record, definition=definition))
