@@ -174,3 +174,15 @@ def test_redacting_a_removal_does_not_bring_the_entry_back(store):
     chat.work.decide("venue", "the terrace")
     store.redact("s", chat.work.remove("venue", why="swordfish"))
     assert (chat.work.entries(), b"swordfish" in on_disk(store)) == ({}, False)
+
+
+def test_an_expired_rule_cannot_be_replayed_before_expire_has_run(store, clock):
+    chat = store.session("s", RECIPE)
+    chat.user("Hello")
+    bare = ask(chat)
+    chat.work.constrain("refund", "at most 50")
+    ruled = ask(chat)
+    clock.now += 49 * HOUR
+    assert chat.replay(bare.id).body == bare.body
+    with pytest.raises(turnstate.Erased, match="expired"):
+        chat.replay(ruled.id)

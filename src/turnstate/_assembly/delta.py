@@ -11,13 +11,14 @@ Reading it back takes no encoder, so a request stays the same whatever later rel
 
 import re
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._events.data import dumps, encodable, loads, map_strings, refer, resolve, strings
 from .._events.kinds import Record, Requested
 from .._workset.steps import SHARED_CHARS, Entry
 
+_HOLDING = ("held", "noted", "cited", "found")
 _POINTER = re.compile(r"^@(\d+)\.(\d+)(?:-(\d+))?$", re.MULTILINE)
 
 
@@ -36,6 +37,12 @@ class Base(NamedTuple):
     depth: int
     """How many requests must be read to rebuild it."""
     lists: dict[str, list[Hashable]]
+
+
+def held_by(pieces: Pieces) -> Iterator[int]:
+    """The events of which a request held anything."""
+    account: dict[str, list[Any]] = pieces.lists
+    return (seq for name in _HOLDING for a, b in account.get(name, []) for seq in range(a, b + 1))
 
 
 def _wire(value: Any) -> bytes:

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._events.errors import Erased, NotFound
-from .._events.kinds import Expired, Record, Requested
+from .._events.kinds import Expired, Record
 from .._privacy.scrubbing import after_expiry
-from .._session.erasing import held_by
 from .._session.journal import Journal
-from .._session.requests import Request, restore
+from .._session.requests import Request, require_no_working_state, restore
 from .._stores import erasure
 from .._stores.log import Log
 from .._workset.lifetime import is_due, log_ends
@@ -54,9 +53,5 @@ class Kept:
     def request(self, seq: int) -> Request:
         record, pieces, _ = restore(self._stored, seq)
         if seq < self._unscrubbed:
-            assert isinstance(record.payload, Requested)
-            held = self._stored.log.pick(self.head.id, set(held_by(pieces))).values()
-            lost = any(after_expiry(r).kind != r.payload.kind for r in held)
-            if lost or record.payload.purpose != "reply" or pieces.lists.get("noted"):
-                raise Erased(f"request {seq} has expired, and cannot be replayed", "expired")
+            require_no_working_state(self._stored, record, pieces)
         return Request(self.journal, record, pieces)

@@ -1,9 +1,8 @@
 """Erasure of a subject or a session, redaction of an event, and expiry."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from math import inf
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -27,8 +26,6 @@ from .._stores.vault import Vault
 from .._workset.lifetime import log_ends
 from .journal import Journal
 from .requests import restore
-
-_HOLDING = ("held", "noted", "cited", "found")
 
 Rewrite = Callable[[Record, set[int]], Payload]
 
@@ -183,12 +180,6 @@ def _placeholders(records: Iterable[Record]) -> set[str]:
     return {mark for r in records for mark in PLACEHOLDER.findall(dumps(r.payload).decode())}
 
 
-def held_by(pieces: delta.Pieces) -> Iterator[int]:
-    """The events of which a request held anything."""
-    account: dict[str, list[Any]] = pieces.lists
-    return (seq for name in _HOLDING for a, b in account.get(name, []) for seq in range(a, b + 1))
-
-
 def _request(
     journal: Journal,
     record: Record,
@@ -202,7 +193,9 @@ def _request(
     assert isinstance(request, Requested)
     _, pieces, _ = restore(journal, record.seq)
     digested = reason == "expired" and bool(pieces.lists.get("noted"))
-    if suspect and (request.purpose != "reply" or digested or not gone.isdisjoint(held_by(pieces))):
+    if suspect and (
+        request.purpose != "reply" or digested or not gone.isdisjoint(delta.held_by(pieces))
+    ):
         return Tombstone(was=request.kind, reason=reason)
     base = changed.get(request.base or 0)
     if base and isinstance(base.payload, Tombstone):

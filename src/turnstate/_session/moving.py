@@ -21,25 +21,24 @@ class Moved(NamedTuple):
 
 
 def move(path: str, url: str) -> Moved:
-    """In one transaction, which commits only once every request replays. The file stays."""
+    """In one transaction, once every request has replayed. The file stays."""
     if "://" in path or not is_postgres_url(url):
         raise InvalidInput("a store moves from a SQLite file to a postgresql:// URL")
     with extra("postgres"):
         from .._stores.postgres.database import Postgres
     with closing(SQLite(path, create=False, timeout=_TIMEOUT)) as source:
-        _require_sound(path, source.damage())
+        commits = source.run("PRAGMA data_version")
+        # Replaying is far quicker here than over a connection, and the copy is compared by row.
+        _require_sound(path, [str(problem) for problem in verify(Log(source), time.time)])
         with (
             closing(Postgres(url, None, create=True, timeout=_TIMEOUT)) as target,
             target.writing(None),
         ):
-            commits = source.run("PRAGMA data_version")
             with source.reading():
                 copy_rows(source, target)
-            log = Log(target)
-            _require_sound(path, [str(problem) for problem in verify(log, time.time)])
             if source.run("PRAGMA data_version") != commits:
                 raise StoreError(f"{path}: it is being written to; stop its writers, and move it")
-            lengths = [row[2] for row in log.sessions(None)]
+            lengths = [row[2] for row in Log(target).sessions(None)]
     return Moved(len(lengths), sum(lengths))
 
 

@@ -15,6 +15,7 @@ from .._events.errors import Erased, InvalidInput, NotFound
 from .._events.kinds import Record, Requested, Tombstone
 from .._formats import check_format, check_params, history_key
 from .._formats.tools import convert_tools
+from .._privacy.scrubbing import after_expiry
 from .._stores.log import Damaged
 from .._workset.lifetime import is_due
 from .context import Sources
@@ -22,8 +23,6 @@ from .events import Event
 from .inputs import EventRef, Time, name_of, number_of
 from .journal import Batch, Journal
 from .moves import Move
-
-_UNDERIVED = {"tools", "instructions", "recent"}
 
 
 class Request:
@@ -219,9 +218,16 @@ def replay(journal: Journal, seq: int) -> Request:
     if seq < journal.standing(journal.log.head(journal.name)).expired or is_due(
         journal.refresh().state, journal.clock()
     ):
-        assert isinstance(record.payload, Requested)
-        if record.payload.purpose != "reply" or record.payload.layers.keys() - _UNDERIVED:
-            raise Erased(
-                f"request {seq} has expired with the working state that it held", "expired"
-            )
+        require_no_working_state(journal, record, pieces)
     return Request(journal, record, pieces)
+
+
+def require_no_working_state(journal: Journal, record: Record, pieces: delta.Pieces) -> None:
+    """For a request from before an expiry, which `store.expire()` may not have reached yet."""
+    assert isinstance(record.payload, Requested)
+    held = journal.log.pick(journal.log.head(journal.name).id, set(delta.held_by(pieces)))
+    lost = any(after_expiry(r).kind != r.payload.kind for r in held.values())
+    if lost or record.payload.purpose != "reply" or pieces.lists.get("noted"):
+        raise Erased(
+            f"request {record.seq} has expired with the working state that it held", "expired"
+        )
