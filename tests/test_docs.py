@@ -6,6 +6,7 @@ import pytest
 
 from support.provider import Provider, Say
 from support.shared import PROJECT
+from turnstate._events.kinds import KINDS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
@@ -49,3 +50,17 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_page_is_in_the_readme_and_every_kind_of_event_in_the_format():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    stored = (PROJECT / "docs/store.md").read_text("utf-8")
+    assert [kind for kind in KINDS if f"`{kind}`" not in stored] == []
+
+
+@pytest.mark.parametrize("name", ["wrap", "openai-agents", "langchain", "pydantic-ai", "adk"])
+def test_adoption_takes_three_lines(name):
+    lines = examples(PROJECT / f"docs/{name}.md")[0].splitlines()
+    assert len([line for line in lines if line.endswith("# added")]) <= 3
+    assert [x for x in lines if "turnstate" in x.lower() and not x.endswith("# added")] == []
