@@ -122,3 +122,8 @@ def test_a_damaged_schema_is_a_store_error(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"CREATE TABLE events", b"CREATE TABL\xff events"))
     with pytest.raises(turnstate.StoreError, match="damaged"):
         turnstate.open(path)
+
+
+def test_a_folder_is_not_a_store(tmp_path):
+    with pytest.raises(turnstate.StoreError, match="it is a folder"):
+        turnstate.open(tmp_path)

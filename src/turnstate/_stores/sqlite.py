@@ -30,6 +30,8 @@ class SQLite:
         self.name = path
         if not create and not os.path.exists(path):
             raise StoreError(f"{path}: there is no such store")
+        if path != ":memory:" and os.path.isdir(path):
+            raise StoreError(f"{path}: it is a folder; give the path of a file")
         self._link = Link(path, timeout)
         try:
             self._prepare(create)
