@@ -66,7 +66,7 @@ def test_a_failing_embedder_leaves_search_by_words(store, embed):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(turnstate.TurnstateError, match=r"turnstate\[embed\]"):
+    with pytest.raises(turnstate.TurnstateError, match="extra 'embed'"):
         Embedder()
 
 
