@@ -18,7 +18,7 @@ from .contenders import ROWS, WHOLE_HISTORY
 from .lanes import Lane
 
 PARTS = ("turn", "growth", "cold")
-OURS = ("ours", "search", "mask")
+OURS = ("ours", "mask")
 
 
 class Track:

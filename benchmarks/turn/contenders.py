@@ -38,10 +38,13 @@ class Turnstate:
 
     def play(self, turn):
         self.chat.user(turn.question)
+        self.answer(turn)
+        return self.history()
+
+    def answer(self, turn):
         self.chat.add(turn.chat_messages()[1:2], format="openai-chat")
         self.chat.tool_result(turn.call_id, turn.result)
         self.chat.assistant(turn.reply)
-        return self.history()
 
     def history(self):
         return self.chat.request("openai-chat", model="gpt-5").body["messages"]
@@ -56,6 +59,19 @@ class Turnstate:
 
     def close(self):
         self.store.close()
+
+
+class Searching(Turnstate):
+    """Its request follows the user's message, since only such a request searches."""
+
+    def __init__(self, path):
+        super().__init__(path, search=True)
+
+    def play(self, turn):
+        self.chat.user(turn.question)
+        history = self.history()
+        self.answer(turn)
+        return history
 
 
 class Floor:
@@ -236,7 +252,7 @@ def disk(path):
 ROWS = {
     "floor": ("Bare SQLite, last 20", Floor),
     "ours": ("turnstate", Turnstate),
-    "search": ("turnstate, with search", partial(Turnstate, search=True)),
+    "search": ("turnstate, with search", Searching),
     "mask": ("turnstate, with masking", partial(Turnstate, mask=True)),
     "last20": ("Agents SDK `SQLiteSession`, last 20", partial(Agents, limit=20)),
     "all": ("Agents SDK `SQLiteSession`, all", Agents),

@@ -25,7 +25,8 @@ class Conversation:
 
     def _check(self, history):
         whole = self.row not in WHOLE_HISTORY or len(history) == 4 * self.turns
-        if not whole or not any(self.latest.reply in str(message) for message in history[-3:]):
+        wanted = [self.latest.question, "<found"] if self.row == "search" else [self.latest.reply]
+        if not whole or not all(text in str(history[-3:]) for text in wanted):
             raise RuntimeError(f"{self.row}: the history is wrong at turn {self.turns}")
 
     def fill(self, length):

@@ -24,6 +24,7 @@ _LONGEST_EMBEDDED = 2_000
 _EMBEDDED_AT_ONCE = 64
 _USUAL_HIT = 40
 """Tokens, for guessing how many hits there is room for."""
+_MOST_CHARS_A_TOKEN = 6
 _MOST_MISFITS = 4
 _NOT_IN_A_NAME = re.compile(r"[\s:#]+")
 
@@ -135,6 +136,10 @@ def _pack(
         records = journal.log.pick(head.id, [entry.seq for entry in page])
         for entry in page:
             if not (said := saying(records[entry.seq], standing)):
+                continue
+            # Finding the best excerpt of a long message is slow, and needless if it cannot fit.
+            if hits and min(len(said.text), _LONGEST_HIT) > _MOST_CHARS_A_TOKEN * left:
+                misfits += 1
                 continue
             hit = Hit(
                 event=entry.seq,
