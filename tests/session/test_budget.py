@@ -139,6 +139,16 @@ def test_the_estimate_learns_for_each_model_and_an_exact_counter_is_left_alone(s
         assert ask(chat, model="other").report.tokens < reported
 
 
+def test_the_estimate_learns_from_a_reply_that_was_cut_off(store):
+    chat = store.session("s")
+    chat.user(words(900))
+    request = ask(chat)
+    reported = 2 * request.report.tokens
+    cut_off = completion("Yes", prompt_tokens=reported, finish="length")
+    assert chat.record(request, cut_off).interrupted
+    assert ask(chat).report.tokens >= reported
+
+
 def test_the_cache_is_expected_only_while_it_is_warm(store):
     chat = store.session("s")
     chat.instruct(words(1500))

@@ -58,8 +58,10 @@ def assistant(state: State, record: Record, event: AssistantSaid) -> None:
     asked = state.asked.payload if state.asked and state.asked.seq == event.request else None
     # A server's own tools add input that the request did not hold.
     plain_turn = not any(isinstance(part, Opaque) for part in entry.message.parts)
-    if asked and not event.interrupted:
-        gauge = state.gauges.get(asked.model, Gauge()).accepted()
+    if asked:
+        gauge = state.gauges.get(asked.model, Gauge())
+        # A reply that was cut off still says how large its request was.
+        gauge = gauge if event.interrupted else gauge.accepted()
         if event.usage and event.usage.input and plain_turn:
             gauge = gauge.told(asked.estimate, event.usage.input)
         state.gauges[asked.model] = gauge
