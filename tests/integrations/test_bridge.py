@@ -13,6 +13,20 @@ def test_another_agents_session_is_erased_with_the_chat(store):
     assert store.erase(session="s").sessions == ("s", "s/helper")
 
 
+def test_another_agent_stays_masked_once_the_chat_is_erased(store):
+    chat = store.session("s", turnstate.Recipe(mask=True), subject="ann")
+    store.erase(session="s")
+    helper = beside(chat, "helper")
+    assert helper.user("ann@example.com").text.startswith("[EMAIL_")
+    assert helper.subject == "ann"
+    assert store.erase(session="s").sessions == ("s", "s/helper")
+
+
+def test_another_agents_session_is_erased_with_a_chat_that_said_nothing(store):
+    beside(store.session("s"), "helper").user("A secret")
+    assert store.erase(session="s").sessions == ("s", "s/helper")
+
+
 def test_a_store_needs_an_id_and_a_chat_takes_no_recipe(store):
     with pytest.raises(turnstate.InvalidInput, match="no conversation id"):
         Sessions(store, None).find(object(), None)
