@@ -11,6 +11,7 @@ from .._session import replies
 from .._session.chat import Chat
 from .._session.inputs import name_of
 from .._session.requests import Request
+from .._stores.erasure import origin_of
 from .._workset.lifetime import configured
 
 INSTRUCTIONS = "agent"
@@ -31,9 +32,12 @@ def beside(chat: Chat, name: str) -> Chat:
     settings = configured(parent.current().state)
     log = parent.log
     head, state = child.current()
-    if not head.id or configured(state) != settings:
+    unset = not head.id or configured(state) != settings
+    # A chat that is silent while another agent talks can expire first, and start again.
+    if unset or origin_of(log, child.name) != origin_of(log, parent.name):
         with log.database.writing(child.name):
-            child.append(settings, key=None, time=None)
+            if unset:
+                child.append(settings, key=None, time=None)
             # Erasing a session takes those whose parent it is, as it takes its forks.
             if owner := log.head(parent.name).id:
                 log.set_parent(log.head(child.name).id, owner)
