@@ -473,6 +473,8 @@ class Tombstone(Payload, frozen=True, kw_only=True):
     kind = "tombstone"
     was: str
     reason: Literal["erased", "expired"]
+    mark: str | None = None
+    """For a message: 16 bits of a keyed hash, by which `sync` knows it in a caller's list."""
 
 
 class Scrubbed(Payload, frozen=True, kw_only=True):

@@ -25,6 +25,7 @@ from .._stores.log import Log
 from .._stores.vault import Vault
 from .._workset.lifetime import log_ends
 from .journal import Journal
+from .redacted import marked
 from .requests import restore
 
 Rewrite = Callable[[Record, set[int]], Payload]
@@ -159,7 +160,7 @@ class Eraser:
         for record in journal.records(since):
             new = rewrite(record, gone)
             if new != record.payload:
-                changed[record.seq] = replace(record, payload=new)
+                changed[record.seq] = replace(record, payload=marked(self.log, record.payload, new))
                 if new.kind != record.payload.kind:
                     gone.add(record.seq)
             elif isinstance(new, Requested):

@@ -1,7 +1,7 @@
 """Following a list of messages that the caller keeps."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from .._events.kinds import (
     Instructed,
     Record,
     Rewound,
+    Tombstone,
     ToolSaid,
 )
 from .._formats import read
@@ -25,8 +26,9 @@ from .amend import rewind
 from .events import message_of
 from .intake import block_name, is_stated, opening_of, said
 from .journal import Batch
+from .redacted import Redacted
 
-_KINDS = [kind.kind for kind in SAID.values()]
+_KINDS = [Tombstone.kind, *(kind.kind for kind in SAID.values())]
 
 Amendments = dict[Hashable, Excluded | Corrected]
 
@@ -37,6 +39,7 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
     opening = _instructions(batch.state, messages)
     rest = messages[len(opening) :]
     known, undone = _align(batch, rest)
+    redacted = [] if undone is None else _redacted_since(batch, undone)
     amended = {} if undone is None else go_back(batch, undone, "the caller's list was edited")
     # With no system message at all, the list was trimmed or leaves instructions to `instruct`.
     if opening:
@@ -45,6 +48,9 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
     for message in rest[known:]:
         seen = look(message)
         if seen is None and not _is_new(batch.state, message):
+            continue
+        if gone := next((gone for gone in redacted if gone == seen), None):
+            batch.add(gone.tombstone)
             continue
         if message.role == "assistant":
             _retire_interrupted(batch)
@@ -86,6 +92,12 @@ def go_back(batch: Batch, before: int, why: str) -> Amendments:
         if block.entry.seq >= before:
             batch.add(journal.fetch(block.entry.seq).payload)
     return amended
+
+
+def _redacted_since(batch: Batch, first: int) -> list[Redacted]:
+    """The redacted messages from where the list parts from the log. It may still have them."""
+    parted = takewhile(lambda item: item.seq >= first or item.optional, _logged(batch))
+    return [seen for item in parted for seen in item.looks if isinstance(seen, Redacted)]
 
 
 def _is_new(state: State, message: Message) -> bool:
@@ -153,6 +165,8 @@ def _logged(batch: Batch) -> Iterator[Logged]:
         payload, status = record.payload, standing.status(record)
         if status == "rewound":
             continue
+        if isinstance(payload, Tombstone) and payload.mark:
+            yield Logged(record.seq, (Redacted(journal.log, payload),), optional=True)
         versions = (record, standing.corrections.get(record.seq))
         forms = (message_of(version.payload) for version in versions if version)
         looks = tuple(seen for form in forms if form and (seen := look(form)) is not None)
