@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/turnstate compare build/sample-runs.jsonl --budget 12000
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
