@@ -83,3 +83,15 @@ def new_database(store_kind, request, tmp_path, monkeypatch):
 def store(new_database):
     with turnstate.open(new_database()) as store:
         yield store
+
+
+class Clock:
+    now = 1_800_000_000
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return Clock()

@@ -10,18 +10,6 @@ DAY = 86_400
 RETENTION = turnstate.Retention(state=DAY, log=10 * DAY)
 
 
-class Clock:
-    now = 1_800_000_000.0
-
-    def __call__(self):
-        return self.now
-
-
-@pytest.fixture
-def clock():
-    return Clock()
-
-
 @pytest.fixture
 def store(new_database, clock):
     with turnstate.open(new_database(), clock=clock) as store:

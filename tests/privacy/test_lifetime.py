@@ -18,18 +18,6 @@ class Case(BaseModel):
     note: str = ""
 
 
-class Clock:
-    now = 1_800_000_000
-
-    def __call__(self):
-        return self.now
-
-
-@pytest.fixture
-def clock():
-    return Clock()
-
-
 @pytest.fixture
 def store(new_database, clock):
     with turnstate.open(new_database(), clock=clock) as store:

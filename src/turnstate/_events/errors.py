@@ -48,3 +48,8 @@ class Blocked(TurnstateError):
 
 class StoreError(TurnstateError):
     """The database cannot be opened, read or written, or what it holds is damaged."""
+
+
+def erased(what: str, reason: str, rest: str = "") -> Erased:
+    verb = "has expired" if reason == "expired" else "was erased"
+    return Erased(f"{what} {verb}{rest}", reason)

@@ -3,26 +3,26 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._events.errors import Erased, NotFound
+from .._events.errors import NotFound, erased
 from .._events.kinds import Expired, Record
 from .._privacy.scrubbing import after_expiry
 from .._session.journal import Journal
 from .._session.requests import Request, require_no_working_state, restore
 from .._stores import erasure
 from .._stores.log import Log
-from .._workset.lifetime import is_due, log_ends
+from .._workset.lifetime import horizon, is_due, log_ends
 
 
 class _Scrubbed(Log):
-    """Reads the events before `horizon` without their working state."""
+    """Reads the events before `end` without their working state."""
 
-    def __init__(self, log: Log, horizon: int) -> None:
+    def __init__(self, log: Log, end: int) -> None:
         super().__init__(log.database)
-        self._horizon = horizon
+        self._end = end
 
     def _select(self, session: int, where: str, values: Sequence[Any]) -> list[Record]:
         return [
-            Record(r.seq, r.at, after_expiry(r)) if r.seq < self._horizon else r
+            Record(r.seq, r.at, after_expiry(r)) if r.seq < self._end else r
             for r in super()._select(session, where, values)
         ]
 
@@ -34,8 +34,7 @@ class Kept:
         self.head = head = log.head(name)
         if not head.id:
             if reason := erasure.erasure_of(log, name):
-                verb = "has expired" if reason == "expired" else "was erased"
-                raise Erased(f"session {name!r} {verb}", reason)
+                raise erased(f"session {name!r}", reason)
             raise NotFound(f"there is no session {name!r}")
         self._stored = Journal(log, name, clock)
         self._unscrubbed = 0
@@ -43,9 +42,9 @@ class Kept:
         if erasure.is_waiting(log, head.id, now := clock()):
             state = self._stored.load(head)
             if (ends := log_ends(state)) is not None and ends <= now:
-                raise Erased(f"session {name!r} has expired", "expired")
+                raise erased(f"session {name!r}", "expired")
             lapsed = [Record(head.seq + 1, now, Expired())] if is_due(state, now) else []
-            self._unscrubbed = head.seq + 1 if lapsed else state.expired
+            self._unscrubbed = horizon(state, now)
         self.log = _Scrubbed(log, self._unscrubbed)
         self.journal = Journal(self.log, name, clock)
         self.standing = self.journal.standing(head).then(lapsed)

@@ -25,7 +25,7 @@ def beside(chat: Chat, name: str) -> Chat:
     """
     parent = chat._journal
     child = chat._journal_of(name_of("the session id", f"{chat.id}/{name}"))
-    child.code, child.models, child.opened = parent.code, dict(parent.models), parent.opened
+    child.inherit(parent)
     if not parent.current().head.id:
         # New, erased or expired. The write restores its settings, and gives the child an owner.
         parent.write(lambda batch: [batch.add(configured(batch.state))])

@@ -8,10 +8,11 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
+from .._events.data import MAX_DEPTH
 from .._events.errors import InvalidInput
 from .._formats import history_key
 from .._session.aio import AsyncChat
@@ -129,7 +130,7 @@ class _Relay:
 
     def _given(self, value: Any, depth: int = 0) -> Any:
         """What the SDK would send of `value`. Deeper nesting is left for the session to refuse."""
-        if depth > 100:
+        if depth > MAX_DEPTH:
             return value
         if isinstance(value, Mapping):
             kept = {
@@ -138,11 +139,11 @@ class _Relay:
                 if not isinstance(item, self._absent)
             }
             # Anthropic's SDK reads a file that is given as a base64 source.
-            if kept.get("type") == "base64" and isinstance(data := value.get("data"), PurePath):
-                with open(data, "rb") as file:
-                    kept["data"] = file.read()
-            elif kept.get("type") == "base64" and hasattr(data, "read"):
-                kept["data"] = value["data"].read()
+            data: Any = kept.get("data") if kept.get("type") == "base64" else None
+            if isinstance(data, PurePath):
+                kept["data"] = Path(data).read_bytes()
+            elif hasattr(data, "read"):
+                kept["data"] = data.read()
             return kept
         if isinstance(value, list | tuple | Iterator) and not hasattr(value, "read"):
             return [self._given(item, depth + 1) for item in value]

@@ -83,7 +83,7 @@ def _restate(batch: Batch, now: State, lasting: list[Record]) -> None:
 
 def fork(parent: Journal, child: Journal, at: int | None) -> None:
     log = parent.log
-    child.code, child.models, child.opened = parent.code, dict(parent.models), parent.opened
+    child.inherit(parent)
     with log.database.writing(child.name):
         if log.head(child.name).id:
             raise Conflict(f"there is already a session {child.name!r}")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._assembly.delta import Base
 from .._events.data import digest, dumps
-from .._events.errors import Conflict, Erased, InvalidInput, NotFound
+from .._events.errors import Conflict, InvalidInput, NotFound, erased
 from .._events.kinds import (
     Configured,
     Excluded,
@@ -131,6 +131,10 @@ class Journal:
                 "function: pass the recipe to store.session in this process too"
             )
 
+    def inherit(self, parent: "Journal") -> None:
+        """Takes what this process knows of another session that no log holds."""
+        self.code, self.models, self.opened = parent.code, dict(parent.models), parent.opened
+
     def forget(self) -> None:
         """Drops what is held in memory."""
         self._latest, self._standing, self.base = (
@@ -195,8 +199,7 @@ class Journal:
         head = self.log.head(self.name)
         if not 1 <= seq <= head.seq:
             if reason := erasure_of(self.log, self.name):
-                verb = "has expired" if reason == "expired" else "was erased"
-                raise Erased(f"session {self.name!r} {verb}, and has no event {seq}", reason)
+                raise erased(f"session {self.name!r}", reason, f", and has no event {seq}")
             raise NotFound(f"session {self.name!r} has no event {seq}; its last is {head.seq}")
         return self.log.pick(head.id, [seq])[seq]
 

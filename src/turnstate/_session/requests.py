@@ -11,13 +11,13 @@ from .._assembly.aside import Prompt, assemble_aside
 from .._assembly.assemble import Ask, Assembled, assemble
 from .._assembly.report import Explanation, Report, explain, report
 from .._events.data import digest, loads, plain
-from .._events.errors import Erased, InvalidInput, NotFound
+from .._events.errors import InvalidInput, NotFound, erased
 from .._events.kinds import Record, Requested, Tombstone
 from .._formats import check_format, check_params, history_key
 from .._formats.tools import convert_tools
 from .._privacy.scrubbing import after_expiry
 from .._stores.log import Damaged
-from .._workset.lifetime import is_due
+from .._workset.lifetime import horizon
 from .context import Sources
 from .events import Event
 from .inputs import EventRef, Time, name_of, number_of
@@ -197,8 +197,7 @@ def restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
         earlier = log.backwards(session, [Requested.kind, Tombstone.kind], seq - 1)
         while True:
             if isinstance(gone := link.payload, Tombstone):
-                verb = "has expired" if gone.reason == "expired" else "was erased"
-                raise Erased(f"request {seq} {verb}, and cannot be replayed", gone.reason)
+                raise erased(f"request {seq}", gone.reason, ", and cannot be replayed")
             if not isinstance(link.payload, Requested):
                 raise NotFound(f"event {link.seq} is of kind {link.payload.kind!r}, not a request")
             chain.append(link.payload)
@@ -215,9 +214,7 @@ def restore(journal: Journal, seq: int) -> tuple[Record, delta.Pieces, int]:
 
 def replay(journal: Journal, seq: int) -> Request:
     record, pieces, _ = restore(journal, seq)
-    if seq < journal.standing(journal.log.head(journal.name)).expired or is_due(
-        journal.refresh().state, journal.clock()
-    ):
+    if seq < horizon(journal.refresh().state, journal.clock()):
         require_no_working_state(journal, record, pieces)
     return Request(journal, record, pieces)
 
@@ -228,6 +225,4 @@ def require_no_working_state(journal: Journal, record: Record, pieces: delta.Pie
     held = journal.log.pick(journal.log.head(journal.name).id, set(delta.held_by(pieces)))
     lost = any(after_expiry(r).kind != r.payload.kind for r in held.values())
     if lost or record.payload.purpose != "reply" or pieces.lists.get("noted"):
-        raise Erased(
-            f"request {record.seq} has expired with the working state that it held", "expired"
-        )
+        raise erased(f"request {record.seq}", "expired", " with the working state that it held")

@@ -39,8 +39,11 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
     opening = _instructions(batch.state, messages)
     rest = messages[len(opening) :]
     known, undone = _align(batch, rest)
-    redacted = [] if undone is None else _redacted_since(batch, undone)
-    amended = {} if undone is None else go_back(batch, undone, "the caller's list was edited")
+    redacted: list[Redacted] = []
+    amended: Amendments = {}
+    if undone is not None:
+        redacted = _redacted_since(batch, undone)
+        amended = go_back(batch, undone, "the caller's list was edited")
     # With no system message at all, the list was trimmed or leaves instructions to `instruct`.
     if opening:
         _restate(batch, opening)

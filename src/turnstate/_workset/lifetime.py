@@ -59,6 +59,11 @@ def is_due(state: State, now: float) -> bool:
     return ends is not None and now >= ends
 
 
+def horizon(state: State, now: float) -> int:
+    """Working state before this event is over, whether or not that has been logged yet."""
+    return state.seq + 1 if is_due(state, now) else state.expired
+
+
 def next_deadline(state: State) -> float | None:
     if state.expired > state.scrubbed:
         return 1.0

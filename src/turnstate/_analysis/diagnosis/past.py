@@ -11,7 +11,7 @@ from ..._events.recipe import Recipe, recipe_from
 from ..._formats import read
 from ..._formats.parts import Message
 from ..._session.journal import Journal
-from ..._workset.lifetime import is_due
+from ..._workset.lifetime import horizon
 from ..._workset.standing import Standing
 from .matching import keys_of
 
@@ -47,9 +47,7 @@ class Past:
 
     @cached_property
     def expired(self) -> int:
-        """Working state before this event is over, whether or not it has been removed yet."""
-        state = self.journal.refresh().state
-        return state.seq + 1 if is_due(state, self.journal.clock()) else state.expired
+        return horizon(self.journal.refresh().state, self.journal.clock())
 
     @cached_property
     def sayings(self) -> list[Saying]:
