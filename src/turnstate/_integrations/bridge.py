@@ -8,7 +8,7 @@ from .._events.recipe import Recipe
 from .._formats.parts import Message
 from .._session.aio import AsyncChat, AsyncStore
 from .._session.chat import Chat
-from .._session.requests import Request, ask
+from .._session.requests import Request, ask, request
 from .._session.store import Store
 from .._session.sync import sync
 
@@ -62,6 +62,7 @@ def view(
 ) -> Request:
     """`history` is the caller's own. It comes already read, since it may mix formats."""
     # Settings are checked first, so that a call that is refused leaves the log as it was.
-    ask(chat._journal, format, model, tools, params, cache)
-    chat._journal.write(lambda batch: sync(batch, history))
-    return chat.request(format, model=model, tools=tools, params=params, cache=cache)
+    journal = chat._journal
+    wanted = ask(journal, format, model, tools, params, cache)
+    journal.write(lambda batch: sync(batch, history))
+    return request(journal, wanted, journal.clock(), key=None, time=None, move=None)

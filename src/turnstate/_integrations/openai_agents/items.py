@@ -1,5 +1,6 @@
 """The log as the SDK's flat list of items."""
 
+from collections.abc import Iterator
 from itertools import dropwhile
 from typing import Any
 
@@ -21,7 +22,7 @@ def messages_of(items: Any) -> list[Message]:
 
 
 def history(chat: Chat) -> list[Item]:
-    if not _in_force(chat._journal):
+    if next(_in_force(chat._journal), None) is None:
         return []
     # Neither our answers to unfinished calls nor the instructions are the SDK's items.
     items = (i for i in chat.transcript(FORMAT)["input"] if i.get("output") != UNFINISHED)
@@ -55,7 +56,7 @@ def pop(chat: Chat) -> Item | None:
     def build(batch: Batch) -> list[Record]:
         popped[:] = history(chat)[-1:]
         if popped:
-            last = _in_force(batch.journal)[-1]
+            *_, last = _in_force(batch.journal)
             reply = batch.journal.standing(batch.start.head).message(last)
             sync.go_back(batch, last.seq, "the session's last item was popped")
             # One reply can be several items.
@@ -69,19 +70,19 @@ def pop(chat: Chat) -> Item | None:
 
 def clear(chat: Chat) -> None:
     def build(batch: Batch) -> list[Record]:
-        if said := _in_force(batch.journal):
-            sync.go_back(batch, said[0].seq, "the session was cleared")
+        if first := next(_in_force(batch.journal), None):
+            sync.go_back(batch, first.seq, "the session was cleared")
         return batch.records
 
     chat._journal.write(build)
 
 
-def _in_force(journal: Journal) -> list[Record]:
+def _in_force(journal: Journal) -> Iterator[Record]:
     standing = journal.standing(journal.current().head)
-    return [
+    return (
         record
         for record in journal.records(1)
         if isinstance(said := record.payload, Said)
         and standing.status(record) in (None, "corrected")
         and not (isinstance(said, ToolSaid) and said.repair is not None)
-    ]
+    )
