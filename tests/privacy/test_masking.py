@@ -22,8 +22,17 @@ def placeholders(text):
     return set(re.findall(r"\[[A-Z_]+_[a-z]{6}\]", text))
 
 
+@pytest.fixture
+def seeded_store(new_database, clock):
+    """Times and checksums are digits too, and would now and then hold a part of the ID."""
+    with turnstate.open(new_database(), clock=clock) as store:
+        store._log.setting("secret", "the same in every run")
+        yield store
+
+
 @pytest.mark.parametrize("format", FORMATS)
-def test_one_value_has_one_placeholder_wherever_it_is_and_is_kept_nowhere(store, format):
+def test_one_value_has_one_placeholder_wherever_it_is_and_is_kept_nowhere(seeded_store, format):
+    store = seeded_store
     chat = store.session("s", MASKED)
     chat.instruct(f"The customer is {ID}.")
     said = chat.user("My ID is 800101 5009 087", key="k")
