@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 import turnstate
-from turnstate._stores.moving import copy_rows
+from turnstate._stores.copy_rows import copy_rows
 from turnstate.inspector import app
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -19,7 +19,7 @@ from statistics import mean
 from typing import NamedTuple
 
 import turnstate
-from turnstate._assembly.estimate import estimate
+from turnstate._tokens.estimate import estimate
 
 SHARED = Path(os.environ.get("TURNSTATE_SHARED", Path(__file__).parents[2] / "shared"))
 TOKENS, BUDGET = 2_000, 2_200

@@ -18,8 +18,8 @@ from dataclasses import dataclass, replace
 import turnstate
 from turnstate import Prices, Recipe, Summary
 from turnstate._analysis.yardstick import Cost, Yardstick, cost, size
-from turnstate._assembly.estimate import estimate
-from turnstate._assembly.meter import MESSAGE as MESSAGE_FRAME
+from turnstate._tokens.estimate import estimate
+from turnstate._tokens.meter import MESSAGE as MESSAGE_FRAME
 
 FORMAT, MODEL = "openai-chat", "m"
 INSTRUCTIONS, REPLY, MESSAGE = 1_500, 400, 200

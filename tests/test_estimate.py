@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.shared import rows
-from turnstate._assembly.estimate import estimate, media_tokens
 from turnstate._formats.parts import Media
+from turnstate._tokens.estimate import estimate, media_tokens
 
 # Each text comes with the larger of its counts by tiktoken's o200k_base and cl100k_base.
 ORDINARY = {

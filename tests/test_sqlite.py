@@ -8,7 +8,7 @@ import pytest
 
 import turnstate
 from support.talk import ask, contents, sent, tool_steps, words
-from turnstate._stores import sqlite
+from turnstate._stores.sqlite import database
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_a_rolled_back_write_is_forgotten(path):
 def test_a_later_release_migrates_forward_and_an_earlier_one_refuses(path, monkeypatch):
     requests = filled(path)
     with monkeypatch.context() as patch:
-        patch.setattr(sqlite, "MIGRATIONS", (*sqlite.MIGRATIONS, ("CREATE TABLE later (x)",)))
+        patch.setattr(database, "MIGRATIONS", (*database.MIGRATIONS, ("CREATE TABLE later (x)",)))
         with turnstate.open(path) as store:
             assert sent(store.session("s").replay(requests[-1][0])) == requests[-1][1]
     assert sql(path, "SELECT * FROM later") == []

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._events.errors import (
+    from ._base.errors import (
         Blocked,
         CannotCarry,
         Conflict,
@@ -16,35 +16,35 @@ if TYPE_CHECKING:
         TurnstateError,
         WrongKey,
     )
-    from ._events.privacy import Mask, Retention
-    from ._events.recipe import Facts, Prices, Recipe, Search, Summary, SummaryLine
-    from ._events.rules import Exchange, Rule, Verdict
     from ._integrations.clients import wrap
     from ._models.embedder import Embedder
     from ._session.aio import AsyncChat, AsyncStore, aopen
     from ._session.chat import Chat
     from ._session.events import Call, Event, Reply
-    from ._session.moves import Move
-    from ._session.requests import Request
+    from ._session.requests.policy import Move
+    from ._session.requests.request import Request
     from ._session.store import Store, open
-    from ._session.typed import TypedState
+    from ._session.typed.typed_state import TypedState
+    from ._settings.privacy import Mask, Retention
+    from ._settings.recipe import Facts, Prices, Recipe, Search, Summary, SummaryLine
+    from ._settings.rules import Exchange, Rule, Verdict
 else:
     # A name is imported when it is first used, so that nobody pays for parts that they do not use.
     _HOMES = {
-        "._events.errors": "Blocked CannotCarry Conflict Erased InvalidInput NotFound "
+        "._base.errors": "Blocked CannotCarry Conflict Erased InvalidInput NotFound "
         "OverBudget StoreError TurnstateError WrongKey",
-        "._events.privacy": "Mask Retention",
-        "._events.recipe": "Facts Prices Recipe Search Summary SummaryLine",
-        "._events.rules": "Exchange Rule Verdict",
+        "._settings.privacy": "Mask Retention",
+        "._settings.recipe": "Facts Prices Recipe Search Summary SummaryLine",
+        "._settings.rules": "Exchange Rule Verdict",
         "._integrations.clients": "wrap",
         "._models.embedder": "Embedder",
         "._session.aio": "AsyncChat AsyncStore aopen",
         "._session.chat": "Chat",
         "._session.events": "Call Event Reply",
-        "._session.moves": "Move",
-        "._session.requests": "Request",
+        "._session.requests.policy": "Move",
+        "._session.requests.request": "Request",
         "._session.store": "Store open",
-        "._session.typed": "TypedState",
+        "._session.typed.typed_state": "TypedState",
     }
 
     def __getattr__(name: str) -> object:

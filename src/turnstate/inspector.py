@@ -1,6 +1,6 @@
 """The inspector, to mount in an application's own ASGI server. It needs the extra `ui`."""
 
-from ._events.extras import extra as _extra
+from ._base.extras import extra as _extra
 
 with _extra("ui"):
     from ._inspector.server import app

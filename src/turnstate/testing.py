@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from ._events.data import strings
-from ._events.errors import InvalidInput
-from ._events.recipe import Recipe
+from ._base.data import strings
+from ._base.errors import InvalidInput
 from ._session.chat import Chat
-from ._session.requests import Request
+from ._session.requests.request import Request
 from ._session.store import open
+from ._settings.recipe import Recipe
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from turnstate._analysis import files
+from turnstate._transcripts import files
 
 MESSAGES = [
     {"role": "system", "content": "Be brief."},

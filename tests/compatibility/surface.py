@@ -73,7 +73,7 @@ def returned():
 
 def constructor(kind):
     """Only settings and adapters are made by users. The rest come from calls."""
-    made_by_us = ("turnstate._session", "turnstate._assembly", "turnstate._events.errors")
+    made_by_us = ("turnstate._session", "turnstate._assembly", "turnstate._base.errors")
     if typing.Protocol in kind.__bases__:
         return None
     if kind.__name__ == "Move" or not kind.__module__.startswith(made_by_us):

@@ -20,7 +20,7 @@ import turnstate
 from support.keeper import Keeper
 from support.talk import FORMATS, calling, completion, thinking_reply, tool_steps, words
 from turnstate import Recipe
-from turnstate._stores.sqlite_schema import MIGRATIONS
+from turnstate._stores.sqlite.schema import MIGRATIONS
 
 KEY = "the key of this fixture's vault"
 START = 1_798_000_000

@@ -12,7 +12,7 @@ from support.exchanges import RECORDED, arguments
 from support.shared import rows
 from support.speakers import MODELS, PNG, PNG_URL, SPEAKERS, Reply
 from support.validity import problems
-from turnstate._events.errors import CannotCarry, InvalidInput
+from turnstate._base.errors import CannotCarry, InvalidInput
 from turnstate._formats import (
     FORMATS,
     answer,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.exchanges import RECORDED
 from support.shared import rows
-from turnstate._events.errors import CannotCarry, InvalidInput
+from turnstate._base.errors import CannotCarry, InvalidInput
 from turnstate._formats import (
     FORMATS,
     answer,

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.shared import rows
-from turnstate._events.errors import InvalidInput
+from turnstate._base.errors import InvalidInput
 from turnstate._events.kinds import Usage
 from turnstate._formats.parts import Overflow, Reasoning
 from turnstate._formats.replies import decode, describe, gather, overflow

@@ -1,7 +1,7 @@
 import pytest
 
 from support.shared import rows
-from turnstate._events.errors import CannotCarry, InvalidInput
+from turnstate._base.errors import CannotCarry, InvalidInput
 from turnstate._formats.tools import convert_tools
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}

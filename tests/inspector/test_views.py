@@ -11,8 +11,8 @@ from support.histories import Application, for_histories, histories
 from support.inspected import VIEWS, Case, Reader, converse
 from support.talk import FORMATS, ask, tool_steps
 from turnstate._inspector import body, figures, what_if
-from turnstate._inspector.holding import holders
-from turnstate._inspector.kept import Kept
+from turnstate._inspector.after_expiry import Kept
+from turnstate._inspector.event_history import holders
 from turnstate._inspector.memory import memory_at
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import turnstate
 from turnstate._cli import main
-from turnstate._session.search import find, render
+from turnstate._session.memory.search import find, render
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 import turnstate
 from turnstate._models.embedder import Embedder
-from turnstate._session.search import find
+from turnstate._session.memory.search import find
 
 SAID = ["My beagle chews shoes", "The invoice is overdue", "We fly to Lisbon", "It rains a lot"]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from support.personal import AWKWARD, coverage
 from support.shared import rows
-from turnstate._events.errors import InvalidInput
+from turnstate._base.errors import InvalidInput
 from turnstate._privacy.detectors import KINDS, find
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import strategies as st
 
 from support.histories import enough, for_histories, histories, play
-from turnstate._assembly.estimate import estimate
+from turnstate._tokens.estimate import estimate
 
 READ = {"text", "content", "output", "system", "instructions", "system_instruction", "thinking"}
 READ |= {"name", "arguments"}

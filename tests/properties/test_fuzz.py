@@ -19,9 +19,9 @@ from support.shared import SHARED, rows
 from support.speakers import MODELS, SPEAKERS, Reply
 from support.validity import FORMATS
 from turnstate._analysis.compare import compare
-from turnstate._analysis.transcripts import read_runs
 from turnstate._analysis.transfer import import_runs
 from turnstate._formats import history_key
+from turnstate._transcripts.runs import read_runs
 
 REPLIES = [Reply("One moment.", [("a", {"q": "oak"}), ("b", {})], "SIGN"), Reply("Yes.", [], None)]
 SOURCES = [(format, "made up") for format in FORMATS]

@@ -10,9 +10,9 @@ from support.keeper import Keeper
 from support.provider import Provider, Say
 from support.talk import completion, contents
 from turnstate._session.aio import parts
-from turnstate._session.plans import Plan
-from turnstate._session.threads import Thread
-from turnstate._session.work import Work
+from turnstate._session.work.entries import Work
+from turnstate._session.work.plans import Plan
+from turnstate._session.work.threads import Thread
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ import turnstate
 from support.postgres import with_schema
 from support.talk import sent, tool_steps, words
 from turnstate._cli import main
-from turnstate._session import moving
-from turnstate._stores.moving import MOVED
+from turnstate._session.admin import to_postgres
+from turnstate._stores.copy_rows import MOVED
 from turnstate._stores.postgres.schema import TABLES
 
 KEY = "a key of sufficient length"
@@ -91,7 +91,7 @@ def test_a_write_during_the_move_stops_it(path, url, monkeypatch):
             store.session("s").user("late")
         return []
 
-    monkeypatch.setattr(moving, "verify", verify_while_writing)
+    monkeypatch.setattr(to_postgres, "verify", verify_while_writing)
     assert "stop its writers" in run("move", path, url).stderr
     assert sessions(url) == []
 

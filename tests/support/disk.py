@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from turnstate._stores.sqlite import SQLite
+from turnstate._stores.sqlite.database import SQLite
 
 
 def on_disk(store):

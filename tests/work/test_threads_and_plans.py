@@ -3,7 +3,7 @@ import pytest
 import turnstate
 from support.talk import FORMATS, ask, calling, sent, tool_steps
 from turnstate import Conflict, InvalidInput, NotFound, Recipe
-from turnstate._session.plans import Revision
+from turnstate._session.work.plans import Revision
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""Work on whole conversations: reading transcripts, importing them, comparing strategies."""
+"""Work on whole conversations: importing, comparing, diagnosing and auditing them."""

@@ -6,19 +6,21 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
-from .._assembly.aside import Prompt
-from .._events.data import plain
-from .._events.errors import Erased, InvalidInput
+from .._assembly.maintenance_request import Prompt
+from .._base.data import plain
+from .._base.errors import Erased, InvalidInput
 from .._events.kinds import Line, Record, Setback, Summarised
 from .._formats.replies import decode
 from .._memory import prompts
 from .._memory.claims import Evidence, judge, omissions
-from .._session import requests
-from .._session.jobs import Unusable, reread
 from .._session.journal import Batch, Journal
+from .._session.memory.jobs import Unusable, reread
+from .._session.memory.upkeep import answer_text, answered, unerased
+from .._session.requests import assembling
+from .._session.requests.replaying import restore
+from .._session.requests.request import Request
 from .._session.store import Store
-from .._session.upkeep import answer_text, answered, unerased
-from .._workset.lifetime import is_due
+from .._state.lifetime import is_due
 
 _PURPOSE = "audit"
 _INSTRUCTIONS = """\
@@ -123,7 +125,7 @@ def _load(journal: Journal, seq: int) -> _Sampled | None:
             summary = journal.fetch(seq).payload
             if not isinstance(summary, Summarised) or summary.request is None:
                 return None
-            held: list[Any] = requests.restore(journal, summary.request)[1].lists.get("held", [])
+            held: list[Any] = restore(journal, summary.request)[1].lists.get("held", [])
         except Erased:
             return None
         read = {n for first, last in held for n in range(first, last + 1)}
@@ -187,13 +189,13 @@ def _consult(sampled: _Sampled, reader: Reader, prompt: Prompt) -> str:
     seen = journal.refresh()
     if "Mask.detector" in seen.state.needs:
         raise Unusable("an answer could not be masked without the application's Mask.detector")
-    wanted = requests.ask(journal, "openai-chat", reader.model, None, None, False)
-    made: list[requests.Request] = []
+    wanted = assembling.ask(journal, "openai-chat", reader.model, None, None, False)
+    made: list[Request] = []
 
     def ask(batch: Batch) -> list[Record]:
         if reread(journal, prompt.events[:-1]) != sampled.evidence:
             raise Unusable("its messages have changed")
-        made.append(requests.aside(batch, wanted, _PURPOSE, prompt))
+        made.append(assembling.maintenance_request(batch, wanted, _PURPOSE, prompt))
         return []
 
     journal.write(ask)

@@ -8,15 +8,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .._events.data import dumps
-from .._events.errors import Conflict, OverBudget
-from .._events.recipe import Prices, Recipe
+from .._base.data import dumps
+from .._base.errors import Conflict, OverBudget
 from .._formats import history_key, split
 from .._session.chat import Chat
 from .._session.store import open as open_store
-from .files import writing
-from .transcripts import Run, require_distinct
-from .yardstick import Cost, Piece, Yardstick, cost, size
+from .._settings.recipe import Prices, Recipe
+from .._transcripts.files import writing
+from .._transcripts.runs import Run, require_distinct
+from .yardstick import Cost, Priced, Yardstick, cost, size
 
 STRATEGIES = ("append", "window", "turnstate")
 LABELS = {"append": "Appending", "window": "Sliding window", "turnstate": "turnstate"}
@@ -105,8 +105,8 @@ def _replay(
     stretches: list[Any] = [run.history[a:b] for a, b in pairwise([0, *calls, len(run.history)])]
     stretches[0] = {**run.body, key: stretches[0]}
     tools = yardstick.tools(run.tools)
-    said: list[Piece] = []
-    previous: dict[str, list[Piece]] = {name: [] for name in STRATEGIES}
+    said: list[Priced] = []
+    previous: dict[str, list[Priced]] = {name: [] for name in STRATEGIES}
     for number, stretch in enumerate(stretches[:-1]):
         chat.add(stretch, format=run.format)
         said += yardstick.messages(stretch)
@@ -128,7 +128,7 @@ def _replay(
     chat.add(stretches[-1], format=run.format)
 
 
-def window(said: list[Piece], room: int) -> list[Piece]:
+def window(said: list[Priced], room: int) -> list[Priced]:
     """All up to the first user message, and the newest whole steps that fit; at least one."""
     first = next((i for i, piece in enumerate(said) if piece.role == "user"), -1) + 1
     room -= size(said[:first])

@@ -7,8 +7,8 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 
-from .._events.errors import InvalidInput
-from .._session.jobs import Unusable
+from .._base.errors import InvalidInput
+from .._session.memory.jobs import Unusable
 
 _SECONDS = 300
 _MOST_BYTES = 4 * 2**20

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from .._formats import history_key, sent_parts, split
 from .._formats.parts import Call, Part, Reasoning, Result, Text, Turn
 from .._privacy.detectors import KINDS, Found, find
+from .._transcripts.runs import Run
 from .compare import call_starts
-from .transcripts import Run
 
 
 class Exposure(NamedTuple):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, NamedTuple
 
-from .._events.errors import Conflict, NotFound
+from .._base.errors import Conflict, NotFound
 from .._formats import FORMATS
 from .._session.chat import Chat
 from .._session.events import Event
 from .._session.store import Store
 from .._session.store import open as open_store
-from .transcripts import Run, require_distinct
+from .._transcripts.runs import Run, require_distinct
 
 _KEY = "turnstate-import"
 """Stored with each import. The same key again is harmless, or with other content a conflict."""

@@ -8,15 +8,15 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
 
-from .._assembly.meter import MESSAGE, Meter
-from .._events.data import dumps
+from .._base.data import dumps
 from .._events.kinds import Role
-from .._events.recipe import Prices
 from .._formats import sent_parts, split
 from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text, Turn
+from .._settings.recipe import Prices
+from .._tokens.meter import MESSAGE, Meter
 
 
-class Piece(NamedTuple):
+class Priced(NamedTuple):
     """One message as a cache sees it. Equal pieces in a row from the start are a cache hit."""
 
     role: Role
@@ -29,13 +29,13 @@ class Yardstick:
 
     def __init__(self, format: str, model: str) -> None:
         self._meter = Meter(None, format, model)
-        self._known: dict[Hashable, Piece] = {}
+        self._known: dict[Hashable, Priced] = {}
 
-    def tools(self, tools: Any) -> list[Piece]:
+    def tools(self, tools: Any) -> list[Priced]:
         data = dumps(tools)
-        return [Piece("system", data, self._meter.definitions(data))] if tools else []
+        return [Priced("system", data, self._meter.definitions(data))] if tools else []
 
-    def messages(self, data: Any) -> list[Piece]:
+    def messages(self, data: Any) -> list[Priced]:
         meter, pieces = self._meter, []
         for message in split(meter.format, data):
             # What a provider would not take counts for no strategy.
@@ -43,7 +43,7 @@ class Yardstick:
                 content = (message.role, *map(_content, parts))
                 if (piece := self._known.get(content)) is None:
                     tokens = MESSAGE + sum(map(meter.part, parts))
-                    piece = self._known[content] = Piece(message.role, content, tokens)
+                    piece = self._known[content] = Priced(message.role, content, tokens)
                 pieces.append(piece)
         return pieces
 
@@ -68,7 +68,7 @@ def _content(part: Part) -> Hashable:
             assert_never(part)
 
 
-def size(pieces: Iterable[Piece]) -> int:
+def size(pieces: Iterable[Priced]) -> int:
     return sum(piece.tokens for piece in pieces)
 
 
@@ -90,7 +90,9 @@ class Cost:
         )
 
 
-def cost(request: Sequence[Piece], previous: Sequence[Piece], budget: int, prices: Prices) -> Cost:
+def cost(
+    request: Sequence[Priced], previous: Sequence[Priced], budget: int, prices: Prices
+) -> Cost:
     """The start that a request shares with the one before is read; the rest is written."""
     tokens, cached = size(request), 0
     for piece, before in zip(request, previous, strict=False):

@@ -1,1 +1,1 @@
-"""From a state to a request: counting, fitting, laying out, and accounting. All pure."""
+"""From a state to a request: fitting, laying out, and accounting. Nothing here does I/O."""

@@ -6,19 +6,18 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .._events.data import digest, dumps
-from .._events.errors import InvalidInput
+from .._base.data import digest, dumps
+from .._base.errors import InvalidInput
 from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
-from .._events.recipe import Recipe
 from .._formats import encode
 from .._formats.parts import Draft, Encoded
-from .._workset.fold import apply
-from .._workset.state import State
-from .._workset.steps import Entry
+from .._settings.recipe import Recipe
+from .._state.fold import apply
+from .._state.state import State
+from .._tokens.meter import MESSAGE, Meter
 from . import cache
 from .fitting import Fit, Fitting
 from .layout import Layout, account, lay_out
-from .meter import MESSAGE, Meter
 
 UNFINISHED = "This call did not finish, and its result is unknown."
 _SCHEMA_PARAMS = ("response_format", "text", "output_config", "response_json_schema")
@@ -48,7 +47,7 @@ class Assembled(Struct, kw_only=True):
     cached: int
     rebuild: int | None
     account: dict[str, list[Any]]
-    sources: list[Entry]
+    sources: list[dict[str, str]]
 
 
 def repairs(state: State) -> list[ToolSaid]:
@@ -121,7 +120,7 @@ def assemble(state: State, ask: Ask, now: float, context: Context) -> Assembled:
         cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
         rebuild=state.seq if fit.rebuilt else rebuild,
         account=held,
-        sources=layout.system + layout.entries,
+        sources=[entry.shared for entry in (*layout.system, *layout.entries)],
     )
 
 

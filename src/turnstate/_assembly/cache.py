@@ -2,10 +2,10 @@
 
 import re
 
-from .._events.recipe import Prices
-from .._workset.state import HEAD, State
+from .._settings.recipe import Prices
+from .._state.state import HEAD, State
+from .._tokens.meter import Meter
 from .layout import lay_out
-from .meter import Meter
 
 _MARKED_GPT = re.compile(r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])")
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .._workset.state import State
-from .._workset.strikes import occurrences, texts_of
+from .._state.outdated_words import occurrences, texts_of
+from .._state.state import State
 from .fitting import Fitting
 from .layout import lay_out
 

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from .._events.errors import OverBudget
+from .._base.errors import OverBudget
+from .._curator.plan import Plan, live_request, plan, summarised_only
+from .._curator.schedule import KEPT, summary_is_ready, why_now
 from .._events.kinds import Rebuilt, Record
-from .._events.rules import Rule
-from .._workset.fold import apply
-from .._workset.gauge import Gauge
-from .._workset.state import State
-from .._workset.summary import still_to_show
+from .._settings.rules import Rule
+from .._state.fold import apply
+from .._state.gauge import Gauge
+from .._state.state import State
+from .._state.summary import still_to_show
+from .._tokens.meter import Meter
 from . import cache
-from .curator.plan import Plan, live_request, plan, summarised_only
 from .layout import head, lay_out
-from .meter import Meter
-from .schedule import KEPT, summary_is_ready, why_now
 
 _LEAST_HISTORY = 500
 """Short instructions must not leave a conversation with no past at all."""

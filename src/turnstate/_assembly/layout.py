@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from .._base.ranges import ranges
 from .._events.kinds import Span
-from .._events.ranges import ranges
 from .._formats.parts import Turn
-from .._workset.state import State
-from .._workset.steps import Entry
-from .._workset.summary import unsummarised
+from .._state.state import State
+from .._state.steps import Entry
+from .._state.summary import unsummarised
 
 
 class Placed(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._events.errors import NotFound, StoreError
+from .._base.errors import NotFound, StoreError
+from .._base.ranges import within
 from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Summarised, Tombstone
-from .._events.ranges import within
-from .._workset.delimit import handle
+from .._state.delimit import handle
 
 LAYERS = ("tools", "instructions", "summary", "facts", "carried", "recent", "search", "tail")
 _WORDS = {

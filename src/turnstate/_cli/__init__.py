@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .._events.errors import TurnstateError
+from .._base.errors import TurnstateError
 from .audit import audit
 from .compare import compare
 from .diagnose import diagnose

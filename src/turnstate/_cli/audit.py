@@ -7,7 +7,7 @@ import click
 
 from .._analysis import audit as auditing
 from .._analysis.wording import brief
-from .._events.errors import TurnstateError
+from .._base.errors import TurnstateError
 from .._session.store import open as open_store
 from .options import json_option, store_argument
 from .output import count, print_json, print_table, printable, progress, say

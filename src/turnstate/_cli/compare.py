@@ -8,11 +8,11 @@ import click
 
 from .._analysis import compare as analysis
 from .._analysis.exposure import Exposure, exposure
-from .._analysis.files import require_apart, writing
-from .._analysis.transcripts import Run, read_runs
 from .._analysis.verdict import verdict
-from .._events.extras import extra
-from .._events.recipe import Prices
+from .._base.extras import extra
+from .._settings.recipe import Prices
+from .._transcripts.files import require_apart, writing
+from .._transcripts.runs import Run, read_runs
 from .options import PATH, STORE, Location, files_argument, input_format_option, json_option
 from .output import count, print_json, print_table, progress, say
 

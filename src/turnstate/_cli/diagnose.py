@@ -6,7 +6,7 @@ import click
 from .._analysis import diagnosis
 from .._analysis.diagnosis.verdict import ENOUGH, Spread
 from .._analysis.wording import brief
-from .._events.errors import NotFound
+from .._base.errors import NotFound
 from .._session.store import open as open_store
 from .options import json_option, store_argument
 from .output import count, print_json, print_table, progress, say

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from .._session.erasing import Erasure
+from .._session.admin.erasing import Erasure
 from .._session.store import open as open_store
 from .options import Location, json_option, session_argument, store_argument
 from .output import count, print_json, say

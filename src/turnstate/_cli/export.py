@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from .._analysis.files import require_apart, writing
 from .._analysis.transfer import event_data, existing, usual_format
-from .._events.errors import NotFound
+from .._base.errors import NotFound
 from .._formats import FORMATS
-from .._session.exporting import has_vault
+from .._session.admin.exporting import has_vault
 from .._session.store import open as open_store
+from .._transcripts.files import require_apart, writing
 from .options import PATH, Location, json_option, store_argument
 from .output import indented_json
 

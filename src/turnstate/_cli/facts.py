@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import click
 
-from .._events.errors import NotFound
+from .._base.errors import NotFound
 from .._session.store import open as open_store
 from .options import Location, json_option, store_argument
 from .output import print_json, print_table, say, when

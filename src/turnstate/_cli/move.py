@@ -2,7 +2,7 @@ import os
 
 import click
 
-from .._session.moving import move as move_store
+from .._session.admin.to_postgres import move as move_store
 from .options import STORE, Location, json_option
 from .output import count, print_json, progress, say
 

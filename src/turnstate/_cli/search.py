@@ -3,7 +3,7 @@ from dataclasses import asdict
 import click
 
 from .._analysis.transfer import existing
-from .._session.search import render
+from .._session.memory.search import render
 from .._session.store import open as open_store
 from .options import Location, json_option, session_argument, store_argument
 from .output import print_json, say

@@ -4,8 +4,8 @@ import click
 
 from .._analysis.transfer import existing
 from .._analysis.wording import brief, words
-from .._events.errors import NotFound
-from .._session.requests import Request
+from .._base.errors import NotFound
+from .._session.requests.request import Request
 from .._session.store import open as open_store
 from .options import Location, json_option, session_argument, store_argument
 from .output import indented_json, print_json, say

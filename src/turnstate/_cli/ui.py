@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import click
 
-from .._events.extras import extra
+from .._base.extras import extra
 from .._session.store import open as open_store
 from .options import Location, store_argument
 from .output import say

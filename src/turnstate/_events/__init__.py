@@ -1,1 +1,1 @@
-"""The vocabulary: what a log can hold, as plain data."""
+"""All that is stored, and so can never change: kinds of event, stored requests, fingerprints."""

@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
+from .._base.ranges import Range
+
 Role = Literal["system", "user", "assistant", "tool"]
 Author = Literal["application", "rule", "model"]
-Range = tuple[int, int]
-"""The first and last of a run of event numbers."""
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -496,7 +496,7 @@ class Span(NamedTuple):
 
 
 class Requested(Payload, frozen=True, kw_only=True):
-    """A request, stored as its difference from an earlier one (see `_assembly.delta`)."""
+    """A request, stored as its difference from an earlier one (see `delta`)."""
 
     kind = "request"
     purpose: str = "reply"

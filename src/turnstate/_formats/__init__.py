@@ -1,13 +1,13 @@
 """Wire formats: reading each into one shape, editing that, and writing requests in any of them."""
 
+from .content import answer, say
 from .detection import detect
 from .edits import map_text, with_arguments, with_text, without_reasoning
 from .encoding import encode
 from .messages import FORMATS, check_format, history_key, read, split
 from .models import binds_thinking
 from .params import check_params
-from .saying import answer, say
-from .sending import sent_parts
+from .sendable import sent_parts
 
 __all__ = [
     "FORMATS",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .._events.errors import InvalidInput
+from .._base.errors import InvalidInput
 from .._events.kinds import Role
 from . import plain
 from .anthropic import read as anthropic

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._events.errors import InvalidInput
+from .._base.errors import InvalidInput
 from .messages import check_format
 from .values import need
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from .._events.errors import CannotCarry, InvalidInput
+from .._base.errors import CannotCarry, InvalidInput
 from .messages import check_format
 
 _Json = dict[str, Any]

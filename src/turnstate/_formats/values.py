@@ -3,8 +3,8 @@
 import json
 from typing import Any, TypeVar
 
-from .._events.data import MAX_DEPTH, loads, plain
-from .._events.errors import InvalidInput
+from .._base.data import MAX_DEPTH, loads, plain
+from .._base.errors import InvalidInput
 from .._events.kinds import Role
 
 T = TypeVar("T")

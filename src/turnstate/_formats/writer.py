@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .._events.errors import CannotCarry
+from .._base.errors import CannotCarry
 from .media import describe
 from .names import call_id, tool_name
 from .params import setting, settings
 from .parts import Call, Draft, Encoded, Media, Message, Opaque, Part, Reasoning, Text, Turn
 from .paths import put
-from .sending import label, may_continue, native, sendable
+from .sendable import label, may_continue, native, sendable
 
 USER_GLUE = "Continue."
 ASSISTANT_GLUE = "OK."
@@ -20,7 +20,7 @@ FAILED = "Error"
 Item = dict[str, Any]
 
 
-class Sent(NamedTuple):
+class Outgoing(NamedTuple):
     """A call as it went into the request."""
 
     id: str | None
@@ -45,7 +45,7 @@ class Writer:
         """The length of `out` after each number of turns."""
         self.last = ""
         """The role of the turn that was written last."""
-        self.waiting: dict[str, Sent] = {}
+        self.waiting: dict[str, Outgoing] = {}
         """Calls that are not answered yet, by their ids in the draft."""
         self.encoded = Encoded(body={})
         self.stored = setting(self.params, "store") is not False
@@ -143,20 +143,20 @@ class Writer:
     def wire_id(self, id: str, call: Call, own: bool) -> str | None:
         return call_id(self.format, id)
 
-    def calls(self, turn: Turn, message: Message) -> list[tuple[Call, Sent]]:
+    def calls(self, turn: Turn, message: Message) -> list[tuple[Call, Outgoing]]:
         """The turn's calls with the ids and names to send, noted for the results to find."""
         own = native(message, self.format)
-        found: list[tuple[Call, Sent]] = []
+        found: list[tuple[Call, Outgoing]] = []
         for call in message.parts:
             if type(call) is Call:
                 id = turn.ids[len(found)] if turn.ids else call.id or ""
                 name = tool_name(self.format, call.name)
-                sent = Sent(self.wire_id(id, call, own), name, call.kind if own else "function")
+                sent = Outgoing(self.wire_id(id, call, own), name, call.kind if own else "function")
                 self.waiting[id] = sent
                 found.append((call, sent))
         return found
 
-    def own_items(self, message: Message, calls: list[tuple[Call, Sent]]) -> list[Item]:
+    def own_items(self, message: Message, calls: list[tuple[Call, Outgoing]]) -> list[Item]:
         """The message's own wire data, with the ids and names to send."""
         items = message.items
         for call, sent in calls:
@@ -166,14 +166,14 @@ class Writer:
                 items = put(items, call.name_at, sent.name)
         return items
 
-    def answered(self, turn: Turn, message: Message) -> Sent:
+    def answered(self, turn: Turn, message: Message) -> Outgoing:
         result = message.result
         id = turn.ids[0] if turn.ids else result.call_id or ""
-        return self.waiting.pop(id, None) or Sent(
+        return self.waiting.pop(id, None) or Outgoing(
             call_id(self.format, id), tool_name(self.format, turn.tool or result.name or "")
         )
 
-    def own_result(self, message: Message, sent: Sent) -> Item:
+    def own_result(self, message: Message, sent: Outgoing) -> Item:
         result = message.result
         items = message.items
         if sent.id != result.call_id:

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, assert_never
 
-from .._events.data import digest, dumps
+from .._base.data import digest, dumps
 from .._formats import split
 from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text
-from .._session.requests import Request
+from .._session.requests.request import Request
 
 _LAYERS = {
     **dict.fromkeys(("digest", "working-set"), "carried"),
@@ -26,7 +26,7 @@ _OURS = re.compile(
 )
 
 
-class Block(NamedTuple):
+class BodyBlock(NamedTuple):
     layer: str
     role: str
     text: str
@@ -37,29 +37,29 @@ def tools_of(body: dict[str, Any]) -> Any:
     return body.get("tools") or body.get("config", {}).get("tools")
 
 
-def blocks(request: Request) -> list[Block]:
+def blocks(request: Request) -> list[BodyBlock]:
     """In the order in which a cache reads them."""
     found, opening = [], True
     if tools := tools_of(request.body):
         text = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in _unmarked(tools))
-        found.append(Block("tools", "definitions", text))
+        found.append(BodyBlock("tools", "definitions", text))
     for message in split(request.format, request.body):
         opening = opening and message.role == "system"
         for part in message.parts:
             text, layer = text_of(part), "instructions" if opening else "recent"
             if isinstance(part, Call):
-                found.append(Block(layer, "call", text, part.id))
+                found.append(BodyBlock(layer, "call", text, part.id))
             elif isinstance(part, Result):
-                found.append(Block(layer, "result", text, part.call_id))
+                found.append(BodyBlock(layer, "result", text, part.call_id))
             elif message.role == "user":
                 found += _from_user(text, request.report.layers)
             elif text:
                 role = "reasoning" if isinstance(part, Reasoning) else message.role
-                found.append(Block(layer, role, text))
+                found.append(BodyBlock(layer, role, text))
     return found
 
 
-def _from_user(text: str, layers: Mapping[str, int]) -> list[Block]:
+def _from_user(text: str, layers: Mapping[str, int]) -> list[BodyBlock]:
     """What we add has the user's role too, and some formats join it to the person's own words."""
     pieces, start = [], 0
     for ours in _OURS.finditer(text):
@@ -68,7 +68,7 @@ def _from_user(text: str, layers: Mapping[str, int]) -> list[Block]:
             pieces += [("recent", text[start : ours.start()].strip("\n")), (layer, ours[0])]
             start = ours.end()
     pieces.append(("recent", text[start:].lstrip("\n") if start else text))
-    return [Block(layer, "user", piece) for layer, piece in pieces if piece]
+    return [BodyBlock(layer, "user", piece) for layer, piece in pieces if piece]
 
 
 def _unmarked(items: list[Any]) -> Iterator[Any]:
@@ -104,10 +104,10 @@ class Difference(NamedTuple):
     broke: bool
     """The earlier request is not simply the start of this one."""
     added: set[int]
-    removed: list[Block]
+    removed: list[BodyBlock]
 
 
-def difference(old: list[Block], new: list[Block]) -> Difference:
+def difference(old: list[BodyBlock], new: list[BodyBlock]) -> Difference:
     unequal = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a[1:] != b[1:])
     shared = next(unequal, min(len(old), len(new)))
     return Difference(
@@ -118,7 +118,7 @@ def difference(old: list[Block], new: list[Block]) -> Difference:
     )
 
 
-def _only_in(these: list[Block], others: list[Block]) -> Iterator[int]:
+def _only_in(these: list[BodyBlock], others: list[BodyBlock]) -> Iterator[int]:
     left = Counter(block[1:] for block in others)
     for index, block in enumerate(these):
         left[block[1:]] -= 1

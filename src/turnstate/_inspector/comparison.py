@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from .._analysis.compare import LABELS, NOTHING, Tally
 from .._analysis.exposure import exposure
-from .._analysis.transcripts import Run
 from .._analysis.verdict import verdict
-from .._events.recipe import Prices
+from .._settings.recipe import Prices
+from .._transcripts.runs import Run
 from . import charts
 from .charts import Chart, Series
 from .rendering import render, static

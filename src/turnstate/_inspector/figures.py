@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from .._assembly.cache import usual_prices
-from .._events.data import loads
-from .._events.recipe import Prices
+from .._base.data import loads
+from .._settings.recipe import Prices
 from .._stores.database import marks
 from .._stores.log import Damaged, Head, Log
 

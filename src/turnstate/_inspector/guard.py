@@ -10,7 +10,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .._events.errors import InvalidInput
+from .._base.errors import InvalidInput
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from .._events.errors import Erased
+from .._base.errors import Erased
 from .._events.kinds import KINDS, Declared
 from .._session.subjects import subject_shares
-from .._workset.fold import apply
-from .._workset.standing import Standing
-from .._workset.state import HeldChange, State
-from .kept import Kept
+from .._state.fold import apply
+from .._state.standing import Standing
+from .._state.state import HeldChange, State
+from .after_expiry import Kept
 
 # These are nearly all of a long log, and change nothing that is remembered.
 _CONVERSATION = ("system", "user", "assistant", "tool_result", "request", "rebuild", "context")
@@ -26,7 +26,7 @@ def memory_at(kept: Kept, seq: int) -> State:
     return state
 
 
-class Field(NamedTuple):
+class FieldRow(NamedTuple):
     name: str
     value: Any
     session: str
@@ -34,7 +34,7 @@ class Field(NamedTuple):
     """None for the default."""
 
 
-def typed_states(kept: Kept, state: State) -> list[tuple[Declared, list[Field]]]:
+def typed_states(kept: Kept, state: State) -> list[tuple[Declared, list[FieldRow]]]:
     """Each field's latest value, from this session or from those of `state.subject`."""
     own = kept.journal.name
     shared = subject_shares(kept.journal, state.subject) if state.subject else []
@@ -42,7 +42,7 @@ def typed_states(kept: Kept, state: State) -> list[tuple[Declared, list[Field]]]
     for name, declared in state.declared.items():
         others = [(s, shares.values) for s, shares in shared if declared.scope == "subject"]
         sessions = [(s, v[name]) for s, v in (*others, (own, state.values)) if name in v]
-        fields = {f: Field(f, declared.defaults.get(f), own, None) for f in declared.fields}
+        fields = {f: FieldRow(f, declared.defaults.get(f), own, None) for f in declared.fields}
         changes = (
             (held[-1], field, session)
             for session, values in sessions
@@ -50,6 +50,6 @@ def typed_states(kept: Kept, state: State) -> list[tuple[Declared, list[Field]]]
             for field, held in values.fields.items()
         )
         for held, field, session in sorted(changes, key=lambda change: change[0].stamp):
-            fields[field] = Field(field, held.change.value, session, held)
+            fields[field] = FieldRow(field, held.change.value, session, held)
         found.append((declared, list(fields.values())))
     return found

@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from .._events.errors import Erased, InvalidInput, NotFound, TurnstateError
+from .._base.errors import Erased, InvalidInput, NotFound, TurnstateError
 from .._session.aio.store import AsyncStore
 from .._session.store import Store
 from . import views

@@ -8,18 +8,18 @@ from typing import Any
 from urllib.parse import unquote
 
 from .._assembly.report import Omission
-from .._events.errors import Erased, InvalidInput, NotFound
+from .._base.errors import Erased, InvalidInput, NotFound
 from .._events.kinds import KINDS, AssistantSaid, Record, Requested, UserSaid
 from .._session import events
-from .._session.facts import facts_in_force
 from .._session.inputs import name_of
-from .._session.reading import seen_by_person
-from .._session.requests import Request
+from .._session.memory.facts import facts_in_force
+from .._session.messages.reading import seen_by_person
+from .._session.requests.request import Request
 from .._session.store import Store
 from .._stores.codec import microseconds
-from . import body, charts, figures, holding, what_if
+from . import body, charts, event_history, figures, what_if
+from .after_expiry import Kept
 from .charts import Series
-from .kept import Kept
 from .memory import memory_at, typed_states
 
 Query = Mapping[str, str]
@@ -169,7 +169,7 @@ class Session:
         record = self._record()
         event = events.event(record, self._kept.standing.status(record))
         content = record.payload.for_model
-        found = holding.holders(self._log, self.head, record) if content else None
+        found = event_history.holders(self._log, self.head, record) if content else None
         fates = []
         for stretch in found.stretches[:_MOST_ROWS] if found else ():
             with suppress(Erased):

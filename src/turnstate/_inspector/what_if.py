@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from .._base.errors import Erased, InvalidInput, OverBudget
 from .._events import kinds
-from .._events.errors import Erased, InvalidInput, OverBudget
 from .._events.kinds import Configured, Payload, Record, Requested
-from .._events.recipe import Recipe, recipe_from
 from .._session.journal import Batch, Journal
 from .._session.store import open as open_store
-from .._workset.standing import Standing
+from .._settings.recipe import Recipe, recipe_from
+from .._state.standing import Standing
+from .after_expiry import Kept
 from .body import tools_of
 from .figures import Point, points
-from .kept import Kept
 
 REQUESTS = 100
 """How many are replayed unless more are asked for: each costs what it cost to make."""
@@ -32,7 +32,7 @@ _AS_THEY_ARE = (
 )
 
 
-class Outcome(NamedTuple):
+class Rerun(NamedTuple):
     points: list[Point]
     asked: list[int]
     """The logged request that each point stands for."""
@@ -45,7 +45,7 @@ def logged_recipe(kept: Kept) -> Recipe:
     return recipe_from(next(recipes, {}))
 
 
-def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
+def play(kept: Kept, recipe: Recipe, most: int) -> Rerun:
     standing, deadline = kept.standing, time.monotonic() + _MOST_SECONDS
     # Nothing after the last request could change a figure.
     last = next(kept.log.backwards(kept.head.id, [Requested.kind], kept.head.seq), None)
@@ -89,7 +89,7 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Outcome:
             elif new := _carried_over(record, standing, moved, scale):
                 waiting.append((record.at, new))
             moved[record.seq] = written + len(waiting)
-        return Outcome(points(copy.log, copy.refresh().head), asked, stopped)
+        return Rerun(points(copy.log, copy.refresh().head), asked, stopped)
 
 
 def _write(copy: Journal, waiting: list[tuple[float, Payload]]) -> None:

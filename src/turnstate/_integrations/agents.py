@@ -5,14 +5,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from .._events.data import plain
+from .._base.data import plain
 from .._formats.replies import gather
-from .._session import replies
 from .._session.chat import Chat
 from .._session.inputs import name_of
-from .._session.requests import Request
+from .._session.requests import replies
+from .._session.requests.request import Request
+from .._state.lifetime import configured
 from .._stores.erasure import origin_of
-from .._workset.lifetime import configured
 
 INSTRUCTIONS = "agent"
 """The block for the agent's own instructions, which leaves "system" to the application."""

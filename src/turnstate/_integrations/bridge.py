@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from .._events.errors import InvalidInput
-from .._events.recipe import Recipe
+from .._base.errors import InvalidInput
 from .._formats.parts import Message
 from .._session.aio import AsyncChat, AsyncStore
 from .._session.chat import Chat
-from .._session.requests import Request, ask, request
+from .._session.messages.sync import sync
+from .._session.requests.assembling import ask, request
+from .._session.requests.request import Request
 from .._session.store import Store
-from .._session.sync import sync
+from .._settings.recipe import Recipe
 
 Context = TypeVar("Context")
 

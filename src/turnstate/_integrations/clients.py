@@ -12,14 +12,14 @@ from pathlib import Path, PurePath
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
-from .._events.data import MAX_DEPTH
-from .._events.errors import InvalidInput
+from .._base.data import MAX_DEPTH
+from .._base.errors import InvalidInput
 from .._formats import history_key
 from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
-from .._session.intake import read_messages
-from .._session.requests import Request
+from .._session.messages.intake import read_messages
+from .._session.requests.request import Request
 from .bridge import plain_chat, view
 from .tapped import tap
 

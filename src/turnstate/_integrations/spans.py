@@ -9,13 +9,13 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from .._events.errors import InvalidInput
-from .._events.extras import extra
+from .._base.errors import InvalidInput
+from .._base.extras import extra
 from .._events.kinds import Answered, AssistantSaid, Failed, Record, Requested, Setback, Usage
 from .._formats import parts, read, split
-from .._session import requests
 from .._session.aio import AsyncStore
 from .._session.journal import Journal
+from .._session.requests.replaying import restore
 from .._session.store import Store
 
 with extra("otel"):
@@ -77,7 +77,7 @@ def _span(
         "turnstate.request.rebuilt": request.rebuild is not None,
     }
     if content:
-        body = requests.restore(journal, asked.seq)[1].data
+        body = restore(journal, asked.seq)[1].data
         said = split(request.format, json.loads(body))
         attributes["gen_ai.input.messages"] = json.dumps([_message(m) for m in said])
     for outcome in (record.payload for record in ended):

@@ -5,8 +5,8 @@ from typing import Any
 
 from .._session.aio.streams import AsyncStream
 from .._session.chat import Chat
-from .._session.requests import Request
-from .._session.streams import Stream
+from .._session.requests.request import Request
+from .._session.requests.streams import Stream
 
 
 class _Disguise:

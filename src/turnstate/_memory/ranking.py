@@ -50,7 +50,7 @@ _SIZE = 0.7
 """A long message has to be likelier than a short one, since it takes the room of several."""
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """What the index knows of a message."""
 
     place: int
@@ -76,7 +76,7 @@ class Index(Protocol):
     def holding(self, terms: Sequence[str], most: int) -> list[int]:
         """The places of the newest messages that have any of the terms."""
 
-    def entries(self, places: Collection[int]) -> list[Entry]: ...
+    def entries(self, places: Collection[int]) -> list[IndexEntry]: ...
 
 
 class Query:
@@ -121,12 +121,12 @@ class _Worth(dict[int, float]):
         return worth
 
 
-class _Pool:
+class _Candidates:
     """The messages under consideration. Those that may not be shown lend nothing to others."""
 
     def __init__(self, index: Index, skip: Callable[[int], bool]) -> None:
         self._index, self._skip = index, skip
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, IndexEntry] = {}
         self.barred: set[int] = set()
 
     def add(self, places: Collection[int]) -> None:
@@ -159,7 +159,7 @@ def rank(
     held, worth = _postings(index, query)
     words = {place: worth[bits] for place, bits in held.items()}
     meaning, dated = _standing_out(similarity), _dated(index, query)
-    pool = _Pool(index, skip)
+    pool = _Candidates(index, skip)
     by_words, by_meaning = pool.best(words, 2 * wanted), pool.best(meaning, 2 * wanted)
     pool.best({place: score + words.get(place, 0) for place, score in dated.items()}, 2 * wanted)
     for best in (by_words, by_meaning):
@@ -231,7 +231,7 @@ def _standing_out(similarity: Mapping[int, float]) -> dict[int, float]:
 
 def _spread(
     scores: dict[int, float],
-    entries: Mapping[int, Entry],
+    entries: Mapping[int, IndexEntry],
     evidence: Mapping[int, float],
     spread: _Spread,
     unit: float,

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from .._events.errors import InvalidInput, NotFound
-from .._events.extras import extra
+from .._base.errors import InvalidInput, NotFound
+from .._base.extras import extra
 
 _MOST_TOKENS = 256
 _BATCH = 16

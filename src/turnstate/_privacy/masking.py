@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from .._base.data import encodable
+from .._base.errors import InvalidInput
 from .._events import kinds
-from .._events.data import encodable
-from .._events.errors import InvalidInput
-from .._events.privacy import Detector, Mask
 from .._formats import read, without_reasoning
 from .._formats.parts import Call, Media, Message, Reasoning, Result, Text
 from .._formats.values import as_text, parse
+from .._settings.privacy import Detector, Mask
 
 if TYPE_CHECKING:
     from .detectors import Found

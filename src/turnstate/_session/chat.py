@@ -4,39 +4,32 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from .._assembly.check import Check
-from .._events.data import plain
+from .._base.data import plain
 from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
 from .._formats.replies import decode
-from . import (
-    amend,
-    context,
-    curation,
-    intake,
-    misses,
-    model_tools,
-    reading,
-    replies,
-    requests,
-    sync,
-)
-from .declaring import open_state
-from .driving import drive
+from .admin.unmasking import unmask
 from .events import Call, Event, Reply, event
-from .facts import FactList, facts_of
-from .guards import Guard, guarded
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
-from .moves import Move, MoveRecord, as_move, moves_of
-from .plans import Plan, hand_off
-from .requests import Request
-from .search import Hit
-from .streams import Stream
-from .threads import Thread, open_thread
-from .typed import Model, TypedState
-from .unmasking import unmask
-from .values import Migration, Schema
-from .work import Work
+from .memory import misses
+from .memory.facts import FactList, facts_of
+from .memory.search import Hit
+from .messages import amend, intake, reading, sync
+from .model_calls import drive
+from .requests import assembling, context, curation, replies
+from .requests.guards import Guard, guarded
+from .requests.policy import Move, MoveRecord, as_move, moves_of
+from .requests.replaying import replay
+from .requests.request import Request
+from .requests.streams import Stream
+from .typed.declaring import open_state
+from .typed.typed_state import Model, TypedState
+from .typed.values import Migration, Schema
+from .work import model_tools
+from .work.entries import Work
+from .work.plans import Plan, hand_off
+from .work.threads import Thread, open_thread
 
 Chunk = TypeVar("Chunk")
 
@@ -147,8 +140,8 @@ class Chat:
         time: Time | None = None,
     ) -> Request:
         """Assembles the next request and logs it. `cache=False` adds no cache breakpoints."""
-        wanted = requests.ask(self._journal, format, model, tools, params, cache)
-        return requests.request(self._journal, wanted, self._now(time), key, time, as_move(move))
+        wanted = assembling.ask(self._journal, format, model, tools, params, cache)
+        return assembling.request(self._journal, wanted, self._now(time), key, time, as_move(move))
 
     def preview(
         self,
@@ -162,8 +155,8 @@ class Chat:
         time: Time | None = None,
     ) -> Request:
         """What `request` would return, with nothing written."""
-        wanted = requests.ask(self._journal, format, model, tools, params, cache)
-        return requests.preview(self._journal, wanted, self._now(time), as_move(move))
+        wanted = assembling.ask(self._journal, format, model, tools, params, cache)
+        return assembling.preview(self._journal, wanted, self._now(time), as_move(move))
 
     def _now(self, time: Time | None) -> float:
         return self._journal.clock() if time is None else moment(time)
@@ -202,7 +195,7 @@ class Chat:
 
     def replay(self, request_id: EventRef) -> Request:
         """A past request, with the very body that it had."""
-        return requests.replay(self._journal, number_of(request_id))
+        return replay(self._journal, number_of(request_id))
 
     # The tool loop
 
@@ -363,7 +356,7 @@ class Chat:
         fallback: str | None = None,
     ) -> Reply:
         """Requests, calls and records a reply that every guard lets through, or the fallback."""
-        wanted = requests.ask(self._journal, format, model, tools, params, True)
+        wanted = assembling.ask(self._journal, format, model, tools, params, True)
         steps = guarded(self._journal, wanted, as_move(move), guards, retries, fallback)
         return drive(steps, call)
 
@@ -386,7 +379,9 @@ class Chat:
         `call` sends a request and returns the provider's response. The format and model are
         those of the latest request unless given. What `call` raises is logged, not raised.
         """
-        from . import upkeep  # Its checks are slow to import, and many programs never call this.
+        from .memory import (
+            upkeep,  # Its checks are slow to import, and many programs never call this.
+        )
 
         return drive(upkeep.steps(self._journal, format, model, params), call)
 

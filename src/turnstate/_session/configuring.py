@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from .._events.errors import Conflict
+from .._base.errors import Conflict
 from .._events.kinds import Configured, Record
-from .._events.recipe import Recipe, needs, recipe_data
+from .._settings.recipe import Recipe, needs, recipe_data
+from .._state.lifetime import configured
+from .._state.state import State
 from .._stores.log import Log
-from .._workset.lifetime import configured
-from .._workset.state import State
 from .journal import Batch, Journal
 
 

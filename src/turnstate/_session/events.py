@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from .._events.data import dumps, loads
-from .._events.errors import InvalidInput
+from .._base.data import dumps, loads
+from .._base.errors import InvalidInput
 from .._events.kinds import AssistantSaid, Corrected, Instructed, Payload, Record, Said, Usage
 from .._formats import parts, read
-from .._workset.steps import made_up_id
+from .._state.steps import made_up_id
 
 
 @dataclass(frozen=True, kw_only=True)

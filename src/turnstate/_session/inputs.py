@@ -4,8 +4,8 @@ import math
 from datetime import datetime
 from typing import Protocol
 
-from .._events.data import encodable
-from .._events.errors import InvalidInput
+from .._base.data import encodable
+from .._base.errors import InvalidInput
 
 MAX_NAME = 512
 _LAST_SECOND = 253_402_214_400  # The last day that a datetime can show.

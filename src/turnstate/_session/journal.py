@@ -7,9 +7,9 @@ only once the transaction has committed; so threads need no lock, and a failure 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._assembly.delta import Base
-from .._events.data import digest, dumps
-from .._events.errors import Conflict, InvalidInput, NotFound, erased
+from .._base.data import digest, dumps
+from .._base.errors import Conflict, InvalidInput, NotFound, erased
+from .._events.delta import Base
 from .._events.kinds import (
     Configured,
     Excluded,
@@ -21,19 +21,19 @@ from .._events.kinds import (
     ToolSaid,
     UserSaid,
 )
-from .._events.recipe import Recipe, chosen, needs
 from .._formats import read
 from .._privacy.masking import NO_MASK, Masker, P
+from .._settings.recipe import Recipe, chosen, needs
+from .._state import snapshot
+from .._state.fold import apply
+from .._state.lifetime import is_due, next_deadline
+from .._state.shares import shares
+from .._state.standing import Standing
+from .._state.state import State
 from .._stores.codec import microseconds
 from .._stores.erasure import erasure_of
 from .._stores.log import Head, Log
 from .._stores.vault import Vault, keep_values
-from .._workset import snapshot
-from .._workset.fold import apply
-from .._workset.lifetime import is_due, next_deadline
-from .._workset.shares import shares
-from .._workset.standing import Standing
-from .._workset.state import State
 from .inputs import Time, moment, name_of
 
 

@@ -10,19 +10,19 @@ from datetime import UTC, datetime
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
-from .._events.errors import InvalidInput
-from .._events.recipe import Recipe, require_number
+from .._base.errors import InvalidInput
+from .._settings.recipe import Recipe, require_number
 from .._stores.log import Log
 from .._stores.opening import Where, open_database
 from .._stores.vault import Vault
+from .admin.erasing import Eraser, Erasure, run_erasure
+from .admin.exporting import export_subject
+from .admin.verify import Problem, verify
 from .chat import Chat
 from .configuring import configure
-from .erasing import Eraser, Erasure, run_erasure
-from .exporting import export_subject
-from .facts import FactList, own_session
 from .inputs import EventRef, Time, moment, name_of, number_of
 from .journal import Journal
-from .verify import Problem, verify
+from .memory.facts import FactList, own_session
 
 _WARM_SESSIONS = 1024
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from .._events.data import loads
-from .._workset.shares import Shares, shares
+from .._base.data import loads
+from .._state.shares import Shares, shares
 from .journal import Journal
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from .._events.data import dumps, loads, refer, resolve
-from .._events.errors import InvalidInput
+from .._base.data import dumps, loads, refer, resolve
+from .._base.errors import InvalidInput
 from .._events.kinds import KINDS, Record
 
 BLOB_CHARS = 4096

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from .._events.errors import StoreError
+from .._base.errors import StoreError
 
 FORKED = "this process was forked in the middle of a transaction on the store"
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from .._events.data import loads
+from .._base.data import loads
 from .._events.kinds import Record
 from .codec import microseconds
 from .log import Head, Log

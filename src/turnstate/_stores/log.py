@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._events.data import dumps, loads
-from .._events.errors import StoreError
+from .._base.data import dumps, loads
+from .._base.errors import StoreError
 from .._events.kinds import Record
 from .codec import Row, blob_hash, from_row, microseconds, to_row
 from .database import Database, marks

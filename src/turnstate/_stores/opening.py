@@ -4,10 +4,10 @@ import os
 import re
 from typing import Any, Protocol
 
-from .._events.errors import InvalidInput
-from .._events.extras import extra
+from .._base.errors import InvalidInput
+from .._base.extras import extra
 from .database import Database
-from .sqlite import SQLite
+from .sqlite.database import SQLite
 
 
 class _Connection(Protocol):

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from .._memory.ranking import Entry
+from .._memory.ranking import IndexEntry
 from .._memory.terms import SCHEME
 from .database import Database, marks
 from .log import Head
 
 _PAGE = 2_000
-_ENTRY = ", ".join(Entry._fields)
-_REPLACED = ", ".join(f"{name} = excluded.{name}" for name in (*Entry._fields[1:], "mark"))
+_ENTRY = ", ".join(IndexEntry._fields)
+_REPLACED = ", ".join(f"{name} = excluded.{name}" for name in (*IndexEntry._fields[1:], "mark"))
 
 
 class SearchIndex:
@@ -36,7 +36,7 @@ class SearchIndex:
             (epoch, self.total(), SCHEME, self._session, seq),
         )
 
-    def put(self, entry: Entry, terms: Sequence[str], mark: int) -> None:
+    def put(self, entry: IndexEntry, terms: Sequence[str], mark: int) -> None:
         """Adds or replaces a message. `mark` is a checksum of its text."""
         key = (self._session, entry.place)
         self._run("DELETE FROM search_vectors WHERE session = ? AND place = ?", key)
@@ -70,13 +70,13 @@ class SearchIndex:
     def holding(self, terms: Sequence[str], most: int) -> list[int]:
         return self._words.holding(terms, most)
 
-    def entries(self, places: Collection[int]) -> list[Entry]:
+    def entries(self, places: Collection[int]) -> list[IndexEntry]:
         wanted, rows = sorted(set(places)), []
         sql = f"SELECT {_ENTRY} FROM search_entries WHERE session = ? AND place IN"
         for start in range(0, len(wanted), _PAGE):
             page = wanted[start : start + _PAGE]
             rows += self._run(f"{sql} ({marks(page)}) ORDER BY place", (self._session, *page))
-        return list(map(Entry._make, rows))
+        return list(map(IndexEntry._make, rows))
 
     def sample(self, model: str) -> bytes | None:
         """The vector by which `model` is recognised. It lies at place 0, which no message has."""

@@ -4,9 +4,9 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping
 
-from .._events.data import dumps, loads
-from .._events.errors import InvalidInput, StoreError, WrongKey
-from .._events.extras import extra
+from .._base.data import dumps, loads
+from .._base.errors import InvalidInput, StoreError, WrongKey
+from .._base.extras import extra
 from .log import Log
 
 _SHORTEST_KEY = 16

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._events.extras import extra
-from .._events.recipe import Recipe
+from .._base.extras import extra
 from .._integrations.agents import broken_off
 from .._integrations.bridge import Sessions, Source
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
-from .._session.requests import Request
+from .._session.requests.request import Request
+from .._settings.recipe import Recipe
 
 with extra("adk"):
     from google.adk.agents.context import Context

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from .._events.extras import extra
-from .._events.recipe import Recipe
+from .._base.extras import extra
 from .._integrations.bridge import Sessions, Source
-from .._integrations.translation.exchange import Exchange
+from .._integrations.translation.exchange import ModelCall
 from .._session.aio.threads import off_loop
+from .._settings.recipe import Recipe
 
 with extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -58,15 +58,15 @@ class TurnstateMiddleware(AgentMiddleware[Any, Any, Any]):
         await off_loop(_record, exchange, response)
         return response
 
-    def _begin(self, request: ModelRequest[Any]) -> Exchange:
+    def _begin(self, request: ModelRequest[Any]) -> ModelCall:
         run = request.runtime.execution_info
         thread = None if run is None or run.thread_id is None else str(run.thread_id)
         chat, aim = self._sessions.find(request.runtime, thread), target(request)
         system = [request.system_message] if request.system_message else []
-        return Exchange(chat, inward.history(aim.format, [*system, *request.messages]), aim)
+        return ModelCall(chat, inward.history(aim.format, [*system, *request.messages]), aim)
 
 
-def _record(exchange: Exchange, response: ModelResponse[Any]) -> None:
+def _record(exchange: ModelCall, response: ModelResponse[Any]) -> None:
     # What follows the reply, such as the receipt for structured output, comes with the next sync.
     if reply := next((m for m in response.result if isinstance(m, AIMessage)), None):
         exchange.record(inward.outcome(reply))

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any, cast
 
-from .._events.errors import InvalidInput
-from .._events.extras import extra
+from .._base.errors import InvalidInput
+from .._base.extras import extra
 from .._integrations.bridge import plain_chat
 from .._integrations.openai_agents import items as _items
 from .._integrations.openai_agents.ledger import Ledger

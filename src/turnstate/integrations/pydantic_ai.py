@@ -3,11 +3,11 @@
 from copy import copy
 from typing import Any
 
-from .._events.errors import InvalidInput
-from .._events.extras import extra
-from .._events.recipe import Recipe
+from .._base.errors import InvalidInput
+from .._base.extras import extra
 from .._integrations.bridge import Sessions, Source
 from .._session.aio.threads import off_loop
+from .._settings.recipe import Recipe
 
 with extra("pydantic-ai"):
     from pydantic_ai import RunContext
@@ -19,7 +19,7 @@ with extra("pydantic-ai"):
     from pydantic_ai.messages import ModelResponse
     from pydantic_ai.models import Model, ModelRequestContext
 
-    from .._integrations.pydantic_ai.model import LoggedModel, Run
+    from .._integrations.pydantic_ai.model import AgentRun, LoggedModel
 
 __all__ = ["TurnstateCapability"]
 
@@ -34,7 +34,7 @@ class TurnstateCapability(AbstractCapability[Any]):
     def __init__(self, source: Source[RunContext[Any]], *, recipe: Recipe | None = None) -> None:
         super().__init__()
         self._sessions = Sessions(source, recipe)
-        self._run: Run | None = None
+        self._run: AgentRun | None = None
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -45,7 +45,7 @@ class TurnstateCapability(AbstractCapability[Any]):
 
     async def for_run(self, ctx: RunContext[Any]) -> "TurnstateCapability":
         own = copy(self)
-        own._run = Run(lambda: self._sessions.find(ctx, ctx.conversation_id))
+        own._run = AgentRun(lambda: self._sessions.find(ctx, ctx.conversation_id))
         return own
 
     def get_wrapper_model(self, model: Model) -> Model:

@@ -5,10 +5,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ..._events import kinds
-from ..._events.recipe import Recipe, chosen
-from ..._session.requests import Request
+from ..._session.requests.request import Request
+from ..._settings.recipe import Recipe, chosen
 from .matching import Wanted
-from .past import Past, Saying
+from .past import Past, PastMessage
 
 
 class Nearness(IntEnum):
@@ -32,7 +32,7 @@ class Loss(NamedTuple):
     past: Past
     request: Request
     wanted: Wanted
-    said: Sequence[Saying]
+    said: Sequence[PastMessage]
     question: frozenset[str]
 
     def is_in(self, text: str | None) -> bool:

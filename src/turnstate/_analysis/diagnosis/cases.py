@@ -4,15 +4,16 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..._base.errors import Erased
 from ..._events import kinds
-from ..._events.errors import Erased
 from ..._events.kinds import Record
 from ..._memory.claims.words import Term
 from ..._session.journal import Journal
-from ..._session.requests import Request, replay
+from ..._session.requests.replaying import replay
+from ..._session.requests.request import Request
 from .blame import Blame, Loss, blame, ignored
 from .matching import Wanted, is_telling, passages, terms_of
-from .past import Past, Saying, words
+from .past import Past, PastMessage, words
 
 _LEAST_TURNS = 3
 """A detail that returns sooner is the same topic going on, and tests no memory."""
@@ -90,7 +91,9 @@ def _miss(past: Past, case: Case, miss: kinds.Missed) -> Case:
     return case
 
 
-def _statements(past: Past, terms: list[Term], source: int | None, before: int) -> list[Saying]:
+def _statements(
+    past: Past, terms: list[Term], source: int | None, before: int
+) -> list[PastMessage]:
     """Where a fact was said. The assistant counts only if it was the first to say it."""
     wanted = Wanted.of(terms)
     earlier = [saying for saying in past.sayings if (source or 0) <= saying.seq < before]
@@ -102,8 +105,8 @@ def _statements(past: Past, terms: list[Term], source: int | None, before: int) 
 
 def probed(past: Past, after: int) -> list[Case]:
     """A name or a number comes up again: did that turn's request hold an earlier mention?"""
-    mentions: dict[str, list[Saying]] = {}
-    returns: list[tuple[Saying, Term, list[Saying]]] = []
+    mentions: dict[str, list[PastMessage]] = {}
+    returns: list[tuple[PastMessage, Term, list[PastMessage]]] = []
     for saying in past.sayings:
         if saying.role not in ("user", "assistant", "tool"):
             continue
@@ -126,7 +129,12 @@ def probed(past: Past, after: int) -> list[Case]:
 
 
 def _examine(
-    past: Past, case: Case, record: Record, wanted: Wanted, said: list[Saying], again: Saying | None
+    past: Past,
+    case: Case,
+    record: Record,
+    wanted: Wanted,
+    said: list[PastMessage],
+    again: PastMessage | None,
 ) -> Case:
     """`again` is a mention that does not count as the request's holding the fact."""
     try:
@@ -159,12 +167,12 @@ def _examine(
     return case.put_down_to(blame(Loss(past, request, wanted, standing, asked)))
 
 
-def _sent_whole(request: Request, said: list[Saying]) -> bool:
+def _sent_whole(request: Request, said: list[PastMessage]) -> bool:
     """This settles it even where the flag has other words than its source."""
     return any(request.explain(saying.seq).whole for saying in said)
 
 
-def _taken_out(past: Past, request: Request, saying: Saying, wanted: Wanted) -> str | None:
+def _taken_out(past: Past, request: Request, saying: PastMessage, wanted: Wanted) -> str | None:
     """Why a statement no longer counted at the request, if it did not."""
     record, standing = past.records[saying.seq - 1], past.standing(request.id)
     if status := standing.status(record):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..._events.data import strings
+from ..._base.data import strings
 from ..._memory.claims.words import Term, keys, read
 
 _LAYER = re.compile(r'<(digest|summary|facts|found) about="[^"]*">\n(.*?)\n</\1>', re.DOTALL)

@@ -7,18 +7,18 @@ from typing import NamedTuple, TypeVar
 from ..._assembly.report import report
 from ..._events import kinds
 from ..._events.kinds import Payload, Record
-from ..._events.recipe import Recipe, recipe_from
 from ..._formats import read
 from ..._formats.parts import Message
 from ..._session.journal import Journal
-from ..._workset.lifetime import horizon
-from ..._workset.standing import Standing
+from ..._settings.recipe import Recipe, recipe_from
+from ..._state.lifetime import horizon
+from ..._state.standing import Standing
 from .matching import keys_of
 
 P = TypeVar("P", bound=Payload)
 
 
-class Saying(NamedTuple):
+class PastMessage(NamedTuple):
     seq: int
     role: str
     """A message's role; "definition" for instructions; "work" for what the application gave."""
@@ -50,7 +50,7 @@ class Past:
         return horizon(self.journal.refresh().state, self.journal.clock())
 
     @cached_property
-    def sayings(self) -> list[Saying]:
+    def sayings(self) -> list[PastMessage]:
         """As they were written, whatever became of them."""
         found = []
         for record in self.records:
@@ -58,12 +58,12 @@ class Past:
                 case kinds.Said() | kinds.Corrected() | kinds.Instructed() if event.items:
                     role = "definition" if isinstance(event, kinds.Instructed) else event.role
                     text = words(read(event.format, event.role, event.items))
-                    found.append(Saying(record.seq, role, text))
+                    found.append(PastMessage(record.seq, role, text))
                 case kinds.Noted() | kinds.Provided(sort="retrieved" | "state") if event.text:
-                    found.append(Saying(record.seq, "work", event.text))
+                    found.append(PastMessage(record.seq, "work", event.text))
         return found
 
-    def question(self, request: int) -> Saying | None:
+    def question(self, request: int) -> PastMessage | None:
         """The user's message that a request was to answer."""
         said = (s for s in reversed(self.sayings) if s.seq < request and s.role == "user")
         return next(said, None)

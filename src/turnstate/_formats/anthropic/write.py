@@ -4,12 +4,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 from ..media import PDF, WEB_IMAGES, describe, longest_side
 from ..models import before, binds_thinking, since
 from ..parts import Media, Message, Text, Turn
 from ..paths import put, without
-from ..sending import sendable
+from ..sendable import sendable
 from ..values import as_object, blank
 from ..writer import FAILED, Item, Writer, words
 from .cache import as_blocks, mark

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..models import family
 from ..parts import Call, Media, Message, Part, Turn
-from ..sending import CHATS
+from ..sendable import CHATS
 from ..values import as_object, as_text, parse
 from ..writer import Item, words
 from .write import ChatWriter

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._events.data import strings
+from ..._base.data import strings
 from ..._events.kinds import Role
 from ..blocks import read_content, read_output
 from ..parts import Call, Opaque, Part, Path, Reasoning, Result, Text

@@ -7,9 +7,9 @@ from ..media import PDF, WEB_IMAGES, address, file_name
 from ..models import served_by_deepseek, via_gateway
 from ..parts import Call, Media, Message, Part, Text, Turn
 from ..paths import get, put, without
-from ..sending import CHATS, same_maker
+from ..sendable import CHATS, same_maker
 from ..values import blank
-from ..writer import FAILED, Item, Sent, Writer, words
+from ..writer import FAILED, Item, Outgoing, Writer, words
 from .read import LEGACY
 
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
@@ -70,7 +70,7 @@ class ChatWriter(Writer):
         """DeepSeek refuses a call that lacks the field, but takes an empty one."""
         return served_by_deepseek(self.model)
 
-    def own_reply(self, turn: Turn, message: Message, calls: list[tuple[Call, Sent]]) -> Item:
+    def own_reply(self, turn: Turn, message: Message, calls: list[tuple[Call, Outgoing]]) -> Item:
         items = self.own_items(message, calls)
         for call, _ in calls:
             arguments = call.arguments if call.kind == "custom" else self.arguments(call, True)
@@ -88,7 +88,7 @@ class ChatWriter(Writer):
             item = {**item, "content": refusal}
         return item
 
-    def call(self, call: Call, sent: Sent) -> Item:
+    def call(self, call: Call, sent: Outgoing) -> Item:
         function = {"name": sent.name, "arguments": self.arguments(call, False)}
         return {"id": sent.id, "type": "function", "function": function}
 
@@ -143,7 +143,7 @@ class ChatWriter(Writer):
         wrong = (type(part) is Media or (type(part) is Text and part.parsed) for part in parts)
         return bool(parts) and not any(wrong)
 
-    def result_text(self, turn: Turn, message: Message, sent: Sent) -> str:
+    def result_text(self, turn: Turn, message: Message, sent: Outgoing) -> str:
         result = message.result
         text = words(result.parts)
         if media := [part for part in result.parts if type(part) is not Text]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import Content, either, read_part, spelled
 from ..parts import Call, Part, Path, Reasoning, Result, Text

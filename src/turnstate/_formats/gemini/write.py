@@ -7,7 +7,7 @@ from ..models import before
 from ..parts import Call, Media, Message, Text, Turn
 from ..paths import get, put, remove
 from ..values import as_object
-from ..writer import FAILED, Item, Sent, Writer, words
+from ..writer import FAILED, Item, Outgoing, Writer, words
 from .read import CALL, SIGNATURE, response
 
 SKIP_SIGNATURE = "skip_thought_signature_validator"
@@ -47,8 +47,8 @@ class GeminiWriter(Writer):
         self.instructions = [message for _, message in system]
         self.step = 0
         """Where the latest run of model contents starts."""
-        self.asked: list[Sent] = []
-        self.answers: list[tuple[Sent, Item, bool]] = []
+        self.asked: list[Outgoing] = []
+        self.answers: list[tuple[Outgoing, Item, bool]] = []
         """The step's responses so far, and whether each came in this format."""
 
     def system(self, turn: Turn, message: Message) -> None:
@@ -111,7 +111,7 @@ class GeminiWriter(Writer):
                 answers = sorted(answers, key=lambda answer: order.get(id(answer[0]), 0))
             self.out[-1] = _merged([item for _, item, _ in answers])
 
-    def own_response(self, message: Message, sent: Sent) -> Item:
+    def own_response(self, message: Message, sent: Outgoing) -> Item:
         result, items = message.result, message.items
         if sent.id is not None and sent.id != result.call_id:
             items = put(items, result.id_at, sent.id)
@@ -124,7 +124,7 @@ class GeminiWriter(Writer):
             items = put(items, result.content_at, response(words(result.parts), False))
         return _as_user(items[0])
 
-    def response(self, turn: Turn, message: Message, sent: Sent) -> Item:
+    def response(self, turn: Turn, message: Message, sent: Outgoing) -> Item:
         result = message.result
         value: Any = words(result.parts)
         first = result.parts[0] if result.parts else None

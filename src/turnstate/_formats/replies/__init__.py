@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 from ..messages import check_format, read
 from ..parts import Outcome
 from . import anthropic, chat, gemini, responses

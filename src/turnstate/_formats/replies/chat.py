@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 from ..._events.kinds import Usage
 from .deltas import Growing
 from .reading import Json, Reading, child, children, finished_arguments, reported, tokens, without

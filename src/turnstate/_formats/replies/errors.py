@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..._events.data import encodable
+from ..._base.data import encodable
 from ..parts import Overflow
 from .reading import tokens
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..._events.data import loads
-from ..._events.errors import InvalidInput
+from ..._base.data import loads
+from ..._base.errors import InvalidInput
 from ..._events.kinds import Usage
 
 Json = dict[str, Any]

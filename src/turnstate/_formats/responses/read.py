@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import Content, read_block, read_content, read_output
 from ..parts import Call, Opaque, Part, Reasoning, Result, Text

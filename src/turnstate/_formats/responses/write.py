@@ -7,9 +7,9 @@ from ..media import WEB_IMAGES, address, file_name
 from ..messages import read
 from ..parts import Call, Media, Message, Part, Text, Turn
 from ..paths import put
-from ..sending import lost_with_reasoning, may_continue
+from ..sendable import lost_with_reasoning, may_continue
 from ..values import blank
-from ..writer import FAILED, Item, Sent, Writer, words
+from ..writer import FAILED, Item, Outgoing, Writer, words
 from .read import unlinked
 
 _FORMAT = "openai-responses"
@@ -24,7 +24,7 @@ def _is_item(message: Message) -> bool:
     return message.format == _FORMAT and "instructions" not in message.items[0]
 
 
-def _function_call(call: Call, sent: Sent) -> Item:
+def _function_call(call: Call, sent: Outgoing) -> Item:
     arguments = "{}" if blank(call.arguments) else call.arguments
     return {"type": "function_call", "call_id": sent.id, "name": sent.name, "arguments": arguments}
 
@@ -125,7 +125,7 @@ class ResponsesWriter(Writer):
             return [_audio(part) or self.block(turn, part) for part in result.parts]
         return self.content(turn, result.parts)
 
-    def built_in(self, turn: Turn, sent: Sent, item: Item) -> Item:
+    def built_in(self, turn: Turn, sent: Outgoing, item: Item) -> Item:
         """`item` in the shape that one of the provider's own tools expects."""
         output, error = item["output"], turn.message.result.error
         if sent.kind == "computer_call":

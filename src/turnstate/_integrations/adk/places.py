@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from google.adk.agents.context import Context
 
-from ..._events.data import digest, dumps
+from ..._base.data import digest, dumps
 from ..._session.chat import Chat
 from ..agents import beside
 from ..bridge import Sessions

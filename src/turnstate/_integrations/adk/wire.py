@@ -8,13 +8,13 @@ from google.adk.models.llm_response import LlmResponse
 from google.genai import types
 from pydantic import TypeAdapter
 
-from ..._events.data import dumps, plain
-from ..._events.errors import InvalidInput
+from ..._base.data import dumps, plain
+from ..._base.errors import InvalidInput
 from ..._formats import split
 from ..._formats.gemini.write import SKIP_SIGNATURE
-from ..._session import intake, sync
 from ..._session.chat import Chat
-from ..._session.requests import Request
+from ..._session.messages import intake, sync
+from ..._session.requests.request import Request
 from ..agents import INSTRUCTIONS
 
 _FORMAT = "gemini"

@@ -16,13 +16,13 @@ from langchain_core.messages import (
     is_data_content_block,
 )
 
-from ..._events.data import plain
-from ..._events.errors import InvalidInput
+from ..._base.data import plain
+from ..._base.errors import InvalidInput
 from ..._events.kinds import Usage
 from ..._formats.media import kind_of
 from ..._formats.parts import Media, Message, Outcome
-from ..translation import ANTHROPIC, CHAT, GEMINI, RESPONSES, given
-from ..translation.given import Block, present
+from ..translation import ANTHROPIC, CHAT, GEMINI, RESPONSES, model_input
+from ..translation.model_input import Block, present
 from ..translation.replies import Piece, reply
 
 SIGNATURES = "__gemini_function_call_thought_signatures__"
@@ -71,16 +71,16 @@ def _message(format: str, message: BaseMessage) -> Message:
         return _reply(message)
     if isinstance(message, SystemMessage):
         texts = [block["text"] for block in _blocks(message) if block.get("type") == "text"]
-        return given.system(format, "\n\n".join(texts))
+        return model_input.system(format, "\n\n".join(texts))
     content: str | list[Block]
     if isinstance(message.content, str):
         content = message.content
     else:
         content = [_given_block(format, block) for block in _blocks(message)]
     if isinstance(message, HumanMessage):
-        return given.user(format, content, message.name)
+        return model_input.user(format, content, message.name)
     if isinstance(message, ToolMessage):
-        return given.result(format, message.tool_call_id, content, message.status == "error")
+        return model_input.result(format, message.tool_call_id, content, message.status == "error")
     raise InvalidInput(
         f"the history holds a {type(message).__name__}; only system, human, AI and tool messages "
         "can be logged"
@@ -89,7 +89,7 @@ def _message(format: str, message: BaseMessage) -> Message:
 
 def _blocks(message: BaseMessage) -> list[Block]:
     content = [message.content] if isinstance(message.content, str) else message.content
-    return [given.text_block(b) if isinstance(b, str) else b for b in content if b]
+    return [model_input.text_block(b) if isinstance(b, str) else b for b in content if b]
 
 
 def _given_block(format: str, block: Block) -> Block:
@@ -97,12 +97,14 @@ def _given_block(format: str, block: Block) -> Block:
     if kind == "non_standard":
         return dict(block["value"])
     if kind in ("text", "text-plain") and "text" in block:
-        return given.text_block(block["text"])
+        return model_input.text_block(block["text"])
     if kind == "custom_tool_call_output":
-        return given.text_block(block["output"])
+        return model_input.text_block(block["output"])
     if kind == "image_url" and isinstance(image := block["image_url"], dict):
         if format == RESPONSES:
-            return given.media_block(format, Media("image", url=image["url"]), image.get("detail"))
+            return model_input.media_block(
+                format, Media("image", url=image["url"]), image.get("detail")
+            )
     elif kind == "media" or is_data_content_block(block):
         extras = block | block.get("extras", {}) | block.get("metadata", {})
         mime = block.get("mime_type")
@@ -114,7 +116,7 @@ def _given_block(format: str, block: Block) -> Block:
             file_id=block.get("id" if block.get("source_type") == "id" else "file_id"),
             name=extras.get("filename"),
         )
-        return given.media_block(format, media, extras.get("detail"))
+        return model_input.media_block(format, media, extras.get("detail"))
     return {key: value for key, value in block.items() if key != "cache_control"}
 
 

@@ -17,15 +17,15 @@ from ..._formats.media import kind_of
 from ..._formats.parts import Media, Message, Part, Text
 from ..._formats.paths import get
 from ..translation import ANTHROPIC, CHAT, GEMINI, RESPONSES
-from ..translation.exchange import Exchange
-from ..translation.given import Block, present, text_block
+from ..translation.exchange import ModelCall
+from ..translation.model_input import Block, present, text_block
 from ..translation.replies import Piece, pieces_of
 from .inward import SIGNATURES
 
 _STANDARD_TRACES = ("server_tool_call", "server_tool_result")
 
 
-def with_view(request: ModelRequest[Any], exchange: Exchange) -> ModelRequest[Any]:
+def with_view(request: ModelRequest[Any], exchange: ModelCall) -> ModelRequest[Any]:
     messages = [_message(message) for message in exchange.view]
     system = messages[0] if isinstance(messages[0], SystemMessage) else None
     tools = request.tools

@@ -5,12 +5,12 @@ from itertools import dropwhile
 from typing import Any
 
 from ..._assembly.assemble import UNFINISHED
-from ..._events.data import plain
+from ..._base.data import plain
 from ..._events.kinds import Record, Said, ToolSaid
 from ..._formats.parts import Message
-from ..._session import intake, sync
 from ..._session.chat import Chat
 from ..._session.journal import Batch, Journal
+from ..._session.messages import intake, sync
 
 FORMAT = "openai-responses"
 

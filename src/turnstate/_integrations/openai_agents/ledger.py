@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from ..._events.data import plain
+from ..._base.data import plain
 from ..._session.chat import Chat
-from ..._session.requests import Request
+from ..._session.requests.request import Request
 from ..agents import INSTRUCTIONS, beside
 from . import items
 from .items import FORMAT, Item
 
 
 @dataclass(frozen=True)
-class Asked:
+class OpenRequest:
     chat: Chat
     request: Request
 
@@ -60,7 +60,7 @@ class Ledger:
 
     def ask(
         self, run: object, agent: str, instructions: str | None, input: Any, **settings: Any
-    ) -> Asked:
+    ) -> OpenRequest:
         given = plain(input, "the model's input")
         with self._lock:
             if self._run in (None, run) and (run, agent) not in self._others and self._is(given):
@@ -70,9 +70,9 @@ class Ledger:
                 chat = beside(self.chat, self._name(run, agent))
                 chat.sync(given, format=FORMAT)
         chat.instruct(instructions or "", name=INSTRUCTIONS)
-        return Asked(chat, chat.request(FORMAT, **settings))
+        return OpenRequest(chat, chat.request(FORMAT, **settings))
 
-    def answer(self, asked: Asked, response: Item) -> None:
+    def answer(self, asked: OpenRequest, response: Item) -> None:
         if asked.chat is not self.chat:
             asked.chat.record(asked.request, response)
             return

@@ -33,13 +33,13 @@ from agents.retry import ModelRetryAdvice, ModelRetryAdviceRequest
 from agents.run_config import CallModelData, ModelInputData
 from agents.run_internal.turn_preparation import get_model, get_model_settings
 
-from ..._events.data import plain
-from ..._events.errors import InvalidInput
+from ..._base.data import plain
+from ..._base.errors import InvalidInput
 from ..._formats import check_params
 from ..._session.aio.threads import off_loop
 from ..agents import broken_off
 from .items import FORMAT, Item
-from .ledger import Asked, Ledger
+from .ledger import Ledger, OpenRequest
 
 _CACHE_KEY = "prompt_cache_key"
 _CREDENTIALS = ("authorization", "headers")
@@ -111,7 +111,7 @@ class Front(Model):
         for model in self._used.pop(owner, ()):
             await model._cleanup_on_run_end(owner)
 
-    async def _answer(self, asked: Asked, output: Any, usage: Any) -> None:
+    async def _answer(self, asked: OpenRequest, output: Any, usage: Any) -> None:
         response = {"status": "completed", "output": output, "usage": usage}
         await off_loop(self._ledger.answer, asked, plain(response, "the response"))
 
@@ -125,7 +125,7 @@ class Front(Model):
         handoffs: list[Handoff],
         tracing: ModelTracing,
         **server_side: Any,
-    ) -> tuple[Model, dict[str, Any], Asked]:
+    ) -> tuple[Model, dict[str, Any], OpenRequest]:
         """The agent's real model, the arguments for it, and the request that they come from."""
         for name in ("previous_response_id", "conversation_id", "prompt"):
             if server_side.get(name) is not None:

@@ -26,10 +26,10 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from ..._events.kinds import Usage
 from ..._formats.media import kind_of
 from ..._formats.parts import Media, Message, Outcome
-from ..translation import ANTHROPIC, CHAT, GEMINI, RESPONSES, given
-from ..translation.given import Block, present
+from ..translation import ANTHROPIC, CHAT, GEMINI, RESPONSES, model_input
+from ..translation.model_input import Block, present
 from ..translation.replies import Piece, reply
-from .whole import pack
+from .opaque_parts import pack
 
 WIRE_DETAILS = {CHAT: ("extra_content",), RESPONSES: ("phase", "namespace")}
 """Those of a part's `provider_details` that are fields on the wire."""
@@ -56,7 +56,9 @@ class Inward:
             else:
                 logged += map(self._given, message.parts)
         standing = len(list(takewhile(lambda message: message.role == "system", logged)))
-        logged[standing:standing] = [given.system(self.format, text) for text in self._instructions]
+        logged[standing:standing] = [
+            model_input.system(self.format, text) for text in self._instructions
+        ]
         return logged
 
     def outcome(self, response: ModelResponse, error: BaseException | None = None) -> Outcome:
@@ -80,14 +82,14 @@ class Inward:
 
     def _given(self, part: ModelRequestPart) -> Message:
         if isinstance(part, SystemPromptPart):
-            return given.system(self.format, part.content)
+            return model_input.system(self.format, part.content)
         if isinstance(part, ToolReturnPart):
             return self._result(part)
         if not isinstance(part, UserPromptPart):
-            return given.user(self.format, [pack(part, in_reply=False)])
+            return model_input.user(self.format, [pack(part, in_reply=False)])
         if isinstance(part.content, str):
-            return given.user(self.format, part.content)
-        return given.user(self.format, list(self._blocks(part.content)))
+            return model_input.user(self.format, part.content)
+        return model_input.user(self.format, list(self._blocks(part.content)))
 
     def _result(self, part: ToolReturnPart) -> Message:
         # Where a format has no flag for an error, pydantic-ai says it in the text.
@@ -95,18 +97,18 @@ class Inward:
         if part.tool_kind:
             self.typed_results[part.tool_call_id, text] = part
         content = list(self._blocks([text, *part.files])) if part.files else text
-        return given.result(self.format, part.tool_call_id, content, part.outcome in _ERRORS)
+        return model_input.result(self.format, part.tool_call_id, content, part.outcome in _ERRORS)
 
     def _blocks(self, content: Sequence[UserContent]) -> Iterator[Block]:
         for item in content:
             if isinstance(item, str | TextContent):
                 if text := item if isinstance(item, str) else item.content:
-                    yield given.text_block(text)
+                    yield model_input.text_block(text)
             elif not isinstance(item, CachePoint):  # The assembler places the marks.
                 media = _media(item)
                 self.files[media.data or media.url or media.file_id] = item
                 detail = (item.vendor_metadata or {}).get("detail")
-                yield given.media_block(self.format, media, detail)
+                yield model_input.media_block(self.format, media, detail)
 
     def _reply(self, response: ModelResponse) -> Message:
         self.calls |= {call.tool_call_id: call for call in response.tool_calls}

@@ -17,7 +17,7 @@ from pydantic_ai.settings import ModelSettings
 
 from ..._session.aio.threads import off_loop
 from ..._session.chat import Chat
-from ..translation.exchange import Exchange
+from ..translation.exchange import ModelCall
 from .inward import Inward
 from .outward import Arguments, with_view
 from .target import target
@@ -25,11 +25,11 @@ from .target import target
 
 @dataclass
 class _Attempt:
-    exchange: Exchange
+    exchange: ModelCall
     source: Inward
 
 
-class Run:
+class AgentRun:
     """One run's model calls. A reply that the provider paused stays open across several."""
 
     def __init__(self, find_chat: Callable[[], Chat]) -> None:
@@ -50,7 +50,7 @@ class Run:
             aim = target(model, merged or {}, prepared)
             source = Inward(model, aim.format, prepared)
             history = source.history(messages[: len(messages) - len(paused)])
-            self._open = _Attempt(Exchange(self._find_chat(), history, aim), source)
+            self._open = _Attempt(ModelCall(self._find_chat(), history, aim), source)
         view, settings, parameters = with_view(
             self._open.exchange, self._open.source, settings, parameters
         )
@@ -67,7 +67,7 @@ class Run:
 
 
 class LoggedModel(WrapperModel):
-    def __init__(self, wrapped: Model, run: Run) -> None:
+    def __init__(self, wrapped: Model, run: AgentRun) -> None:
         super().__init__(wrapped)
         self._run = run
 

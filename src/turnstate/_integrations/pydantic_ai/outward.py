@@ -31,15 +31,15 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from ..._events.errors import CannotCarry
+from ..._base.errors import CannotCarry
 from ..._formats.parts import Media, Message, Opaque, Part, Text
 from ..._formats.paths import get
 from ..translation import ANTHROPIC, GEMINI, RESPONSES
-from ..translation.exchange import Exchange
-from ..translation.given import present
+from ..translation.exchange import ModelCall
+from ..translation.model_input import present
 from ..translation.replies import Piece, pieces_of
 from .inward import WIRE_DETAILS, Inward
-from .whole import is_packed, unpack
+from .opaque_parts import is_packed, unpack
 
 Arguments = tuple[list[ModelMessage], ModelSettings | None, ModelRequestParameters]
 """Those of `Model.request`."""
@@ -49,7 +49,7 @@ _URLS = {"image": ImageUrl, "audio": AudioUrl, "video": VideoUrl, "document": Do
 
 
 def with_view(
-    exchange: Exchange,
+    exchange: ModelCall,
     source: Inward,
     settings: ModelSettings | None,
     parameters: ModelRequestParameters,

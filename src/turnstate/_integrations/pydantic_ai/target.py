@@ -8,7 +8,7 @@ from pydantic_ai.models.wrapper import WrapperModel
 
 from ..translation import ANTHROPIC, CHAT, GEMINI, RESPONSES
 from ..translation.exchange import Target
-from ..translation.given import present
+from ..translation.model_input import present
 
 _FORMATS = {
     "OpenAIChatModel": CHAT,

@@ -6,8 +6,8 @@ from typing import Any
 from ..._formats import split
 from ..._formats.parts import Message, Outcome
 from ..._formats.structured import answer_params
-from ..._session import replies
 from ..._session.chat import Chat
+from ..._session.requests import replies
 from ..bridge import view
 
 
@@ -23,7 +23,7 @@ class Target:
     cache: bool
 
 
-class Exchange:
+class ModelCall:
     def __init__(self, chat: Chat, history: list[Message], target: Target) -> None:
         self._chat = chat
         format, model, tools = target.format, target.model, target.tools

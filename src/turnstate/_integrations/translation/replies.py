@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal
 
-from ..._events.data import plain
+from ..._base.data import plain
 from ..._formats import read
 from ..._formats.parts import Call, Message
 from ..._formats.paths import get
 from ..._formats.values import as_object
 from . import ANTHROPIC, CHAT, GEMINI, RESPONSES
-from .given import Block, present, text_block
+from .model_input import Block, present, text_block
 
 REDACTED = "redacted_thinking"
 """The id of a thought that Anthropic sealed whole."""

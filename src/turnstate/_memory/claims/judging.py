@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .obligations import NEGATIVE, claims, is_request, source
-from .stretch import Evidence, Said, Stretch
+from .stretch import Evidence, Stretch, Utterance
 from .words import Term, keys, plain, read, rivals
 
 LONGEST_LINE = 2_000
@@ -43,7 +43,7 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
     stretch = Stretch(evidence)
     found = read(line)
     content = [term for term in found if term.key not in stretch.parties] or found
-    chosen: list[Said] = []
+    chosen: list[Utterance] = []
     for claim in claims(line, stretch.roles):
         if not (events := source(claim, stretch)):
             return Judged((), f'{_UNSOURCED[claim.kind]}: "{claim.text[:120]}"')
@@ -86,7 +86,7 @@ def _squeezed(text: str) -> str:
     return f" {words} " if words.isascii() else words
 
 
-def _letters(said: Said) -> str:
+def _letters(said: Utterance) -> str:
     return " " + _squeezed(" ".join(sentence for sentence, _ in said.sentences)) + " "
 
 
@@ -95,7 +95,9 @@ def _quotations(line: str) -> list[str]:
     return [_squeezed(p) for quote in quotes for p in quote.split("...") if _squeezed(p).strip()]
 
 
-def _gather(content: list[Term], chosen: list[Said], cited: set[int], at: Stretch) -> list[Said]:
+def _gather(
+    content: list[Term], chosen: list[Utterance], cited: set[int], at: Stretch
+) -> list[Utterance]:
     """Adds the events that cover most of what is left, if they belong with those chosen."""
     wanted = {term.key: at.weight(term.key) * (1.5 if term.exact else 1) for term in content}
     exact = {term.key for term in content if term.exact}
@@ -123,12 +125,12 @@ def _gather(content: list[Term], chosen: list[Said], cited: set[int], at: Stretc
     return chosen
 
 
-def _answers(said: Said, chosen: list[Said]) -> bool:
+def _answers(said: Utterance, chosen: list[Utterance]) -> bool:
     return any(abs(said.turn - other.turn) <= 1 for other in chosen)
 
 
 def _unsupported(
-    content: list[Term], chosen: list[Said], least: float = _LEAST_SHARED
+    content: list[Term], chosen: list[Utterance], least: float = _LEAST_SHARED
 ) -> str | None:
     have = {key for said in chosen for key in said.keys}
     dates = {key for said in chosen for key in said.dates}
@@ -152,13 +154,13 @@ def _in_parts(date: Term, have: set[str], dates: set[str]) -> bool:
     return date.also[0] in have and all(key in have or key in dates for key in date.also[1:])
 
 
-def _speaking(line: str, chosen: list[Said]) -> list[Said]:
+def _speaking(line: str, chosen: list[Utterance]) -> list[Utterance]:
     """Whose denials count. The assistant's refusal does not unsay the user's request."""
     asking = [said for said in chosen if said.role == "user"] if is_request(line) else []
     return asking or chosen
 
 
-def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:
+def _reversed(line: str, content: list[Term], chosen: list[Utterance]) -> str | None:
     """Catches a line that affirms what was only denied, or denies where nobody did."""
     spoken = [term for said in chosen for term in said.terms]
     affirmed = keys(term for term in spoken if not term.negated)
@@ -175,7 +177,7 @@ def _reversed(line: str, content: list[Term], chosen: list[Said]) -> str | None:
     return None
 
 
-def _alone(content: list[Term], chosen: list[Said], stretch: Stretch) -> str | None:
+def _alone(content: list[Term], chosen: list[Utterance], stretch: Stretch) -> str | None:
     """Catches a name or number that was said apart from everything else in the line."""
     words = {term.key for term in content}
     for term in content:
@@ -191,7 +193,7 @@ def _alone(content: list[Term], chosen: list[Said], stretch: Stretch) -> str | N
     return None
 
 
-def _misplaced(content: list[Term], chosen: list[Said], stretch: Stretch) -> str | None:
+def _misplaced(content: list[Term], chosen: list[Utterance], stretch: Stretch) -> str | None:
     """Catches a name or number whose neighbours in the line were said of another of its kind."""
     own = {term.key for term in content}
     for place, term in enumerate(content):

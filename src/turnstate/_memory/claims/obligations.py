@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .stretch import Said, Stretch
+from .stretch import Stretch, Utterance
 from .words import Term, keys, plain, read, rivals, sentences, stem
 
 
@@ -129,9 +129,9 @@ def _subject(clause: str, earlier: str | None, roles: dict[str, str]) -> str | N
     return match.lastgroup if match else earlier
 
 
-def source(claim: Claim, stretch: Stretch) -> list[Said]:
+def source(claim: Claim, stretch: Stretch) -> list[Utterance]:
     """The events in which the claimed thing was promised, done or agreed to; none if it was not."""
-    best: tuple[float, list[Said]] = (0, [])
+    best: tuple[float, list[Utterance]] = (0, [])
     find = _assents if claim.kind == "consent" else _statements
     wanted = {term.key for term in claim.about if term.kind != "loose"} - _LIGHT
     things = {term.key for term in claim.about if _THING.fullmatch(term.text)}
@@ -150,7 +150,7 @@ def source(claim: Claim, stretch: Stretch) -> list[Said]:
 
 
 # The events, the terms of the very words that commit, and the terms that may fill in the detail.
-_Sources = Iterator[tuple[list[Said], set[str], set[str]]]
+_Sources = Iterator[tuple[list[Utterance], set[str], set[str]]]
 
 
 def _affirmed(found: list[Term], claim: Claim) -> set[str]:
@@ -159,10 +159,10 @@ def _affirmed(found: list[Term], claim: Claim) -> set[str]:
 
 
 def _statements(claim: Claim, stretch: Stretch) -> _Sources:
-    asked: list[Said] = []
+    asked: list[Utterance] = []
     asked_about: set[str] = set()
     reported = claim.kind == "done" or claim.verb.startswith("confirm")
-    spoken: list[Said] = []
+    spoken: list[Utterance] = []
     for said in stretch.events:
         role = "assistant" if said.role == "tool" else said.role
         # The user may report what happened to them, but cannot promise for anyone else.
@@ -209,7 +209,7 @@ def _reports(sentence: str, claim: Claim) -> bool:
 
 
 def _assents(claim: Claim, stretch: Stretch) -> _Sources:
-    proposal: Said | None = None
+    proposal: Utterance | None = None
     for said in stretch.events:
         if said.role == "user":
             own: set[str] = set()
@@ -231,7 +231,7 @@ def _assents(claim: Claim, stretch: Stretch) -> _Sources:
             proposal = said
 
 
-def _offered(proposal: Said, claim: Claim) -> set[str]:
+def _offered(proposal: Utterance, claim: Claim) -> set[str]:
     """What a yes answers: the closing question, or all of a message that asks for confirmation."""
     asks = [p for p in proposal.sentences if p[0].endswith("?") or _PROPOSES.search(p[0])]
     if asks and not any(re.search(r"(?i)confirm|proceed|go ahead|correct", s) for s, _ in asks):

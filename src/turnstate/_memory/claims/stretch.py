@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     at: float = 0  # seconds since 1970, or 0 where unknown
 
 
-class Said(NamedTuple):
+class Utterance(NamedTuple):
     seq: int
     role: str
     turn: int  # counts changes of speaker, so that a run of tool calls puts nothing far apart
@@ -39,8 +39,8 @@ class Said(NamedTuple):
 
 class Stretch:
     def __init__(self, evidence: Sequence[Evidence]) -> None:
-        self.events: list[Said] = []
-        self.parties: dict[str, Said] = {}  # a speaker's name, and where it is given
+        self.events: list[Utterance] = []
+        self.parties: dict[str, Utterance] = {}  # a speaker's name, and where it is given
         self.roles: dict[str, str] = {}
         turn, speaker = 0, ""
         for event in evidence:
@@ -50,7 +50,7 @@ class Stretch:
             parts = [(sentence, terms(sentence)) for sentence in sentences(text)]
             found = [term for _, part in parts for term in part]
             dates = _dates(event.at, text.lower())
-            said = Said(event.seq, event.role, turn, parts, found, keys(found), dates)
+            said = Utterance(event.seq, event.role, turn, parts, found, keys(found), dates)
             self.events.append(said)
             if event.role in _OPPOSITE:
                 self._meet(_SELF, text, said, event.role)
@@ -61,7 +61,7 @@ class Stretch:
         """How well a term tells one event from the rest."""
         return log(1 + (len(self.events) + 1) / (self._counts[key] + 1))
 
-    def _meet(self, pattern: re.Pattern[str], text: str, said: Said, role: str) -> None:
+    def _meet(self, pattern: re.Pattern[str], text: str, said: Utterance, role: str) -> None:
         for match in pattern.finditer(text):
             for name in filter(None, match.groups()):
                 self.parties.setdefault(stem(name.lower()), said)

@@ -6,8 +6,8 @@ reads, so time is linear in the text. Libraries are imported when a candidate ne
 
 from collections.abc import Collection
 
-from ..._events.errors import InvalidInput
-from ..._events.privacy import KINDS
+from ..._base.errors import InvalidInput
+from ..._settings.privacy import KINDS
 from .addresses import emails, ips
 from .keys import keys
 from .numbers import ibans, numbers

@@ -4,14 +4,15 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Mapping, Sequenc
 from typing import Any
 
 from ..._assembly.report import Explanation
-from .. import requests, upkeep
 from ..chat import Chat
 from ..events import Event, Reply
-from ..guards import Guard, guarded
 from ..inputs import EventRef
-from ..moves import Move, as_move
-from ..requests import Request
-from ..typed import Model
+from ..memory import upkeep
+from ..requests import assembling
+from ..requests.guards import Guard, guarded
+from ..requests.policy import Move, as_move
+from ..requests.request import Request
+from ..typed.typed_state import Model
 from .parts import AsyncFactList, AsyncPlan, AsyncThread, AsyncTypedState, AsyncWork
 from .streams import AsyncStream, Chunk
 from .threads import Twin, awaited, drive, off_loop, wrapped
@@ -114,5 +115,5 @@ class AsyncChat(Twin[Chat]):
         fallback: str | None = None,
     ) -> Reply:
         journal = self._sync._journal
-        wanted = requests.ask(journal, format, model, tools, params, True)
+        wanted = assembling.ask(journal, format, model, tools, params, True)
         return await drive(guarded(journal, wanted, as_move(move), guards, retries, fallback), call)

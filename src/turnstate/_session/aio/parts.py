@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Iterator
 from typing import Generic
 
-from ..facts import Fact, FactList
-from ..plans import Plan
-from ..threads import Thread
-from ..typed import Model, TypedState
-from ..work import Work
+from ..memory.facts import Fact, FactList
+from ..typed.typed_state import Model, TypedState
+from ..work.entries import Work
+from ..work.plans import Plan
+from ..work.threads import Thread
 from .threads import Twin, awaited, off_loop
 
 

@@ -4,12 +4,12 @@ import inspect
 from collections.abc import AsyncIterable, Generator
 from typing import Any, Generic, Self, TypeVar
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 from ..events import Reply
 from ..inputs import EventRef
 from ..journal import Journal
-from ..replies import identify
-from ..streams import Tape
+from ..requests.replies import identify
+from ..requests.streams import Tape
 from .threads import off_loop
 
 Chunk = TypeVar("Chunk")

@@ -7,8 +7,8 @@ import inspect
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from ..driving import Raised, Steps, advance, require_function
-from ..requests import Request
+from ..model_calls import Raised, Steps, advance, require_function
+from ..requests.request import Request
 
 P = ParamSpec("P")
 S = TypeVar("S")

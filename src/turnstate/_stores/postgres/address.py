@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from ..._events.errors import InvalidInput
+from ..._base.errors import InvalidInput
 
 _SCHEMA = re.compile(r"(?<=[?&])schema=([^&@]*)(?:&|$)")
 _UNREADABLE = (

@@ -14,7 +14,7 @@ Connection = psycopg.Connection[Any]
 _MOST_CONNECTIONS = 10
 
 
-class Source(Protocol):
+class ConnectionSource(Protocol):
     def lend(self) -> AbstractContextManager[Connection]:
         """A connection that no other thread is using."""
 

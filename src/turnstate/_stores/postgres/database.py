@@ -18,15 +18,15 @@ from typing import Any
 import psycopg
 from psycopg.rows import tuple_row
 
-from ..._events.errors import InvalidInput, StoreError
+from ..._base.errors import InvalidInput, StoreError
 from ..database import FORKED, Words, require_known
 from . import address
 from .connections import (
     Connection,
+    ConnectionSource,
     FromConnection,
     FromPool,
     FromUrl,
-    Source,
     autocommitting,
     is_idle,
 )
@@ -299,7 +299,9 @@ class Postgres:
         self._source.close()
 
 
-def _source_of(where: object, timeout: float) -> tuple[Source, dict[str, Any], str | None]:
+def _source_of(
+    where: object, timeout: float
+) -> tuple[ConnectionSource, dict[str, Any], str | None]:
     """With the settings that name it, and the schema that a URL asks for."""
     if isinstance(where, str):
         settings, schema = address.parse(where)

@@ -1,0 +1,1 @@
+"""Work on a whole store: erasing, exporting, verifying, unmasking and moving it."""

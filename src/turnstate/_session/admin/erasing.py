@@ -1,0 +1,204 @@
+"""Erasure of a subject or a session, redaction of an event, and expiry."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from math import inf
+
+from msgspec.structs import replace
+
+from ..._base.data import dumps
+from ..._base.errors import InvalidInput
+from ..._base.ranges import ranges
+from ..._events import delta
+from ..._events.kinds import Changed, FactsFound, Payload, Record, Requested, Scrubbed, Tombstone
+from ..._privacy.masking import PLACEHOLDER
+from ..._privacy.scrubbing import (
+    STRUCTURAL,
+    Reason,
+    after_expiry,
+    after_redaction,
+    borrowed,
+    redacted,
+)
+from ..._state.lifetime import log_ends
+from ..._stores import erasure
+from ..._stores.log import Log
+from ..._stores.vault import Vault
+from ..journal import Journal
+from ..messages.redacted import marked
+from ..requests.replaying import restore
+
+Rewrite = Callable[[Record, set[int]], Payload]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Erasure:
+    """What was removed; or in a dry run, what would be."""
+
+    sessions: tuple[str, ...]
+    """Those that are gone."""
+    scrubbed: tuple[str, ...]
+    """Those that stay, with some of their events' content gone."""
+    events: int
+    dry_run: bool
+
+
+class _DryRun(Exception):
+    pass
+
+
+def run_erasure(eraser: "Eraser", act: Callable[["Eraser"], None], dry_run: bool) -> Erasure:
+    """In one transaction. A dry run does all the same work, and rolls it back."""
+    try:
+        with eraser.log.database.writing(None):
+            act(eraser)
+            if dry_run:
+                raise _DryRun
+    except _DryRun:
+        pass
+    gone, scrubbed = tuple(eraser.gone), tuple(dict.fromkeys(eraser.scrubbed))
+    return Erasure(sessions=gone, scrubbed=scrubbed, events=eraser.events, dry_run=dry_run)
+
+
+class Eraser:
+    def __init__(self, log: Log, clock: Callable[[], float], vault: Vault | None) -> None:
+        self.log, self._clock, self._vault = log, clock, vault
+        self.gone: list[str] = []
+        self.scrubbed: list[str] = []
+        self.events = 0
+
+    def _journal(self, name: str) -> Journal:
+        return Journal(self.log, name, self._clock, self._vault)
+
+    def subject(self, subject: str) -> None:
+        names = [row[0] for row in self.log.sessions(subject)]
+        self._delete(
+            [n for name in names for n in (name, *erasure.forks_of(self.log, name))], "erased"
+        )
+
+    def session(self, name: str) -> None:
+        names = [name, *erasure.forks_of(self.log, name)]
+        lenders = [journal for journal in map(self._journal, names) if self._lends(journal)]
+        others = [other for journal in lenders for other in self._others(journal, names)]
+        self._delete(names, "erased")
+        self._scrub_borrowers(others)
+
+    def _delete(self, names: Iterable[str], reason: Reason) -> None:
+        for name in names:
+            if (head := self.log.head(name)).id:
+                erasure.delete_session(self.log, name, head, reason, self._clock())
+                self.gone.append(name)
+                self.events += head.seq
+
+    def event(self, name: str, seq: int) -> None:
+        target = self._journal(name).fetch(seq)
+        if isinstance(target.payload, Tombstone):
+            return
+        if isinstance(target.payload, STRUCTURAL):
+            kind = target.payload.kind
+            raise InvalidInput(
+                f"event {seq} is of kind {kind!r}; redact the message that it is about"
+            )
+
+        def rewrite(record: Record, gone: set[int]) -> Payload:
+            if record.seq == seq:
+                return redacted(record.payload)
+            return after_redaction(record, target.payload, gone)
+
+        # A copy may lie in a fork, or in the session from which this one was forked.
+        origin = erasure.origin_of(self.log, name)
+        family = map(self._journal, [origin, *erasure.forks_of(self.log, origin)])
+        holders = [j for j in family if self.log.head(j.name).seq >= seq and j.fetch(seq) == target]
+        names, others = [journal.name for journal in holders], []
+        for journal in holders:
+            others += self._others(journal, names) if self._lends(journal, after=seq - 1) else []
+            self._scrub(journal, rewrite, "erased", since=seq)
+            # Its corrections went with it, and they may have held other values.
+            kept = _placeholders(journal.records()) - _placeholders([target])
+            erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
+        self._scrub_borrowers(others)
+
+    def expired(self) -> None:
+        for journal in map(self._journal, erasure.due(self.log, self._clock())):
+            state = journal.current().state
+            if (ends := log_ends(state)) is not None and ends <= self._clock():
+                self._delete([journal.name], "expired")
+            elif state.expired > state.scrubbed:
+
+                def rewrite(record: Record, gone: set[int], last: int = state.expired) -> Payload:
+                    return after_expiry(record) if record.seq < last else record.payload
+
+                self._scrub(journal, rewrite, "expired", since=1, until=state.expired)
+                # The values go too, but for those that were typed again since.
+                kept = _placeholders(journal.records(state.expired))
+                erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
+
+    def _lends(self, journal: Journal, after: int = 0) -> bool:
+        """Whether the subject's other sessions may have shown something that came from here."""
+        head = self.log.head(journal.name)
+        last = next(self.log.backwards(head.id, [FactsFound.kind, Changed.kind], head.seq), None)
+        return last is not None and last.seq > after
+
+    def _others(self, journal: Journal, besides: list[str]) -> list[str]:
+        subject = journal.refresh().state.subject
+        return (
+            [row[0] for row in self.log.sessions(subject) if row[0] not in besides]
+            if subject
+            else []
+        )
+
+    def _scrub_borrowers(self, names: list[str]) -> None:
+        for name in dict.fromkeys(names):
+            self._scrub(self._journal(name), lambda r, gone: borrowed(r), "erased", since=1)
+
+    def _scrub(
+        self, journal: Journal, rewrite: Rewrite, reason: Reason, *, since: int, until: float = inf
+    ) -> None:
+        gone: set[int] = set()
+        changed: dict[int, Record] = {}
+        requests = []
+        for record in journal.records(since):
+            new = rewrite(record, gone)
+            if new != record.payload:
+                changed[record.seq] = replace(record, payload=marked(self.log, record.payload, new))
+                if new.kind != record.payload.kind:
+                    gone.add(record.seq)
+            elif isinstance(new, Requested):
+                requests.append(record)
+        for record in requests:
+            if rewritten := _request(journal, record, gone, changed, reason, record.seq < until):
+                changed[record.seq] = replace(record, payload=rewritten)
+        if changed:
+            erasure.replace_events(self.log, self.log.head(journal.name), list(changed.values()))
+            self.scrubbed.append(journal.name)
+            self.events += len(changed)
+        if changed or reason == "expired":
+            notice = Scrubbed(reason=reason, events=ranges(changed))
+            journal.write(lambda batch: [batch.add(notice)])
+
+
+def _placeholders(records: Iterable[Record]) -> set[str]:
+    return {mark for r in records for mark in PLACEHOLDER.findall(dumps(r.payload).decode())}
+
+
+def _request(
+    journal: Journal,
+    record: Record,
+    gone: set[int],
+    changed: dict[int, Record],
+    reason: Reason,
+    suspect: bool,
+) -> Payload | None:
+    """A tombstone for a request that held what is gone; a whole copy for one stored against it."""
+    request = record.payload
+    assert isinstance(request, Requested)
+    _, pieces, _ = restore(journal, record.seq)
+    digested = reason == "expired" and bool(pieces.lists.get("noted"))
+    if suspect and (
+        request.purpose != "reply" or digested or not gone.isdisjoint(delta.held_by(pieces))
+    ):
+        return Tombstone(was=request.kind, reason=reason)
+    base = changed.get(request.base or 0)
+    if base and isinstance(base.payload, Tombstone):
+        return replace(request, base=None, lists=delta.store(pieces, None, ())[0])
+    return None

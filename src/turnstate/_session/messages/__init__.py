@@ -1,0 +1,1 @@
+"""Taking messages into the log, changing them afterwards, and reading them back."""

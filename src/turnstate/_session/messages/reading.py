@@ -1,0 +1,101 @@
+"""Views of the whole log: the timeline, a transcript, and the content behind a handle."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..._assembly.assemble import repairs
+from ..._assembly.layout import lay_out
+from ..._base.data import dumps, loads
+from ..._base.errors import InvalidInput, NotFound
+from ..._events.kinds import (
+    AssistantSaid,
+    Corrected,
+    Excluded,
+    Expired,
+    Record,
+    ToolSaid,
+    UserSaid,
+    Wire,
+)
+from ..._formats import check_format, encode
+from ..._formats.parts import Draft, Media, Message
+from ..._state.fold import apply
+from ..._state.standing import Standing
+from ..._state.state import State
+from ..events import Event, event
+from ..inputs import EventRef, number_of
+from ..journal import Journal
+
+_HANDLE = re.compile(r"\s*(?:recall\s+)?#?(\d{1,18})\s*")
+
+
+def timeline(journal: Journal, audience: str) -> list[Event]:
+    if audience not in ("user", "operator"):
+        raise InvalidInput(f"audience must be 'user' or 'operator', not {audience!r}")
+    head = journal.log.head(journal.name)
+    standing = journal.standing(head)
+    records = journal.log.read(head.id, 1, head.seq)
+    if audience == "operator":
+        return [event(record, standing.status(record)) for record in records]
+    return list(seen_by_person(records, standing))
+
+
+def seen_by_person(records: Iterable[Record], standing: Standing) -> Iterator[Event]:
+    for record in records:
+        status = standing.status(record)
+        if isinstance(record.payload, UserSaid | AssistantSaid) and status not in _UNSEEN:
+            item = event(record, status, standing.corrections.get(record.seq))
+            parts = item._message.parts if item._message else ()
+            if item.text.strip() or any(isinstance(part, Media) for part in parts):
+                yield item
+
+
+_UNSEEN = ("rewound", "withheld", "replaced")
+
+
+def transcript(journal: Journal, format: str) -> dict[str, Any]:
+    check_format(format)
+    head = journal.current().head
+    state = State()
+    for record in journal.standing(head).live(journal.log.read(head.id, 1, head.seq)):
+        if isinstance(record.payload, Wire | Excluded | Expired):
+            apply(state, record)
+    # Calls at the very end are still waiting for their results, and are left so.
+    last = state.steps[-1] if state.steps else None
+    waiting = {e.seq for e in last.said} if last and not last.results else set()
+    for repair in repairs(state):
+        if repair.repair not in waiting:
+            apply(state, Record(state.seq + 1, 0, repair))
+    layout = lay_out(state)
+    system = [entry.turn for entry in layout.system]
+    body = encode(Draft(format=format, model="", system=system, turns=layout.turns, open=True)).body
+    copy: dict[str, Any] = loads(dumps(body))
+    return {key: value for key, value in copy.items() if key not in ("model", "max_tokens")}
+
+
+def in_force(journal: Journal, seq: int) -> tuple[int, Message]:
+    """A message as it now stands, with its corrections and strikes; and its first event."""
+    standing, record = journal.standing(journal.current().head), journal.fetch(seq)
+    if isinstance(record.payload, Corrected) and not standing.is_rewound(seq):
+        return in_force(journal, record.payload.event)
+    if (status := standing.status(record)) not in (None, "corrected"):
+        raise NotFound(f"event {seq} was {status}, and no longer counts")
+    if isinstance(record.payload, ToolSaid) and record.payload.sources:
+        return in_force(journal, record.payload.sources[0])
+    message = standing.message(record)
+    if message is None:
+        raise NotFound(f"event {seq} is of kind {record.payload.kind!r}, not a message")
+    return seq, message
+
+
+def recall(journal: Journal, handle: str | EventRef) -> tuple[int, str]:
+    if not isinstance(handle, str):
+        seq = number_of(handle)
+    elif match := _HANDLE.fullmatch(handle):
+        seq = int(match[1])
+    else:
+        raise NotFound(f"{handle!r:.60} is not a handle; they look like '#12'")
+    seq, message = in_force(journal, seq)
+    calls = [f"{call.name}({call.arguments})" for call in message.calls]
+    return seq, "\n".join(filter(None, [message.text, *calls]))

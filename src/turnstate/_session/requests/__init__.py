@@ -1,0 +1,1 @@
+"""Making a request, and logging what came of it."""

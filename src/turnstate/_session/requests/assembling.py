@@ -1,0 +1,129 @@
+"""Making the next request, and logging it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..._assembly.assemble import Ask, Assembled, assemble
+from ..._assembly.maintenance_request import Prompt, assemble_maintenance
+from ..._base.data import digest, plain
+from ..._base.errors import InvalidInput
+from ..._events import delta
+from ..._events.kinds import Record, Requested
+from ..._formats import check_format, check_params, history_key
+from ..._formats.tools import convert_tools
+from ..inputs import Time, name_of
+from ..journal import Batch, Journal
+from .context import Sources
+from .policy import Move
+from .replaying import replay, restore
+from .request import Request
+
+
+def ask(
+    journal: Journal,
+    format: str,
+    model: str,
+    tools: Sequence[Any] | None,
+    params: Mapping[str, Any] | None,
+    cache: bool,
+) -> Ask:
+    check_format(format)
+    given, settings = plain(tools or [], "tools"), plain(params or {}, "params")
+    if isinstance(given, dict) and format == "gemini":
+        given = [given]  # Its API takes one tool without a list around it.
+    if not isinstance(given, list):
+        raise InvalidInput("tools must be a list of tool definitions")
+    if not isinstance(settings, dict):
+        raise InvalidInput("params must be a dict of the provider's settings")
+    check_params(format, settings)
+    return Ask(
+        format=format,
+        model=name_of("model", model),
+        tools=convert_tools(format, given),
+        params=settings,
+        cache=cache,
+        cache_key=digest(journal.name.encode()),
+        code=journal.code,
+    )
+
+
+def _cut_up(wanted: Ask, made: Assembled) -> delta.Pieces:
+    return delta.cut_up(made.body, history_key(wanted.format), made.account)
+
+
+def _payload(
+    wanted: Ask, made: Assembled, check: str, lists: dict[str, list[Any]], base: int | None
+) -> Requested:
+    return Requested(
+        format=wanted.format,
+        model=wanted.model,
+        base=base,
+        lists=lists,
+        check=check,
+        head=made.head,
+        estimate=made.estimate,
+        layers=made.layers,
+        budget=made.budget,
+        cached=made.cached,
+        rebuild=made.rebuild,
+    )
+
+
+def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Request:
+    state = journal.current(now).state
+    made = assemble(state, wanted, now, Sources(journal, move))
+    record = Record(state.seq + 1, now, _payload(wanted, made, "", {}, None))
+    return Request(journal, record, _cut_up(wanted, made), logged=False)
+
+
+def request(
+    journal: Journal, wanted: Ask, now: float, key: str | None, time: Time | None, move: Move | None
+) -> Request:
+    # Assembled ahead of the lock, because the caller's counter may be slow. A retry skips this:
+    # it must return its first request even if no new one could be made.
+    seen, context = journal.current(now), Sources(journal, move)
+    retry = key is not None and journal.log.keyed(seen.head.id, name_of("key", key))
+    early = None if retry else assemble(seen.state, wanted, now, context)
+    written: list[tuple[delta.Pieces, int]] = []
+
+    def build(batch: Batch) -> list[Record]:
+        fresh = batch.start.head == seen.head and not batch.records
+        made = early if early and fresh else assemble(batch.state, wanted, now, context)
+        for payload in made.before:
+            batch.add(payload, masked=True)
+        batch.masker.values |= context.masker.values if context.masker else {}
+        pieces = _cut_up(wanted, made)
+        lists, base = delta.store(pieces, _base(batch), made.sources)
+        written.append((pieces, base.depth + 1 if base else 1))
+        check = delta.fingerprint(pieces.data)
+        return [batch.add(_payload(wanted, made, check, lists, base.seq if base else None))]
+
+    intent = ("request", wanted.format, wanted.model, wanted.tools, wanted.params, move)
+    (record,) = journal.write(build, key=key, intent=intent, time=time)
+    if not written:
+        return replay(journal, record.seq)
+    pieces, depth = written[0]
+    journal.base = record, delta.Base(record.seq, depth, pieces.lists)
+    return Request(journal, record, pieces)
+
+
+def maintenance_request(batch: Batch, wanted: Ask, purpose: str, prompt: Prompt) -> Request:
+    """Logs a request of our own, which is no part of the conversation."""
+    made = assemble_maintenance(batch.state, wanted, prompt)
+    pieces = _cut_up(wanted, made)
+    lists, _ = delta.store(pieces, None, ())
+    payload = _payload(wanted, made, delta.fingerprint(pieces.data), lists, None)
+    return Request(batch.journal, batch.add(replace(payload, purpose=purpose)), pieces)
+
+
+def _base(batch: Batch) -> delta.Base | None:
+    journal, asked = batch.journal, batch.state.asked
+    if asked is None:
+        return None
+    # The very object, since a rollback or an erasure can give its number to another request.
+    if (known := journal.base) and known[0].payload is asked.payload:
+        return known[1]
+    _, pieces, depth = restore(journal, asked.seq)
+    return delta.Base(asked.seq, depth, pieces.lists)

@@ -1,0 +1,140 @@
+"""What a request draws from outside its session's state: facts, typed state, hits and the like."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..._base.data import digest, dumps
+from ..._base.errors import InvalidInput
+from ..._events.kinds import Moved, Payload, Provided, Record
+from ..._privacy.masking import Masker
+from ..._settings.recipe import chosen, require_number
+from ..._state.state import State
+from ..._state.typed import shown
+from ..._state.work import MOVE
+from ..._tokens.meter import Meter
+from ..inputs import optional_text, text_of
+from ..journal import Batch, Journal
+from ..memory.facts import Fact, facts_in_force, struck
+from ..memory.search import Hit, find, render
+from ..typed.values import current
+from .policy import Move, Retry
+
+
+class Sources:
+    def __init__(self, journal: Journal, move: Move | None = None) -> None:
+        self._journal = journal
+        self._move = move
+        self.masker: Masker | None = None
+        """Holds the values that were taken out of the move, for the vault."""
+
+    def updates(self, state: State, meter: Meter) -> list[Payload]:
+        values = {name: current(self._journal, state, name) for name in state.declared}
+        return [*self._facts(state, meter), *_states(state, values), *self._moves(state, values)]
+
+    def _moves(self, state: State, values: dict[str, dict[str, Any]]) -> list[Payload]:
+        if self._move is None:
+            return []
+        move, old = self._move, state.work.get(MOVE)
+        new = Moved(
+            name=move.name,
+            text=move.instruction or move.name,
+            why=move.why,
+            states=values,
+            retry=isinstance(move, Retry),
+        )
+        self.masker = self._journal.masker(state)
+        new = self.masker.payload(new)
+        return [] if old and old.text == new.text else [new]
+
+    def _facts(self, state: State, meter: Meter) -> list[Payload]:
+        """The facts to show, newest first up to their room, as changes to those that are shown."""
+        settings, budget = chosen(state.recipe.facts), state.recipe.budget
+        there = {i.name.partition(" ")[2]: i.text for i in state.work.values() if i.sort == "fact"}
+        wanted: dict[str, Provided] = {}
+        facts = facts_in_force(self._journal, state) if settings else []
+        if settings:
+            room = min(settings.tokens, budget // 5 if budget else settings.tokens)
+            for fact in reversed(facts):
+                text = f"{fact.name}: {fact.text}"
+                if (room := room - meter.text(text) - 1) < 0:
+                    break
+                own = fact.session == self._journal.name
+                wanted[fact.name] = Provided(
+                    name=fact.name,
+                    sort="fact",
+                    text=text,
+                    sources=[fact.event] if own and fact.event else [],
+                    origin=None if own else fact.session,
+                )
+        return [
+            *self._outdated(state, facts),
+            *(Provided(name=name, sort="fact") for name in there if name not in wanted),
+            *(new for new in reversed(wanted.values()) if there.get(new.name) != new.text),
+        ]
+
+    def _outdated(self, state: State, facts: list[Fact]) -> Iterator[Payload]:
+        """Strikes what was said here of a fact that another session has since replaced."""
+        for fact in facts:
+            own = state.facts[fact.name].value if fact.name in state.facts else None
+            if own and own.event and own.quote and own.text and own.text != fact.text:
+                strike = struck(own.event, own.quote, own.text)
+                done = self._journal.standing(self._journal.refresh().head).strikes
+                if strike.quote not in done.get(own.event, ()):
+                    yield strike
+
+    def wanted(self, state: State) -> int:
+        """A search is made once for each message of the user's, so that hits keep their place."""
+        settings, last = chosen(state.recipe.search), state.steps[-1] if state.steps else None
+        if settings is None or last is None or last.role != "user":
+            return 0
+        if any(item.sort == "found" for item in state.work.values()):
+            return 0
+        return settings.tokens
+
+    def find(self, state: State, meter: Meter, tokens: int) -> Payload | None:
+        if tokens <= 0 or not (state.cut or state.gone):
+            return None
+        query = state.steps[-1].said[0].message.text
+        hits = find(self._journal, query, tokens=tokens, count=meter.text, skip=_holds(state))
+        sources = [hit.event for hit in hits]
+        return Provided(name="", sort="found", text=render(hits), sources=sources) if hits else None
+
+
+def _states(state: State, values: dict[str, dict[str, Any]]) -> Iterator[Payload]:
+    for name, declared in state.declared.items():
+        old, text = state.work.get(f"\0state {name}"), shown(declared, values[name])
+        if text != (old.text if old else None):
+            yield Provided(name=name, sort="state", text=text)
+
+
+def _holds(state: State) -> Callable[[int], bool]:
+    """Whether the request has an event's words already."""
+    held = {entry.seq for step in state.steps for entry in step.entries}
+    notes = (note for page in state.pages for note in page.notes)
+    held |= {note.event for note in notes if note.sort != "call" and "…" not in note.text}
+    held |= {seq for item in state.work.values() if item.sort == "found" for seq in item.sources}
+    return held.__contains__
+
+
+def search(journal: Journal, query: str, tokens: int, beyond: State | None = None) -> list[Hit]:
+    require_number("tokens", tokens, least=1, whole=True)
+    query = journal.masker(beyond or journal.current().state).text(query)
+    count = Meter(journal.code.count, "", "").text
+    skip = _holds(beyond) if beyond else lambda seq: False
+    return find(journal, query, tokens=tokens, count=count, skip=skip)
+
+
+def retrieved(text: str, cite: str | None) -> Provided:
+    if not text_of("the retrieved text", text).strip():
+        raise InvalidInput("the retrieved text is empty")
+    cite = optional_text("cite", cite)
+    return Provided(name="", sort="retrieved", text=text, origin=cite)
+
+
+def provide(batch: Batch, new: Provided) -> Record:
+    new = batch.masked(new)
+    new = replace(new, name=digest(dumps([new.text, new.origin])))
+    old = batch.state.work.get(f"\0{new.sort} {new.name}")
+    return batch.journal.fetch(old.seq) if old else batch.add(new)

@@ -1,0 +1,135 @@
+"""Logging what came of a request: a response or an error."""
+
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from ..._base.errors import Conflict, Erased, InvalidInput, NotFound
+from ..._events.kinds import AssistantSaid, Excluded, Failed, Record, Refusal, Requested
+from ..._formats.parts import Outcome
+from ..._formats.replies import describe, overflow
+from ..events import Reply
+from ..inputs import EventRef, Time, number_of
+from ..journal import Batch, Journal
+from .request import Request
+
+
+class Sent(NamedTuple):
+    seq: int
+    request: Requested
+
+
+def identify(journal: Journal, request: EventRef) -> Sent:
+    """A request of this session."""
+    if isinstance(request, Request):
+        if not request.id:
+            raise InvalidInput("a preview is not in the log; send chat.request(...) instead")
+        if request._journal.name != journal.name:
+            owner = request._journal.name
+            raise InvalidInput(f"request {request.id} is from session {owner!r}, not this one")
+        sent = Sent(request.id, request._logged)
+    else:
+        record = journal.fetch(number_of(request))
+        if not isinstance(record.payload, Requested):
+            raise NotFound(f"event {record.seq} is of kind {record.payload.kind!r}, not a request")
+        sent = Sent(record.seq, record.payload)
+    if sent.request.purpose != "reply":
+        raise InvalidInput(
+            f"request {sent.seq} was made by maintain, which logs its outcome itself"
+        )
+    return sent
+
+
+def require_logged(batch: Batch, sent: Sent) -> None:
+    """What comes of a request that has been erased must not bring its content back."""
+    asked = batch.state.asked
+    if asked and (asked.seq, asked.payload.check) == (sent.seq, sent.request.check):
+        return
+    found = batch.journal.fetch(sent.seq).payload
+    if not isinstance(found, Requested) or found.check != sent.request.check:
+        raise Erased(f"request {sent.seq} was erased, so what came of it is not logged")
+
+
+def fail(journal: Journal, sent: Sent, error: Any, key: str | None, time: Time | None) -> Record:
+    new = failure(sent, error)
+
+    def build(batch: Batch) -> list[Record]:
+        require_logged(batch, sent)
+        return [batch.add(new)]
+
+    return journal.write(build, key=key, intent=new, time=time)[0]
+
+
+def failure(sent: Sent, error: Any) -> Failed:
+    refusal = None
+    if too_long := overflow(error):
+        model, estimate = sent.request.model, sent.request.estimate
+        refusal = Refusal(
+            model=model, estimate=estimate, counted=too_long.counted, limit=too_long.limit
+        )
+    return Failed(request=sent.seq, error=describe(error), overflow=refusal)
+
+
+def record(
+    journal: Journal,
+    sent: Sent,
+    outcome: Outcome,
+    *,
+    withheld: str | None = None,
+    key: str | None = None,
+    time: Time | None = None,
+) -> Reply:
+    said = AssistantSaid(
+        format=outcome.message.format,
+        items=outcome.message.items,
+        request=sent.seq,
+        usage=outcome.usage,
+        finish=outcome.finish,
+        interrupted=outcome.interrupted or outcome.error is not None,
+        withheld=withheld,
+    )
+
+    def build(batch: Batch) -> list[Record]:
+        require_logged(batch, sent)
+        new = batch.masked(said)
+        latest = sent.seq == batch.state.seq
+        reply = batch.add(new, masked=True) if latest else _late(batch, sent.seq, new)
+        if outcome.error is not None:
+            batch.add(failure(sent, outcome.error))
+        return [reply]
+
+    intent = ("reply", sent.seq, said.items, withheld)
+    (logged,) = journal.write(build, key=key, intent=intent, time=time)
+    return Reply(logged, "withheld" if withheld else None)
+
+
+def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
+    """A reply to a request after which other things have happened, perhaps a reply to it."""
+    standing = batch.journal.standing(batch.start.head)
+    if standing.is_rewound(request) or request < batch.state.expired:
+        why = "its request was rewound, or has expired"
+        return batch.add(replace(said, withheld=said.withheld or why))
+    overtaken = False
+    for earlier in standing.live(batch.journal.records(request + 1)):
+        before = earlier.payload
+        overtaken |= isinstance(before, Requested) and before.purpose == "reply"
+        if not isinstance(before, AssistantSaid) or before.request != request:
+            continue
+        status = standing.status(earlier)
+        stands = status in (None, "corrected")
+        if (before.items, before.interrupted) == (said.items, said.interrupted):
+            if said.withheld and status != "withheld":
+                batch.add(Excluded(event=earlier.seq, reason="withheld", why=said.withheld))
+            if said.withheld or status != "withheld":
+                return earlier
+        elif stands and not said.withheld and before.interrupted:
+            batch.add(Excluded(event=earlier.seq, reason="replaced", why="it was interrupted"))
+        elif stands and not said.withheld:
+            raise Conflict(
+                f"request {request} already has a reply, event {earlier.seq}; "
+                f"to regenerate it, call rewind(before={earlier.seq}) first"
+            )
+    if overtaken and said.interrupted and not said.withheld:
+        # At the end of the log it would read as the answer to a later message.
+        said = replace(said, withheld="it was interrupted, and a later request was made without it")
+    return batch.add(said)

@@ -1,0 +1,1 @@
+"""The application's own record, a pydantic model, kept as events."""

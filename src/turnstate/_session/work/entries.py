@@ -1,0 +1,159 @@
+"""`chat.work`: what is true of the work now, by name."""
+
+from dataclasses import dataclass
+from typing import Any, TypedDict, Unpack
+
+from msgspec.structs import replace
+
+from ..._base.data import plain
+from ..._base.errors import InvalidInput, NotFound
+from ..._events.kinds import Cleared, Noted, Record, Struck
+from ..._formats.values import as_text
+from ..._state.items import Item, Statement
+from ..._state.outdated_words import locate, occurrences, texts_of
+from ..events import Event, event
+from ..inputs import EventRef, name_of, number_of, optional_text
+from ..journal import Batch, Journal
+from ..messages.reading import in_force
+
+
+class Options(TypedDict, total=False):
+    why: str | None
+    """The reason, which is shown with the value."""
+    source: EventRef | None
+    """The message that stated it. If that is excluded, the entry goes too."""
+    quote: str | None
+    """Its words there, which leave that message when the value is replaced."""
+    default: bool
+    """Write only if the name was never set."""
+    key: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkEntry:
+    kind: str
+    """One of task, constraint, decision, artifact, todo, lesson and finding."""
+    text: str
+    why: str | None
+    by: str
+    """Either "application" or "model"."""
+    event: int
+
+
+class Work:
+    """The entries share one space of names. A new value replaces the old one in the request.
+
+    Each call returns the event in force for the name. An unchanged value writes nothing. The
+    options are `why`, `source`, `quote`, `default` and `key`.
+    """
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def task(self, text: str, **options: Unpack[Options]) -> Event | None:
+        """Its name is "task"."""
+        return self._set("task", "task", text, options)
+
+    def constrain(self, name: str, value: Any, **options: Unpack[Options]) -> Event | None:
+        return self._set("constraint", name, value, options)
+
+    def decide(self, name: str, text: str, **options: Unpack[Options]) -> Event | None:
+        return self._set("decision", name, text, options)
+
+    def artifact(self, name: str, content: Any, **options: Unpack[Options]) -> Event | None:
+        return self._set("artifact", name, content, options)
+
+    def todo(self, name: str, text: str, **options: Unpack[Options]) -> Event | None:
+        return self._set("todo", name, text, options)
+
+    def lesson(self, name: str, text: str, **options: Unpack[Options]) -> Event | None:
+        return self._set("lesson", name, text, options)
+
+    def done(self, name: str, *, key: str | None = None) -> Event | None:
+        """The entry leaves, and what was said about it stays. Repeating this writes nothing."""
+        return self._clear(Cleared(name=name_of("name", name), done=True), key)
+
+    def remove(self, name: str, *, why: str | None = None, key: str | None = None) -> Event | None:
+        """The entry leaves, and so do the words that stated it. Repeating this writes nothing."""
+        return self._clear(Cleared(name=name_of("name", name), why=optional_text("why", why)), key)
+
+    def entries(self) -> dict[str, WorkEntry]:
+        """Those in force, by name."""
+        return {
+            name: WorkEntry(
+                kind=item.sort, text=item.text, why=item.why, by=item.by, event=item.seq
+            )
+            for name, item in self._journal.current().state.work.items()
+            if name[0] != "\0"
+        }
+
+    def _set(self, sort: str, name: str, value: Any, options: Options) -> Event | None:
+        if unknown := options.keys() - Options.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        value, source = plain(value, f"the value of {name!r}"), options.get("source")
+        new = Noted(
+            name=name_of("name", name),
+            sort=sort,
+            text=value if isinstance(value, str) else as_text(value),
+            why=optional_text("why", options.get("why")),
+            source=None if source is None else number_of(source),
+            quote=optional_text("quote", options.get("quote")),
+        )
+        default, key = options.get("default", False), options.get("key")
+        records = self._journal.write(lambda b: note(b, new, default=default), key=key, intent=new)
+        return event(records[0]) if records else None
+
+    def _clear(self, new: Cleared, key: str | None) -> Event | None:
+        def build(batch: Batch) -> list[Record]:
+            name = batch.masked(new).name
+            if not (old := batch.state.work.get(name)):
+                if ("work", name) not in batch.state.ever_set:
+                    raise NotFound(f"the working set has no entry {new.name!r}")
+                return []
+            record = batch.add(new)
+            if not new.done:
+                _strike(batch, old, None)
+            return [record]
+
+        records = self._journal.write(build, key=key, intent=new)
+        return event(records[0]) if records else None
+
+
+def note(batch: Batch, new: Noted, *, default: bool = False) -> list[Record]:
+    if not new.text.strip():
+        raise InvalidInput(f"the value of {new.name!r} is empty; remove the entry instead")
+    new = batch.masked(new)
+    old = batch.state.work.get(new.name)
+    if default and ("work", new.name) in batch.state.ever_set:
+        return [batch.journal.fetch(old.seq)] if old else []
+    new = _quoted(batch, new)
+    stated = Statement(new.source, new.quote) if new.source else None
+    same = old and (old.sort, old.text, old.why) == (new.sort, new.text, new.why or old.why)
+    if old and same and old.by == new.by and (stated is None or stated in old.statements):
+        return [batch.journal.fetch(old.seq)]
+    record = batch.add(replace(new, why=old.why) if old and same else new)
+    if old and old.text != new.text:
+        _strike(batch, old, stated)
+    return [record]
+
+
+def _quoted(batch: Batch, new: Noted) -> Noted:
+    """With the quote as its source spells it. Without one, the value itself is looked for."""
+    if new.source is None:
+        if new.quote is not None:
+            raise InvalidInput(f"the quote for {new.name!r} needs the source= that it is from")
+        return new
+    source, message = in_force(batch.journal, new.source)
+    quote = locate(message, new.text if new.quote is None else new.quote)
+    if new.quote is not None and quote is None:
+        raise InvalidInput(f"the quote {new.quote!r:.80} is not in event {source}")
+    if new.quote is None and quote:
+        alone = any(occurrences(text, quote, whole=True) for text in texts_of(message))
+        quote = quote if alone else None
+    return replace(new, source=source, quote=quote)
+
+
+def _strike(batch: Batch, old: Item, spared: Statement | None) -> None:
+    for statement in old.statements:
+        if statement.quote and statement != spared:
+            batch.add(Struck(event=statement.event, quote=statement.quote))

@@ -1,0 +1,189 @@
+"""Tools that an application may give its model. What they write is marked as the model's.
+
+A bad call is the model's mistake, so it gets an error as its result and raises nothing.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..._base.data import dumps, loads
+from ..._base.errors import Conflict, InvalidInput, NotFound
+from ..._events.kinds import Noted, Proposed, Record, ToolSaid
+from ..._formats import answer, check_format
+from ..._formats.tools import convert_tools
+from ..._formats.values import as_object
+from ..._state.messages import call_for
+from ..._state.plans import DRAFT
+from ..._state.steps import OpenCall
+from ..._tokens.meter import Meter
+from ..events import Call, Event
+from ..inputs import name_of, optional_text, text_of
+from ..journal import Batch, Journal
+from ..memory.search import render
+from ..messages.reading import recall
+from ..requests.context import search
+from . import plans
+from .entries import note
+
+_PAGE_CHARS = 20_000
+_MODEL_SHARE, _WHOLE_SHARE = 0.25, 0.5
+"""The working set cannot be cut, so a model may add to it only while its own entries, and all the
+entries together, are within these parts of the budget."""
+
+
+class _Answer(NamedTuple):
+    text: str
+    sources: Sequence[int] = ()
+
+
+def _whole(value: Any) -> Any:
+    """Models write 2 as "2" and as 2.0 too."""
+    found = re.fullmatch(r"(\d{1,18})(?:\.0)?", str(value))
+    return int(found[1]) if found else value
+
+
+def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    handle, start = _whole(arguments.get("handle")), _whole(arguments.get("offset") or 0)
+    if type(start) is not int or start < 0:
+        raise InvalidInput("offset must be a number of characters")
+    seq, text = recall(batch.journal, str(handle))
+    # About a third of the budget, so that the page is not itself cut down to an excerpt.
+    end = start + min(batch.state.recipe.budget or _PAGE_CHARS, _PAGE_CHARS)
+    more = f"\n[{len(text) - end:,} more characters; go on from offset {end}]" * (len(text) > end)
+    return _Answer(text[start:end] + more or "(nothing)", [seq])
+
+
+def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    budget = batch.state.recipe.budget
+    query = text_of("query", arguments.get("query"))
+    hits = search(batch.journal, query, min(budget // 4, 1_000) if budget else 1_000, batch.state)
+    found = render(hits) or "Nothing matches among the messages that are no longer shown."
+    return _Answer(found, [hit.event for hit in hits])
+
+
+def _require_room(batch: Batch, text: str, replacing: str) -> None:
+    if budget := batch.state.recipe.budget:
+        count = Meter(batch.journal.code.count, "", "").text
+        own = whole = count(text)
+        for item in batch.state.work.values():
+            size = 0 if item.name == replacing else count(item.line) + 4
+            whole += size
+            own += size if item.by == "model" or item.name == DRAFT else 0
+        if own > budget * _MODEL_SHARE or whole > budget * _WHOLE_SHARE:
+            raise InvalidInput("there is no room for that; shorten it, or replace an earlier note")
+
+
+def _note(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    sort, name = arguments.get("kind"), name_of("name", arguments.get("name"))
+    if sort not in ("decision", "lesson"):
+        raise InvalidInput('kind must be "decision" or "lesson"')
+    old = batch.state.work.get(name)
+    if name == "task" or (old and old.by != "model"):
+        raise Conflict(f"{name!r} belongs to the application, and you cannot change it")
+    text, why = text_of("text", arguments.get("text")), optional_text("why", arguments.get("why"))
+    _require_room(batch, f"{name} {text} {why}", name)
+    note(batch, Noted(name=name, sort=sort, text=text, why=why, source=call.event, by="model"))
+    return _Answer("Noted.")
+
+
+def _plan(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
+    steps, done = arguments.get("propose"), _whole(arguments.get("complete"))
+    if bool(steps) == bool(done):
+        raise InvalidInput("give either propose or complete")
+    if done:
+        plans.complete(batch, done, "model")
+        return _Answer(f"Step {done} is marked as done.")
+    listed = plans.checked(steps)
+    _require_room(batch, "\n".join(listed), DRAFT)
+    draft = plans.propose(batch, listed, "model").payload
+    assert isinstance(draft, Proposed)
+    if batch.state.plan and batch.state.plan.revision == draft.revision:
+        return _Answer(f"That is revision {draft.revision}, which is already approved.")
+    return _Answer(f"Proposed as revision {draft.revision}. Only the application can approve it.")
+
+
+class _Tool(NamedTuple):
+    run: Callable[[Batch, OpenCall, dict[str, Any]], _Answer]
+    description: str
+    properties: dict[str, Any]
+    required: list[str]
+
+
+_TEXT = {"type": "string"}
+_TOOLS = {
+    "memory_recall": _Tool(
+        _recall,
+        "Read in full an earlier message or result that was shortened or left out.",
+        {
+            "handle": {**_TEXT, "description": "Its number, such as #12."},
+            "offset": {"type": "integer", "description": "The character to start from."},
+        },
+        ["handle"],
+    ),
+    "memory_search": _Tool(
+        _search,
+        "Search the earlier messages that are no longer shown.",
+        {"query": _TEXT},
+        ["query"],
+    ),
+    "memory_note": _Tool(
+        _note,
+        "Keep a decision or a lesson for the rest of the work. The same name replaces it.",
+        {
+            "kind": {**_TEXT, "enum": ["decision", "lesson"]},
+            "name": _TEXT,
+            "text": _TEXT,
+            "why": _TEXT,
+        },
+        ["kind", "name", "text"],
+    ),
+    "memory_plan": _Tool(
+        _plan,
+        "Propose a plan for approval, or mark a step of the approved plan as done.",
+        {
+            "propose": {"type": "array", "items": _TEXT, "description": "The steps, in order."},
+            "complete": {"type": "integer", "description": "The step's number, from 1."},
+        },
+        [],
+    ),
+}
+
+
+def _chosen(only: Sequence[str] | None) -> list[str]:
+    names = list(_TOOLS if only is None else [only] if isinstance(only, str) else only)
+    if unknown := [name for name in names if name not in _TOOLS]:
+        raise InvalidInput(f"there is no tool {unknown[0]!r}; there are {', '.join(_TOOLS)}")
+    return list(dict.fromkeys(names))
+
+
+def definitions(format: str, only: Sequence[str] | None) -> list[dict[str, Any]]:
+    tools = []
+    for name in _chosen(only):
+        _, description, properties, required = _TOOLS[name]
+        schema = {"type": "object", "properties": properties, "required": required}
+        function = {"name": name, "description": description, "parameters": schema}
+        tools.append({"type": "function", "function": function})
+    return convert_tools(check_format(format), loads(dumps(tools)))
+
+
+def run(journal: Journal, call: Call, only: Sequence[str] | None) -> Event | None:
+    if not isinstance(call, Call):
+        raise InvalidInput("run_tool takes one of reply.calls or chat.pending_calls()")
+    if call.name not in _chosen(only):
+        return None
+
+    def build(batch: Batch) -> list[Record]:
+        # What runs is the call in the log, so that nothing else can pass for the model's.
+        pending = call_for(batch.state, call.id)
+        if pending is None or pending.call.name != call.name:
+            raise NotFound(f"the call {call.id!r} to {call.name} is not waiting for a result")
+        failed = False
+        try:
+            text, sources = _TOOLS[call.name].run(batch, pending, as_object(pending.call.arguments))
+        except (InvalidInput, NotFound, Conflict) as error:
+            text, sources, failed = f"Error: {error}", (), True
+        message = answer(call.id, None, text, failed)
+        return [batch.add(ToolSaid(items=message.items, sources=list(sources)))]
+
+    return Event(journal.write(build)[0])

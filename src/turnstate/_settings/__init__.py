@@ -1,0 +1,1 @@
+"""Recipes: the settings with which an application opens a session."""

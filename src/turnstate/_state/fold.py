@@ -1,0 +1,115 @@
+"""How each kind of event changes the state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .._events import kinds
+from .._events.kinds import Record
+from .._formats import read
+from .._formats.parts import Turn
+from .._settings.recipe import recipe_from
+from . import edits, facts, lifetime, messages, plans, rebuilds, summary, threads, typed, work
+from .gauge import Gauge
+from .state import HEAD, Asked, Block, State
+from .steps import Entry, shared_strings
+
+
+def apply(state: State, record: Record) -> None:
+    """Changes `state` in place. The events that a rewind undid must never have been applied."""
+    state.seq = record.seq
+    event = record.payload
+    if isinstance(event, kinds.Derived) and event.request:
+        state.read[event.purpose] = max(event.through, state.read.get(event.purpose, 0))
+        state.setbacks.pop(event.purpose, None)
+        state.again.pop(event.purpose, None)
+    lifetime.note_activity(state, record)
+    _RULES[type(event)](state, record, event)
+
+
+def _configured(state: State, record: Record, event: kinds.Configured) -> None:
+    state.recipe = recipe_from(event.recipe)
+    state.subject = event.subject
+    state.configured = record.seq
+    state.needs, state.salt = tuple(event.needs), event.salt
+    # A new recipe is also the way out when what was learned leaves no room for a request.
+    state.gauges = {}
+    summary.refresh(state, record.seq)
+
+
+def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
+    if old := state.instructions.get(event.name):
+        state.leave(old.entry.seq, old.entry.seq, "replaced", record.seq)
+    if event.items:
+        message = read(event.format, "system", event.items)
+        turn = Turn(message, record.seq)
+        entry = Entry(turn=turn, original=message, shared=shared_strings(record))
+        state.instructions[event.name] = Block(entry, event.version)
+    else:
+        state.instructions.pop(event.name, None)
+        state.leave(record.seq, record.seq, "empty")
+    state.ever_set |= {("instructions", event.name)}
+    state.touch(HEAD)
+
+
+def _requested(state: State, record: Record, event: kinds.Requested) -> None:
+    if event.purpose != "reply":
+        return
+    state.retool(event.format, event.head)
+    state.asked = Asked(record.seq, record.at, event, state.settled)
+    state.edited = None
+    state.grown = False
+
+
+def _failed(state: State, record: Record, event: kinds.Failed) -> None:
+    if refusal := event.overflow:
+        state.gauges[refusal.model] = state.gauges.get(refusal.model, Gauge()).refused(refusal)
+
+
+def _rewound(state: State, record: Record, event: kinds.Rewound) -> None:
+    state.leave(event.before, record.seq - 1, "rewound", record.seq)
+
+
+def _setback(state: State, record: Record, event: kinds.Setback) -> None:
+    state.setbacks[event.purpose] = (state.setbacks.get(event.purpose, (0, 0))[0] + 1, record.seq)
+
+
+def _unchanged(state: State, record: Record, event: kinds.Payload) -> None:
+    """For events that are only a record."""
+
+
+_RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
+    kinds.Configured: _configured,
+    kinds.Instructed: _instructed,
+    kinds.HandedOff: _instructed,
+    kinds.SystemSaid: messages.system,
+    kinds.UserSaid: messages.user,
+    kinds.AssistantSaid: messages.assistant,
+    kinds.ToolSaid: messages.tool,
+    kinds.Requested: _requested,
+    kinds.Failed: _failed,
+    kinds.Excluded: edits.excluded,
+    kinds.Corrected: edits.corrected,
+    kinds.Struck: edits.struck,
+    kinds.Rebuilt: rebuilds.rebuilt,
+    kinds.Noted: work.noted,
+    kinds.Cleared: work.cleared,
+    kinds.ThreadOpened: threads.opened,
+    kinds.ThreadClosed: threads.closed,
+    kinds.Proposed: plans.proposed,
+    kinds.Approved: plans.approved,
+    kinds.Completed: plans.completed,
+    kinds.Rewound: _rewound,
+    kinds.Forked: _unchanged,
+    kinds.Declared: typed.declared,
+    kinds.Changed: typed.changed,
+    kinds.Moved: work.moved,
+    kinds.Expired: lifetime.expired,
+    kinds.Tombstone: lifetime.tombstone,
+    kinds.Scrubbed: lifetime.scrubbed,
+    kinds.Answered: _unchanged,
+    kinds.Missed: _unchanged,
+    kinds.Setback: _setback,
+    kinds.Provided: work.provided,
+    kinds.Summarised: summary.summarised,
+    kinds.FactsFound: facts.found,
+}

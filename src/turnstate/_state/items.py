@@ -1,0 +1,126 @@
+"""The entries of the working set, and how a request shows them."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from .delimit import delimited, written
+from .steps import Entry
+
+_VOLATILE = ("todo", "artifact", "draft", "progress", "found", "retrieved", "state", "move")
+_TAGS = {
+    "state": ("state", "what the application knows now"),
+    "move": ("move", "the application has decided what your reply must do"),
+    "artifact": ("artifact", "in force now"),
+    "summary": ("summary", "checked notes on the earlier conversation"),
+    "fact": ("facts", "what the user has said about themselves"),
+    "found": ("found", "earlier messages that may bear on the next one"),
+    "retrieved": ("retrieved", "looked up for this turn"),
+}
+_WHOLE = ("artifact", "summary", "found", "retrieved", "state", "move")
+"""These are not indented, so only tags of their own show where each ends."""
+OPTIONAL = ("summary", "fact", "found")
+"""A request can do without these, if it must."""
+_LABELS = {
+    "constraint": "Constraint",
+    "decision": "Decision",
+    "todo": "To do",
+    "lesson": "Lesson",
+    "finding": "Finding",
+}
+
+
+class Statement(NamedTuple):
+    event: int
+    quote: str | None
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    name: str
+    sort: str
+    text: str
+    why: str | None = None
+    by: str = "application"
+    seq: int
+    position: int
+    statements: tuple[Statement, ...] = ()
+    sources: tuple[int, ...] = ()
+    """Events that it repeats, all of which must still stand."""
+    also: tuple[int, ...] = ()
+    """Other events whose content it shows."""
+    former: tuple[str, ...] = ()
+    """Its last few values, for `check` to look for."""
+
+    @property
+    def is_rule(self) -> bool:
+        """Only what the application itself wrote gets the system role."""
+        return self.sort == "constraint" and self.by == "application" and not self.statements
+
+    @property
+    def volatile(self) -> bool:
+        return self.sort in _VOLATILE
+
+    @property
+    def line(self) -> str:
+        if self.sort == "artifact":
+            return f"Artifact {self.name}, latest version{self._reason}:\n{self.text}"
+        if self.sort in _WHOLE:
+            return self.text
+        label = "Task: " if self.sort == "task" else ""
+        if self.sort in _LABELS:
+            label = f"{_LABELS[self.sort]} {self.name}: "
+        # Indented, a value's further lines cannot pass for entries of their own.
+        return "\n  ".join(f"{label}{self.text}{self._reason}".splitlines())
+
+    @property
+    def _reason(self) -> str:
+        notes = [f"why: {self.why}"] if self.why else []
+        notes += ["from the assistant"] if self.by == "model" else []
+        return f" ({'; '.join(notes)})" if notes else ""
+
+
+class ApprovedPlan(Struct, frozen=True):
+    """The approved plan."""
+
+    revision: int
+    steps: tuple[str, ...]
+    done: frozenset[int] = frozenset()
+
+
+class Group(NamedTuple):
+    """Entries that are sent as one message, just before the step at or after `position`."""
+
+    position: int
+    volatile: bool
+    layer: str
+    entry: Entry
+
+
+class Shown(Struct, frozen=True):
+    rules: Entry | None = None
+    groups: tuple[Group, ...] = ()
+
+
+def show(items: Iterable[Item]) -> Shown:
+    ordered = sorted(items, key=lambda item: (_place(item), item.seq))
+    rules = [item.line for item in sorted(ordered, key=lambda item: item.name) if item.is_rule]
+    groups = []
+    for (position, volatile, _, tag), some in groupby(
+        (i for i in ordered if not i.is_rule), _place
+    ):
+        text = "\n".join(item.line for item in some)
+        entry = delimited(*tag, text)
+        groups.append(Group(position, volatile, _layer(tag[0], volatile), entry))
+    return Shown(written("system", "\n".join(rules)) if rules else None, tuple(groups))
+
+
+def _layer(tag: str, volatile: bool) -> str:
+    own = {"summary": "summary", "facts": "facts", "found": "search"}
+    return own.get(tag, "tail" if volatile else "carried")
+
+
+def _place(item: Item) -> tuple[int, bool, int, tuple[str, str]]:
+    tag = _TAGS.get(item.sort, ("working-set", "in force now"))
+    return item.position, item.volatile, item.seq if item.sort in _WHOLE else 0, tag

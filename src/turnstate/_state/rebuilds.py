@@ -1,0 +1,56 @@
+"""Folding a rebuild."""
+
+from msgspec.structs import replace
+
+from .._base.ranges import ranges, within
+from .._events.kinds import Rebuilt, Record, Stub
+from .._formats import with_arguments, with_text, without_reasoning
+from . import summary, work
+from .digest import paginate, pointing
+from .items import OPTIONAL
+from .state import State
+from .steps import Entry, shared_strings
+
+
+def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
+    leaving = [step for step in state.steps if within(step.seq, event.dropped)]
+    state.remove(leaving)
+    late = [e.seq for step in leaving for e in step.results if not within(e.seq, event.dropped)]
+    for first, last in (*event.dropped, *ranges(late)):
+        state.leave(first, last, "cut", record.seq)
+    if event.since is not None:
+        state.touch(event.since)
+        state.pages = [page for page in state.pages if page.position < event.since]
+    notes = [note for note in event.notes if note.text]  # Erasure leaves empty ones.
+    first = sum(stub.text is not None for stub in event.stubs)
+    for page in paginate(notes, [step.seq for step in state.steps], record.seq):
+        state.pages.append(pointing(page, first) if len(notes) == len(event.notes) else page)
+        first += len(page.notes)
+    state.pages.sort(key=lambda page: page.position)
+    if leaving:
+        work.gather(state, min(leaving[0].seq, event.since or leaving[0].seq), leaving[-1].seq)
+    state.cut = max([state.cut, *(last for _, last in event.dropped)])
+    if event.shed:
+        shed = [item for item in state.work.values() if item.sort in OPTIONAL]
+        work.drop(state, shed, "no_room", record.seq)
+    else:
+        summary.refresh(state, record.seq)
+    shared = shared_strings(record) if event.stubs else {}
+    for stub in event.stubs:
+        if stub.why != "erased" and (found := state.find(stub.event)):
+            index, old = found
+            new = replace(stubbed(old, stub), stub=(stub.why, record.seq))
+            if stub.text in shared:
+                new = replace(new, shared={**old.shared, stub.text: shared[stub.text]})
+            state.put(index, old, new)
+
+
+def stubbed(entry: Entry, stub: Stub) -> Entry:
+    message = entry.message
+    if not stub.reasoning:
+        message = without_reasoning(message)
+    if stub.text is not None:
+        message = with_text(message, stub.text)
+    for position, arguments in stub.arguments.items():
+        message = with_arguments(message, int(position), arguments)
+    return entry.changed(message=message)

@@ -1,0 +1,219 @@
+"""What is in force in a session. Under a budget, its size does not grow with the log."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from copy import copy
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from .._events.kinds import Change, Declared, FactValue, Line, Requested, Span
+from .._settings.recipe import Recipe
+from .digest import Page
+from .gauge import Gauge
+from .items import ApprovedPlan, Item, Shown
+from .steps import Entry, OpenCall, Step
+
+HEAD = 0
+"""The position of the tools and instructions, which come before every step."""
+
+_MOST_SPANS = 64
+_CONTAINERS = (
+    "instructions",
+    "steps",
+    "pages",
+    "work",
+    "facts",
+    "declared",
+    "values",
+    "read",
+    "again",
+    "setbacks",
+    "threads",
+    "open",
+    "ids",
+    "gone",
+    "heads",
+    "gauges",
+)
+
+
+class Block(Struct, frozen=True):
+    """A named block of instructions."""
+
+    entry: Entry
+    version: str | None
+
+
+class Asked(Struct, frozen=True):
+    """The latest request."""
+
+    seq: int
+    at: float
+    payload: Requested
+    settled: int
+
+
+class HeldLine(Struct, frozen=True):
+    event: int
+    index: int
+    line: Line
+
+
+class HeldFact(Struct, frozen=True):
+    event: int
+    by: str
+    value: FactValue
+
+
+class HeldChange(Struct, frozen=True):
+    event: int
+    stamp: int
+    change: Change
+
+
+class Values(Struct, frozen=True):
+    version: int
+    fields: dict[str, tuple[HeldChange, ...]]
+    """Each field's value, last; before it, those that would return if its evidence went."""
+
+
+class State(Struct, kw_only=True):
+    """Values inside the containers are never changed, so `clone` need not look into them."""
+
+    seq: int = 0
+    recipe: Recipe = Recipe()
+    configured: int = 0
+    subject: str | None = None
+    needs: tuple[str, ...] = ()
+    salt: str | None = None
+    active: float | None = None
+    """When the latest message was said; or with none since the last expiry, the first write."""
+    touched: float = 0
+    """The same, but an expiry does not clear it."""
+    expired: int = 0
+    scrubbed: int = 0
+    """The last expiry, and the last one whose derived records have been removed."""
+    instructions: dict[str, Block] = {}
+    ever_set: frozenset[tuple[str, str]] = frozenset()
+    """The names that have had a value, by their space, for writes with `default=True`."""
+    steps: list[Step] = []
+    pages: list[Page] = []
+    """The digest of the steps that have left."""
+    work: dict[str, Item] = {}
+    shown: Shown = Shown()
+    """The working set as messages."""
+    lines: tuple[HeldLine, ...] = ()
+    """The summary, oldest first."""
+    facts: dict[str, HeldFact] = {}
+    declared: dict[str, Declared] = {}
+    values: dict[str, Values] = {}
+    """This session's own changes to each typed state."""
+    read: dict[str, int] = {}
+    """How far each model-backed step has read."""
+    again: dict[str, tuple[int, ...]] = {}
+    """For each, the messages that have been corrected since it read them."""
+    setbacks: dict[str, tuple[int, int]] = {}
+    """For each such step, its failures in a row, and the event of the last."""
+    cut: int = 0
+    """The last event that a rebuild took out."""
+    plan: ApprovedPlan | None = None
+    draft: int = 0
+    """The revision of the latest plan to be proposed."""
+    threads: dict[str, int] = {}
+    """Those that are open, and the events that opened them."""
+    fading: int | None = None
+    """A user's message in a closed thread, which stays only while it is the live request."""
+    open: dict[str, OpenCall] = {}
+    ids: set[str] = field(default_factory=set)
+    gone: list[Span] = []
+    asked: Asked | None = None
+    edited: int | None = None
+    """The first position that has changed since the latest request."""
+    grown: bool = False
+    """Whether a message has arrived since the latest request."""
+    heads: dict[str, str] = {}
+    """The tools last sent in each format."""
+    gauges: dict[str, Gauge] = {}
+
+    @property
+    def settled(self) -> int:
+        """The position after the digest. Most rebuilds change nothing before it."""
+        return self.pages[-1].position + 1 if self.pages else HEAD
+
+    def clone(self) -> "State":
+        twin = copy(self)
+        for name in _CONTAINERS:
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def index(self, position: int) -> int:
+        """The index of the first step at or after a position."""
+        return bisect_left(self.steps, position, key=lambda step: step.seq)
+
+    def next_position(self) -> int:
+        """Where something new can go without changing what has been sent.
+
+        That is the end, or just before a user's new message, so that theirs is the last word.
+        """
+        last = self.steps[-1] if self.steps else None
+        asked = self.asked.seq if self.asked else 0
+        if last and last.role == "user" and last.seq > asked:
+            return last.seq
+        return max(last.seq if last else 0, asked) + 1
+
+    def find(self, seq: int) -> tuple[int, Entry] | None:
+        """A message in force, and the index of its step."""
+        # A late result belongs to an earlier step than its number suggests.
+        for index in range(self.index(seq + 1) - 1, -1, -1):
+            for entry in self.steps[index].entries:
+                if entry.seq == seq:
+                    return index, entry
+        return None
+
+    def put(self, index: int, old: Entry, new: Entry) -> None:
+        """Changes one message of a step."""
+        step = self.steps[index]
+        self.steps[index] = replace(
+            step,
+            said=tuple(new if entry is old else entry for entry in step.said),
+            results=tuple(new if entry is old else entry for entry in step.results),
+        )
+        self.touch(step.seq, spare_thinking=any(entry is old for entry in step.results))
+
+    def remove(self, steps: Iterable[Step]) -> None:
+        leaving = {step.seq: step for step in steps}
+        if not leaving:
+            return
+        self.steps = [step for step in self.steps if step.seq not in leaving]
+        self.open = {key: call for key, call in self.open.items() if call.step not in leaving}
+        self.ids -= {key for step in leaving.values() for e in step.said for key in e.turn.ids}
+        self.touch(min(leaving))
+        if any(step.role == "system" for step in leaving.values()):
+            self.unbind(HEAD)  # Some formats move these to the top of the request.
+
+    def touch(self, position: int, *, spare_thinking: bool = False) -> None:
+        """Notes an edit. The cache is lost from there on, and so is thinking bound to it."""
+        self.edited = position if self.edited is None else min(self.edited, position)
+        self.unbind(position + spare_thinking)
+
+    def unbind(self, position: int) -> None:
+        for index in range(self.index(position), len(self.steps)):
+            step = self.steps[index]
+            if any(not entry.turn.unbound and entry.thinks for entry in step.said):
+                said = tuple(entry.changed(unbound=True) for entry in step.said)
+                self.steps[index] = replace(step, said=said)
+
+    def retool(self, format: str, head: str) -> None:
+        """Notes the tools of a request. Thinking is bound to them too."""
+        if self.heads.get(format, head) != head and format == "anthropic":
+            self.unbind(HEAD)
+        self.heads[format] = head
+
+    def leave(self, first: int, last: int, reason: str, by: int | None = None) -> None:
+        """Records why events are in no later request."""
+        self.gone.append(Span(first, last, reason, by))
+        if len(self.gone) > _MOST_SPANS:
+            # The log keeps the detail; requests need not repeat it for ever.
+            old, self.gone = self.gone[: _MOST_SPANS // 2], self.gone[_MOST_SPANS // 2 :]
+            self.gone.insert(0, Span(min(s.first for s in old), max(s.last for s in old), "past"))

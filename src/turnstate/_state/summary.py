@@ -1,0 +1,119 @@
+"""Folding the summary. A line is shown once a message that it cites has left the request."""
+
+from collections.abc import Callable
+
+from .._base.ranges import Range
+from .._events.kinds import Line, Record, Summarised
+from .._settings.recipe import chosen
+from . import work
+from .delimit import handle
+from .items import Item
+from .notes import revise_notes
+from .state import HeldLine, State
+
+SPOKEN = ("typed", "reply", "aside")
+"""The sorts of note that a summary stands for. Calls and results keep theirs."""
+_NAME = "\0summary"
+_TAGS = 30
+
+
+def covered(state: State) -> int:
+    """The last event that the summary has read."""
+    return state.read.get("summary", 0) if state.recipe.summary else 0
+
+
+def unsummarised(state: State) -> Range | None:
+    through = covered(state)
+    return (through + 1, state.cut) if state.recipe.summary and state.cut > through else None
+
+
+def allowance(state: State) -> int:
+    settings, budget = chosen(state.recipe.summary), state.recipe.budget
+    return (
+        0 if settings is None else min(settings.tokens, budget // 4 if budget else settings.tokens)
+    )
+
+
+def still_to_show(state: State) -> int:
+    """The most that showing more of its lines could add to a request."""
+    if not state.lines or not allowance(state):
+        return 0
+    item = state.work.get(_NAME)
+    now = sum(h.line.tokens for h in state.lines if item and written(h.line) in item.text)
+    return max(min(sum(h.line.tokens for h in state.lines), allowance(state)) - now, 0) + _TAGS
+
+
+def written(line: Line) -> str:
+    return f"- {line.text} ({', '.join(map(handle, line.cites))})"
+
+
+def summarised(state: State, record: Record, event: Summarised) -> None:
+    retired = {tuple(pair) for pair in event.retired}
+    kept = [held for held in state.lines if (held.event, held.index) not in retired]
+    new = [HeldLine(record.seq, index, line) for index, line in enumerate(event.lines)]
+    state.lines = tuple(sorted(kept + new, key=lambda held: held.line.cites))
+    # One that came in time waits for the rebuild. One that is late is missed already.
+    if event.through and any(_has_left(state, held.line) for held in new):
+        revise_notes(state, lambda n: None if n.sort in SPOKEN and n.event <= event.through else n)
+        refresh(state, record.seq)
+
+
+def forget(state: State, gone: Callable[[Line], bool], by: int) -> None:
+    # What is shown may be older than the lines, so it is made again even if none of them goes.
+    item = state.work.get(_NAME)
+    lines = tuple(held for held in state.lines if not gone(held.line))
+    stale = item is not None and item.text != _text(best(_wanted(state), allowance(state)))
+    if len(lines) < len(state.lines) or stale:
+        state.lines = lines
+        if item:
+            refresh(state, by)
+
+
+def _has_left(state: State, line: Line) -> bool:
+    return any(cite <= state.cut and state.find(cite) is None for cite in line.cites)
+
+
+def _wanted(state: State) -> list[HeldLine]:
+    return [held for held in state.lines if _has_left(state, held.line)]
+
+
+def best(lines: list[HeldLine], tokens: int) -> list[HeldLine]:
+    """Those that fit: requests and promises first, then from both ends towards the middle.
+
+    How a conversation began and where it has got to are missed more than what lay between.
+    """
+    count = len(lines)
+
+    def rank(n: int) -> tuple[bool, int]:
+        return not lines[n].line.obligation, min(2 * n, count - 1 - n)
+
+    chosen = []
+    for n in sorted(range(count), key=rank):
+        if lines[n].line.tokens <= tokens:
+            tokens -= lines[n].line.tokens
+            chosen.append(n)
+    return [lines[n] for n in sorted(chosen)]
+
+
+def _text(lines: list[HeldLine]) -> str:
+    return "\n".join(written(held.line) for held in lines)
+
+
+def refresh(state: State, by: int) -> None:
+    old, lines = state.work.get(_NAME), best(_wanted(state), allowance(state))
+    if _text(lines) == (old.text if old else ""):
+        return
+    work.drop(state, [old] if old else [], "replaced", by)
+    if lines:
+        events = sorted({held.event for held in lines})
+        item = Item(
+            name=_NAME,
+            sort="summary",
+            text=_text(lines),
+            seq=events[-1],
+            also=tuple(events[:-1]),
+            sources=tuple(sorted({cite for held in lines for cite in held.line.cites})),
+            position=1,
+        )
+        work.put(state, item)
+        state.touch(item.position)

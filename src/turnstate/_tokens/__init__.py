@@ -1,0 +1,1 @@
+"""Counting the tokens in text, media and messages."""

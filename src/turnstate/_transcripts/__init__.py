@@ -1,0 +1,1 @@
+"""Reading recorded conversations from files."""
