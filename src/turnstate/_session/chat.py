@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 
 from .._assembly.check import Check
 from .._base.data import plain
+from .._events import fingerprints
 from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
 from .._formats.replies import decode
@@ -75,8 +76,9 @@ class Chat:
         items = [{"content": text}] if text_of("instructions", text).strip() else []
         version = str(version) if isinstance(version, int) else optional_text("version", version)
         new = Instructed(name=name_of("name", name), items=items, version=version)
+        intent = fingerprints.instructions_intent(new)
         records = self._journal.write(
-            lambda batch: intake.instruct(batch, new, default=default), key=key, intent=new
+            lambda batch: intake.instruct(batch, new, default=default), key=key, intent=intent
         )
         return event(records[0]) if records else None
 
@@ -99,7 +101,7 @@ class Chat:
         time: Time | None = None,
     ) -> list[Event]:
         """Appends messages, as dicts or SDK objects; or those of a whole request body."""
-        return self._take(intake.add, messages, format, key, time)
+        return self._take("add", intake.add, messages, format, key, time)
 
     def sync(
         self,
@@ -110,10 +112,11 @@ class Chat:
         time: Time | None = None,
     ) -> list[Event]:
         """Follows the caller's own list: appends what is new, and rewinds where it was edited."""
-        return self._take(sync.sync, messages, format, key, time)
+        return self._take("sync", sync.sync, messages, format, key, time)
 
     def _take(
         self,
+        call: Literal["add", "sync"],
         how: Callable[[Batch, list[Any]], list[Record]],
         messages: Any,
         format: str | None,
@@ -121,7 +124,7 @@ class Chat:
         time: Time | None,
     ) -> list[Event]:
         given = intake.read_messages(messages, format)
-        intent = (how.__name__, [message.items for message in given])
+        intent = fingerprints.list_intent(call, (message.items for message in given))
         records = self._journal.write(lambda b: how(b, given), key=key, intent=intent, time=time)
         return [event(record) for record in records]
 
@@ -237,36 +240,45 @@ class Chat:
         reason = f": {why}" if optional_text("why", why) else "."
         message = answer(text_of("call_id", call_id), None, f"This call was denied{reason}", True)
         said = ToolSaid(format=message.format, items=message.items, denied=True)
-        return Event(self._journal.append(said, key=key, time=time))
+        intent = fingerprints.denial_intent(call_id, why)
+        return self._write(lambda b: [b.add(said)], key, intent, time)
 
     # Changing the past
 
     def exclude(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
         """Takes an event out of later requests. A call takes its results with it."""
         seq, why = number_of(event), optional_text("why", why)
-        return self._write(lambda b: amend.exclude(b, seq, why), key, "exclude", seq, why)
+        intent = fingerprints.exclusion_intent("exclude", seq, why)
+        return self._write(lambda b: amend.exclude(b, seq, why), key, intent)
 
     def correct(
         self, event: EventRef, content: Any, *, why: str | None = None, key: str | None = None
     ) -> Event:
         """Puts other content in a message's place in later requests."""
         seq, new, why = number_of(event), plain(content, "content"), optional_text("why", why)
-        return self._write(lambda b: amend.correct(b, seq, new, why), key, "correct", seq, new, why)
+        intent = fingerprints.correction_intent(seq, new, why)
+        return self._write(lambda b: amend.correct(b, seq, new, why), key, intent)
 
     def rewind(self, *, before: EventRef, why: str | None = None, key: str | None = None) -> Event:
         """Takes the conversation back to just before an event. The log keeps what was undone."""
         new = Rewound(before=number_of(before), why=optional_text("why", why))
-        return self._write(lambda b: [amend.rewind(b, new)], key, "rewind", new)
+        intent = fingerprints.rewind_intent(new.before, new.why)
+        return self._write(lambda b: [amend.rewind(b, new)], key, intent)
 
     def flag(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
         """Marks a message as an injected instruction. It leaves as an excluded one does."""
         seq, why = number_of(event), optional_text("why", why)
-        return self._write(lambda b: amend.exclude(b, seq, why, "flagged"), key, "flag", seq, why)
+        intent = fingerprints.exclusion_intent("flag", seq, why)
+        return self._write(lambda b: amend.exclude(b, seq, why, "flagged"), key, intent)
 
     def _write(
-        self, build: Callable[[Batch], list[Record]], key: str | None, *intent: Any
+        self,
+        build: Callable[[Batch], list[Record]],
+        key: str | None,
+        intent: fingerprints.Intent,
+        time: Time | None = None,
     ) -> Event:
-        return event(self._journal.write(build, key=key, intent=intent)[0])
+        return event(self._journal.write(build, key=key, intent=intent, time=time)[0])
 
     def fork(self, new_id: str, *, at: EventRef | None = None) -> "Chat":
         """A new session that has this one's events up to and including `at`, or all of them."""
@@ -302,8 +314,9 @@ class Chat:
 
     def rebuild(self, *, why: str | None = None, key: str | None = None) -> Event:
         """Digests the older steps now. The person's timeline does not change."""
-        why = optional_text("why", why) or "the application asked"
-        return self._write(lambda b: [curation.rebuild(b, why)], key, "rebuild", why)
+        reason = optional_text("why", why) or "the application asked"
+        intent = fingerprints.rebuild_intent(why)
+        return self._write(lambda b: [curation.rebuild(b, reason)], key, intent)
 
     def tools(self, format: str, *, only: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """Definitions of the tools with which a model can recall, take notes and plan."""
@@ -396,7 +409,8 @@ class Chat:
     def retrieved(self, text: str, *, cite: str | None = None, key: str | None = None) -> Event:
         """Adds something that the application looked up. It lasts until the next user message."""
         new = context.retrieved(text, cite)
-        return self._write(lambda b: [context.provide(b, new)], key, "retrieved", new)
+        intent = fingerprints.retrieved_intent(text, cite)
+        return self._write(lambda b: [context.provide(b, new)], key, intent)
 
     def flag_miss(
         self, fact: str, *, source: EventRef | None = None, key: str | None = None
@@ -406,7 +420,8 @@ class Chat:
         `source` is the event in which it was said. No request ever holds this record.
         """
         new = misses.missed(fact, source)
-        return self._write(lambda b: [misses.flag(b, new)], key, "miss", new)
+        intent = fingerprints.miss_intent(new.fact, new.source)
+        return self._write(lambda b: [misses.flag(b, new)], key, intent)
 
     def unmask(self, value: Any) -> Any:
         """Text or JSON data with the real values from the vault in place of its placeholders."""

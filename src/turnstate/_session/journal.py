@@ -4,12 +4,13 @@ A state that others can see is never changed. A write folds into a copy, and the
 only once the transaction has committed; so threads need no lock, and a failure leaves no trace.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._base.data import digest, dumps
+from .._base.data import dumps
 from .._base.errors import Conflict, InvalidInput, NotFound, erased
 from .._events.delta import Base
+from .._events.fingerprints import Intent, message_intent, write_key
 from .._events.kinds import (
     Configured,
     Excluded,
@@ -18,6 +19,7 @@ from .._events.kinds import (
     Provided,
     Record,
     Rewound,
+    Said,
     ToolSaid,
     UserSaid,
 )
@@ -208,13 +210,15 @@ class Journal:
         build: Callable[[Batch], Sequence[Record]],
         *,
         key: str | None = None,
-        intent: Any = None,
+        intent: Intent | None = None,
+        former: Callable[[Record], Iterable[Intent]] | None = None,
         time: Time | None = None,
     ) -> Sequence[Record]:
         """Runs `build` as the session's only writer, and returns the events that it names.
 
         With a `key` that was used before, nothing runs and the same events are returned.
-        `intent` is the call's own input, which tells a retry from a mistake.
+        `intent` is the call's own input, which tells a retry from a mistake. Where an earlier
+        release may have put it differently, `former` gives those forms from the event it wrote.
         """
         at = None if time is None else moment(time)
         log = self.log
@@ -229,11 +233,15 @@ class Journal:
             unasked = len(batch.records)
             mark = ""
             if key is not None:
-                mark = digest(dumps(self.masker(batch.state).value(intent, built=True)))
+                mark = self._mark(batch.state, intent)
                 if used := log.keyed(head.id, name_of("key", key)):
-                    if used[0] not in (mark, ""):
+                    events = [self.fetch(seq) for seq in used[1]]
+                    if used[0] not in (mark, "") and not any(
+                        self._mark(batch.state, old) == used[0]
+                        for old in (former(events[0]) if former and events else ())
+                    ):
                         raise Conflict(f"the key {key!r} was already used for other content")
-                    return [self.fetch(seq) for seq in used[1]]
+                    return events
             if is_due(state, batch.at):
                 batch.add(Expired())
             result = build(batch)
@@ -246,6 +254,9 @@ class Journal:
             if log.watcher:
                 log.watcher(self, batch.records)
         return result
+
+    def _mark(self, state: State, intent: Intent | None) -> str:
+        return write_key(self.masker(state).value(intent, built=True))
 
     def _commit(self, batch: Batch, now: float) -> Head:
         log, (head, before), state = self.log, batch.start, batch.state
@@ -265,5 +276,5 @@ class Journal:
         return head
 
     def append(self, payload: Payload, *, key: str | None, time: Time | None) -> Record:
-        intent = (payload.kind, payload)
+        intent = message_intent(payload) if isinstance(payload, Said) else None
         return self.write(lambda batch: [batch.add(payload)], key=key, intent=intent, time=time)[0]
