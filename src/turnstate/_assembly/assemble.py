@@ -6,8 +6,9 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .._base.data import digest, dumps
+from .._base.data import dumps
 from .._base.errors import InvalidInput
+from .._events.fingerprints import tools_head
 from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
 from .._formats import encode
 from .._formats.parts import Draft, Encoded
@@ -32,6 +33,8 @@ class Ask(Struct, frozen=True, kw_only=True):
     params: dict[str, Any] = {}
     cache: bool = True
     cache_key: str | None = None
+    given_tools: list[Any] = []
+    """The tools before they were converted to this format."""
     code: Recipe
     """For the functions in it; the settings in force are those of the log."""
 
@@ -84,8 +87,7 @@ def assemble(state: State, ask: Ask, now: float, context: Context) -> Assembled:
 
     add(repairs(state))
     add(context.updates(state, meter))
-    # The order of the tools does not void thinking, but any other change does.
-    head = digest(b"".join(sorted(map(dumps, ask.tools))))
+    head = tools_head(ask.tools)
     state.retool(ask.format, head)
     if not (state.steps or state.instructions or state.work):
         raise InvalidInput("there is nothing to send: the session has no messages in force")

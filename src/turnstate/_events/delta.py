@@ -10,11 +10,11 @@ Reading it back takes no encoder, so a request stays the same whatever later rel
 """
 
 import re
-import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._base.data import dumps, encodable, loads, map_strings, refer, resolve, strings
+from .fingerprints import body_check
 from .kinds import Record, Requested
 
 SHARED_CHARS = 40
@@ -130,7 +130,7 @@ def restore(chain: Sequence[Requested], pick: Callable[[set[int]], Mapping[int, 
     items = [dumps(resolve(item, text_of)) for item in lists.pop("history", [])]
     frame = [(key, text and text.encode()) for key, text in lists.pop("frame", [])]
     data = _join(frame, items)
-    if fingerprint(data) != chain[-1].check:
+    if body_check(data) != chain[-1].check:
         raise ValueError("it does not rebuild to the bytes that were sent")
     account: dict[str, list[Any]] = {k: list(map(tuple, pieces)) for k, pieces in lists.items()}
     return Pieces({"frame": list(frame), "history": list(items), **account}, data)
@@ -141,7 +141,3 @@ def replayed(edits: list[Any], old: list[Any]) -> list[Any]:
     for edit in edits:
         new += [edit["new"]] if isinstance(edit, dict) else old[edit[0] : edit[0] + edit[1]]
     return new
-
-
-def fingerprint(data: bytes) -> str:
-    return f"{zlib.crc32(data):08x}"

@@ -173,7 +173,7 @@ def retrieved_name(text: str | None, origin: str | None) -> str:
 
 
 def subject_session(subject: str) -> str:
-    """The session that holds the corrections to a subject's facts."""
+    """The session that holds the corrections to a subject's facts, out of reach of rewinds."""
     name = f"subject:{subject}"
     return name if len(name) <= 512 else f"subject:{digest(dumps(subject))}"
 

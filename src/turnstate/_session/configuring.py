@@ -3,6 +3,7 @@
 from functools import partial
 
 from .._base.errors import Conflict
+from .._events.fingerprints import salt_text
 from .._events.kinds import Configured, Record
 from .._settings.recipe import Recipe, needs, recipe_data
 from .._state.lifetime import configured
@@ -37,7 +38,7 @@ def _change(
         raise Conflict(f"session {name!r} belongs to another subject, not {subject!r}")
     old, about, salt = configured(state), subject or state.subject, state.salt
     if salt is None and (recipe or state.recipe).mask:
-        salt = log.fingerprint(f"salt of subject {about}" if about else f"salt of session {name}")
+        salt = log.fingerprint(salt_text(name, about))
     new = Configured(
         recipe=recipe_data(recipe) if recipe else old.recipe,
         subject=about,

@@ -11,6 +11,7 @@ from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from .._base.errors import InvalidInput
+from .._events.fingerprints import subject_session
 from .._settings.recipe import Recipe, require_number
 from .._stores.log import Log
 from .._stores.opening import Where, open_database
@@ -22,7 +23,7 @@ from .chat import Chat
 from .configuring import configure
 from .inputs import EventRef, Time, moment, name_of, number_of
 from .journal import Journal
-from .memory.facts import FactList, own_session
+from .memory.facts import FactList
 
 _WARM_SESSIONS = 1024
 
@@ -78,7 +79,7 @@ class Store:
 
     def facts(self, subject: str) -> FactList:
         """What is known about a subject from all its sessions, to list, correct and remove."""
-        own = self._journal(own_session(name_of("subject", subject)))
+        own = self._journal(subject_session(name_of("subject", subject)))
         return FactList(own, subject, self._journal)
 
     def erase(

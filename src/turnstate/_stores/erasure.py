@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from .._base.data import loads
+from .._events.fingerprints import erased_text
 from .._events.kinds import Record
 from .codec import microseconds
 from .log import Head, Log
@@ -36,7 +37,7 @@ def delete_session(log: Log, name: str, head: Head, reason: str, now: float) -> 
         (head.id, head.id),
     )
     run("DELETE FROM sessions WHERE id = ?", (head.id,))
-    row = (log.fingerprint(f"session {name}"), microseconds(now), reason, head.seq)
+    row = (log.fingerprint(erased_text(name)), microseconds(now), reason, head.seq)
     run("INSERT INTO erasures VALUES (?, ?, ?, ?)", row)
 
 
@@ -65,7 +66,7 @@ def forget_values(log: Log, session: int, placeholders: Iterable[str]) -> None:
 def erasure_of(log: Log, name: str) -> str | None:
     """Why a session of this name was last erased, if one was."""
     sql = "SELECT reason FROM erasures WHERE name = ? ORDER BY time DESC LIMIT 1"
-    rows = log.database.run(sql, (log.fingerprint(f"session {name}", create=False),))
+    rows = log.database.run(sql, (log.fingerprint(erased_text(name), create=False),))
     return rows[0][0] if rows else None
 
 

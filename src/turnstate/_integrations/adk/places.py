@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from google.adk.agents.context import Context
 
-from ..._base.data import digest, dumps
+from ..._events.fingerprints import scoped_agent
 from ..._session.chat import Chat
 from ..agents import beside
 from ..bridge import Sessions
@@ -37,7 +37,7 @@ def chat_for(sessions: Sessions[Context], context: Context) -> Chat:
     )
     scope = [run.branch, run.isolation_scope, run.invocation_id if nested or forgets else None]
     if any(scope):
-        return beside(chat, f"{context.agent_name}/{digest(dumps(scope))}")
+        return beside(chat, scoped_agent(context.agent_name, scope))
     # A workflow's agents have no parent; their path starts with the workflow.
     top = (run.node_path or context.agent_name).partition("@")[0]
     is_root = getattr(run.agent, "parent_agent", None) is None and top == context.agent_name

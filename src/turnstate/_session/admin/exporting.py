@@ -5,11 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 from ..._base.data import plain
+from ..._events.fingerprints import subject_session
 from ..._stores.log import Log
 from ..._stores.vault import Vault
 from ..events import Event
 from ..journal import Journal
-from ..memory.facts import facts_in_force, own_session
+from ..memory.facts import facts_in_force
 
 
 def has_vault(log: Log) -> bool:
@@ -34,6 +35,6 @@ def export_subject(
             ]
             values = vault.values([log.head(name).id]) if vault else None
             sessions.append({"id": name, "events": events, "vault": values})
-        own = Journal(log, own_session(subject), clock)
+        own = Journal(log, subject_session(subject), clock)
         facts = [plain(asdict(fact)) for fact in facts_in_force(own, own.refresh().state, subject)]
     return {"subject": subject, "facts": facts, "sessions": sessions}

@@ -7,8 +7,8 @@ from typing import overload
 
 from msgspec.structs import replace
 
-from ..._base.data import digest, dumps
 from ..._base.errors import InvalidInput, NotFound
+from ..._events.fingerprints import subject_session
 from ..._events.kinds import FactsFound, FactValue, Record, Struck
 from ..._settings.recipe import Recipe, recipe_data
 from ..._state.lifetime import configured
@@ -16,7 +16,7 @@ from ..._state.outdated_words import locate_in
 from ..._state.shares import shares_facts
 from ..._state.state import HeldFact, State
 from ..events import Event
-from ..inputs import MAX_NAME, text_of
+from ..inputs import text_of
 from ..journal import Batch, Journal
 from ..subjects import subject_shares
 
@@ -32,12 +32,6 @@ class Fact:
     """The message that is its evidence."""
     quote: str | None
     time: datetime
-
-
-def own_session(subject: str) -> str:
-    """Corrections have a session of their own, where no rewind of a conversation undoes them."""
-    name = f"subject:{subject}"
-    return name if len(name) <= MAX_NAME else f"subject:{digest(dumps(subject))}"
 
 
 def facts_in_force(journal: Journal, state: State, subject: str | None = None) -> list[Fact]:
@@ -145,5 +139,5 @@ def struck(event: int, quote: str, value: str) -> Struck:
 def facts_of(journal: Journal, journal_of: Callable[[str], Journal]) -> FactList:
     state = journal.current().state
     if state.subject and shares_facts(state):
-        return FactList(journal_of(own_session(state.subject)), state.subject, journal_of)
+        return FactList(journal_of(subject_session(state.subject)), state.subject, journal_of)
     return FactList(journal, None, journal_of)

@@ -1,11 +1,10 @@
 """Bringing a session's search index up to its log. Only a search does this."""
 
-import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from ..._base.data import encodable
+from ..._events.fingerprints import indexed_text
 from ..._events.kinds import Record, Rewound, Said, ThreadClosed, ToolSaid
 from ..._memory.cues import cues, date_terms
 from ..._memory.ranking import IndexEntry
@@ -28,7 +27,7 @@ class Saying(NamedTuple):
 
     @property
     def mark(self) -> int:
-        return zlib.crc32(encodable(f"{self.speaker}\n{self.text}").encode())
+        return indexed_text(self.speaker, self.text)
 
 
 def _searchable(record: Record) -> bool:

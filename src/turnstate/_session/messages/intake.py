@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any
 
 from ..._base.data import plain
+from ..._events.fingerprints import block_name
 from ..._events.kinds import SAID, Instructed, Record, Said
 from ..._formats import check_format, detect, split
 from ..._formats.parts import Message
@@ -27,10 +28,6 @@ def said(message: Message) -> Said:
 
 def opening_of(messages: list[Message]) -> list[Message]:
     return list(takewhile(lambda message: message.role == "system", messages))
-
-
-def block_name(number: int) -> str:
-    return "system" if number == 1 else f"system-{number}"
 
 
 def is_stated(state: State, message: Message) -> bool:

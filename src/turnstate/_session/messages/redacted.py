@@ -1,11 +1,13 @@
 """Recognising a redacted message in a caller's own list, so that `sync` does not log it again."""
 
-from collections.abc import Hashable
+from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
-from ..._events.kinds import Payload, Said, Tombstone
-from ..._state.alignment import look
+from ..._events.kinds import SAID, Payload, Said, Tombstone
+from ..._formats.marks import mark_text
+from ..._formats.parts import Message
 from ..._stores.log import Log
 from ..events import message_of
 
@@ -13,29 +15,34 @@ _DIGITS = 4
 """Enough to tell a message from an edit of it, and far too few to work the message out."""
 
 
-def _mark(log: Log, seen: Hashable) -> str:
-    return log.fingerprint(f"redacted {seen!r}")[:_DIGITS]
+def mark_of(log: Log, message: Message) -> str | None:
+    """The `Tombstone.mark` that the message, once masked, would leave in this store."""
+    text = mark_text(message)
+    return None if text is None else log.fingerprint(text)[:_DIGITS]
 
 
 def marked(log: Log, old: Payload, new: Payload) -> Payload:
     """`new`, which takes the place of `old`; with a mark, if it is a message's tombstone."""
     message = message_of(old) if isinstance(old, Said) else None
-    if message and isinstance(new, Tombstone) and (seen := look(message)) is not None:
-        return replace(new, mark=_mark(log, seen))
+    if message and isinstance(new, Tombstone):
+        return replace(new, mark=mark_of(log, message))
     return new
 
 
-class Redacted:
-    """Equal to the look of the message that the tombstone stands for."""
+class Marks:
+    """A caller's masked messages by their marks. Nothing is hashed until a tombstone is met."""
 
-    def __init__(self, log: Log, tombstone: Tombstone) -> None:
-        self._log, self.tombstone = log, tombstone
+    def __init__(self, log: Log, messages: Sequence[Message]) -> None:
+        self._log, self._messages = log, messages
 
-    def __eq__(self, seen: object) -> bool:
-        role = self.tombstone.was.removesuffix("_result")
-        if not isinstance(seen, tuple) or seen[0] != role:
-            return False
-        return _mark(self._log, seen) == self.tombstone.mark
+    @cached_property
+    def _found(self) -> dict[tuple[str, str | None], list[Message]]:
+        found: dict[tuple[str, str | None], list[Message]] = {}
+        for message in self._messages:
+            if mark := mark_of(self._log, message):
+                found.setdefault((SAID[message.role].kind, mark), []).append(message)
+        return found
 
-    def __hash__(self) -> int:
-        return hash(self.tombstone)
+    def matching(self, tombstone: Tombstone) -> list[Message]:
+        """The messages that the tombstone may stand for."""
+        return self._found.get((tombstone.was, tombstone.mark), [])

@@ -5,6 +5,7 @@ from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
+from ..._events.fingerprints import block_name
 from ..._events.kinds import (
     SAID,
     AssistantSaid,
@@ -25,8 +26,8 @@ from ..._state.state import State
 from ..events import message_of
 from ..journal import Batch
 from .amend import rewind
-from .intake import block_name, is_stated, opening_of, said
-from .redacted import Redacted
+from .intake import is_stated, opening_of, said
+from .redacted import Marks
 
 _KINDS = [Tombstone.kind, *(kind.kind for kind in SAID.values())]
 
@@ -38,11 +39,12 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
     messages = [batch.masker.message(message) for message in messages]
     opening = _instructions(batch.state, messages)
     rest = messages[len(opening) :]
-    known, undone = _align(batch, rest)
-    redacted: list[Redacted] = []
+    marks = Marks(batch.journal.log, rest)
+    known, undone = _align(batch, rest, marks)
+    redacted: dict[Hashable, Tombstone] = {}
     amended: Amendments = {}
     if undone is not None:
-        redacted = _redacted_since(batch, undone)
+        redacted = _redacted_since(batch, undone, marks)
         amended = go_back(batch, undone, "the caller's list was edited")
     # With no system message at all, the list was trimmed or leaves instructions to `instruct`.
     if opening:
@@ -52,8 +54,8 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
         seen = look(message)
         if seen is None and not _is_new(batch.state, message):
             continue
-        if gone := next((gone for gone in redacted if gone == seen), None):
-            batch.add(gone.tombstone)
+        if gone := redacted.get(seen):
+            batch.add(gone)
             continue
         if message.role == "assistant":
             _retire_interrupted(batch)
@@ -97,10 +99,14 @@ def go_back(batch: Batch, before: int, why: str) -> Amendments:
     return amended
 
 
-def _redacted_since(batch: Batch, first: int) -> list[Redacted]:
+def _redacted_since(batch: Batch, first: int, marks: Marks) -> dict[Hashable, Tombstone]:
     """The redacted messages from where the list parts from the log. It may still have them."""
-    parted = takewhile(lambda item: item.seq >= first or item.optional, _logged(batch))
-    return [seen for item in parted for seen in item.looks if isinstance(seen, Redacted)]
+    parted = takewhile(lambda item: item.seq >= first or item.optional, _logged(batch, marks))
+    found: dict[Hashable, Tombstone] = {}
+    for item in parted:
+        if item.optional and isinstance(gone := batch.journal.fetch(item.seq).payload, Tombstone):
+            found = dict.fromkeys(item.looks, gone) | found
+    return found
 
 
 def _is_new(state: State, message: Message) -> bool:
@@ -147,12 +153,12 @@ def _restate(batch: Batch, opening: list[Message]) -> None:
             batch.add(Instructed(name=name, format=wanted[index].format, items=wanted[index].items))
 
 
-def _align(batch: Batch, messages: Sequence[Message]) -> Alignment:
+def _align(batch: Batch, messages: Sequence[Message], marks: Marks) -> Alignment:
     given = [look(message) for message in messages]
     if all(item is None for item in given):
         return Alignment(0)
     # Most often the list ends near where the log does, and the older log need not be read.
-    newest_first = _logged(batch)
+    newest_first = _logged(batch, marks)
     logged = list(islice(newest_first, len(given) + 16))[::-1]
     found = align(logged, given)
     if found is None or found.rewind is not None:
@@ -161,7 +167,7 @@ def _align(batch: Batch, messages: Sequence[Message]) -> Alignment:
     return found or align_edited(logged, given)
 
 
-def _logged(batch: Batch) -> Iterator[Logged]:
+def _logged(batch: Batch, marks: Marks) -> Iterator[Logged]:
     journal, head = batch.journal, batch.start.head
     standing = journal.standing(head)
     for record in journal.log.backwards(head.id, _KINDS, head.seq):
@@ -169,7 +175,7 @@ def _logged(batch: Batch) -> Iterator[Logged]:
         if status == "rewound":
             continue
         if isinstance(payload, Tombstone) and payload.mark:
-            yield Logged(record.seq, (Redacted(journal.log, payload),), optional=True)
+            yield Logged(record.seq, tuple(map(look, marks.matching(payload))), optional=True)
         versions = (record, standing.corrections.get(record.seq))
         forms = (message_of(version.payload) for version in versions if version)
         looks = tuple(seen for form in forms if form and (seen := look(form)) is not None)

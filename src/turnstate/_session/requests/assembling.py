@@ -1,15 +1,15 @@
 """Making the next request, and logging it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from ..._assembly.assemble import Ask, Assembled, assemble
 from ..._assembly.maintenance_request import Prompt, assemble_maintenance
-from ..._base.data import digest, plain
+from ..._base.data import loads, plain
 from ..._base.errors import InvalidInput
-from ..._events import delta
+from ..._events import delta, fingerprints
 from ..._events.kinds import Record, Requested
 from ..._formats import check_format, check_params, history_key
 from ..._formats.tools import convert_tools
@@ -42,9 +42,10 @@ def ask(
         format=format,
         model=name_of("model", model),
         tools=convert_tools(format, given),
+        given_tools=given,
         params=settings,
         cache=cache,
-        cache_key=digest(journal.name.encode()),
+        cache_key=fingerprints.cache_key(journal.name),
         code=journal.code,
     )
 
@@ -97,11 +98,22 @@ def request(
         pieces = _cut_up(wanted, made)
         lists, base = delta.store(pieces, _base(batch), made.sources)
         written.append((pieces, base.depth + 1 if base else 1))
-        check = delta.fingerprint(pieces.data)
+        check = fingerprints.body_check(pieces.data)
         return [batch.add(_payload(wanted, made, check, lists, base.seq if base else None))]
 
-    intent = ("request", wanted.format, wanted.model, wanted.tools, wanted.params, move)
-    (record,) = journal.write(build, key=key, intent=intent, time=time)
+    def intent(tools: list[Any]) -> fingerprints.Intent:
+        chosen = (move.name, move.instruction, move.why) if move else None
+        return fingerprints.request_intent(
+            wanted.format, wanted.model, tools, wanted.params, chosen
+        )
+
+    (record,) = journal.write(
+        build,
+        key=key,
+        intent=intent(wanted.given_tools),
+        former=lambda first: map(intent, _once_converted(journal, wanted, first)),
+        time=time,
+    )
     if not written:
         return replay(journal, record.seq)
     pieces, depth = written[0]
@@ -109,12 +121,35 @@ def request(
     return Request(journal, record, pieces)
 
 
+def _once_converted(journal: Journal, wanted: Ask, first: Record) -> Iterator[list[Any]]:
+    """What the caller's tools may have been converted to when a version 1 key was written.
+
+    Conversion may have changed since, so the tools that the first request sent count too, if they
+    have the same names. A cache breakpoint may have been added to one of them.
+    """
+    yield wanted.tools
+    if wanted.tools == wanted.given_tools or not isinstance(first.payload, Requested):
+        return
+    sent = loads(restore(journal, first.seq)[1].data).get("tools", [])
+    if _names(sent) == _names(wanted.tools):
+        yield sent
+        for n, tool in enumerate(sent):
+            if "cache_control" in tool:
+                bare = {key: value for key, value in tool.items() if key != "cache_control"}
+                yield [*sent[:n], bare, *sent[n + 1 :]]
+
+
+def _names(tools: list[Any]) -> list[str | None]:
+    groups = (tool.get("function_declarations") or [tool.get("function", tool)] for tool in tools)
+    return [function.get("name") for group in groups for function in group]
+
+
 def maintenance_request(batch: Batch, wanted: Ask, purpose: str, prompt: Prompt) -> Request:
     """Logs a request of our own, which is no part of the conversation."""
     made = assemble_maintenance(batch.state, wanted, prompt)
     pieces = _cut_up(wanted, made)
     lists, _ = delta.store(pieces, None, ())
-    payload = _payload(wanted, made, delta.fingerprint(pieces.data), lists, None)
+    payload = _payload(wanted, made, fingerprints.body_check(pieces.data), lists, None)
     return Request(batch.journal, batch.add(replace(payload, purpose=purpose)), pieces)
 
 

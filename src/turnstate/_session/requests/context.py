@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..._base.data import digest, dumps
 from ..._base.errors import InvalidInput
+from ..._events.fingerprints import retrieved_name
 from ..._events.kinds import Moved, Payload, Provided, Record
 from ..._privacy.masking import Masker
 from ..._settings.recipe import chosen, require_number
@@ -135,6 +135,6 @@ def retrieved(text: str, cite: str | None) -> Provided:
 
 def provide(batch: Batch, new: Provided) -> Record:
     new = batch.masked(new)
-    new = replace(new, name=digest(dumps([new.text, new.origin])))
+    new = replace(new, name=retrieved_name(new.text, new.origin))
     old = batch.state.work.get(f"\0{new.sort} {new.name}")
     return batch.journal.fetch(old.seq) if old else batch.add(new)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from ..._base.errors import Conflict, Erased, InvalidInput, NotFound
+from ..._events.fingerprints import Intent, failure_intent, reply_intent
 from ..._events.kinds import AssistantSaid, Excluded, Failed, Record, Refusal, Requested
 from ..._formats.parts import Outcome
 from ..._formats.replies import describe, overflow
@@ -57,7 +58,15 @@ def fail(journal: Journal, sent: Sent, error: Any, key: str | None, time: Time |
         require_logged(batch, sent)
         return [batch.add(new)]
 
-    return journal.write(build, key=key, intent=new, time=time)[0]
+    def former(first: Record) -> list[Intent]:
+        # The release that logged it may have read another limit, or none, from the same error.
+        old = first.payload
+        return (
+            [failure_intent(sent.seq, new.error, old.overflow)] if isinstance(old, Failed) else []
+        )
+
+    intent = failure_intent(sent.seq, new.error, new.overflow)
+    return journal.write(build, key=key, intent=intent, former=former, time=time)[0]
 
 
 def failure(sent: Sent, error: Any) -> Failed:
@@ -98,7 +107,7 @@ def record(
             batch.add(failure(sent, outcome.error))
         return [reply]
 
-    intent = ("reply", sent.seq, said.items, withheld)
+    intent = reply_intent(sent.seq, said.items, withheld)
     (logged,) = journal.write(build, key=key, intent=intent, time=time)
     return Reply(logged, "withheld" if withheld else None)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ..._base.data import plain
 from ..._base.errors import Conflict, InvalidInput, NotFound
+from ..._events.fingerprints import state_intent
 from ..._events.kinds import Change, Changed, Record
 from ..._state.outdated_words import locate
 from ..._state.state import State
@@ -112,7 +113,7 @@ class TypedState(Generic[Model]):
                 )
             ]
 
-        records = journal.write(build, key=key, intent=("state", name, patch, why, said, quote))
+        records = journal.write(build, key=key, intent=state_intent(name, patch, why, said, quote))
         return Event(records[0]) if records else None
 
     def _require_unchanged(self, batch: Batch, seen: int) -> None:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ..._base.data import plain
 from ..._base.errors import InvalidInput, NotFound
+from ..._events.fingerprints import entry_end_intent, entry_intent
 from ..._events.kinds import Cleared, Noted, Record, Struck
 from ..._formats.values import as_text
 from ..._state.items import Item, Statement
@@ -100,7 +101,9 @@ class Work:
             quote=optional_text("quote", options.get("quote")),
         )
         default, key = options.get("default", False), options.get("key")
-        records = self._journal.write(lambda b: note(b, new, default=default), key=key, intent=new)
+        records = self._journal.write(
+            lambda b: note(b, new, default=default), key=key, intent=entry_intent(new)
+        )
         return event(records[0]) if records else None
 
     def _clear(self, new: Cleared, key: str | None) -> Event | None:
@@ -115,7 +118,7 @@ class Work:
                 _strike(batch, old, None)
             return [record]
 
-        records = self._journal.write(build, key=key, intent=new)
+        records = self._journal.write(build, key=key, intent=entry_end_intent(new))
         return event(records[0]) if records else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..._base.errors import Conflict, InvalidInput, NotFound
+from ..._events.fingerprints import approval_intent, handoff_intent, plan_intent, plan_step_intent
 from ..._events.kinds import Approved, Author, Completed, HandedOff, Proposed, Record
 from ..._state.plans import DRAFT
 from ..events import Event, event
@@ -31,7 +32,9 @@ class Plan:
         """Logs a draft, and returns its revision. The same steps again are the same revision."""
         listed = checked(steps)
         (record,) = self._journal.write(
-            lambda batch: [propose(batch, listed, "application")], key=key, intent=("plan", listed)
+            lambda batch: [propose(batch, listed, "application")],
+            key=key,
+            intent=plan_intent(listed),
         )
         assert isinstance(record.payload, Proposed)
         return record.payload.revision
@@ -49,14 +52,14 @@ class Plan:
             assert isinstance(draft, Proposed)
             return [batch.add(Approved(revision=revision, steps=draft.steps, by=by))]
 
-        return event(self._journal.write(build, key=key, intent=("approve", repr(revision), by))[0])
+        return event(self._journal.write(build, key=key, intent=approval_intent(revision, by))[0])
 
     def complete(self, step: int, *, key: str | None = None) -> Event:
         """Marks a step of the approved plan as done. Steps count from 1."""
         records = self._journal.write(
             lambda batch: [complete(batch, step, "application")],
             key=key,
-            intent=("step", repr(step)),
+            intent=plan_step_intent(step),
         )
         return event(records[0])
 
@@ -127,5 +130,6 @@ def hand_off(
 ) -> Event | None:
     text = f"Your role is now: {name_of('role', role)}\n{text_of('instructions', instructions)}"
     new = HandedOff(name="role", to=role, items=[{"content": text.strip()}])
-    records = journal.write(lambda b: instruct(b, new, default=default), key=key, intent=new)
+    intent = handoff_intent(role, instructions)
+    records = journal.write(lambda b: instruct(b, new, default=default), key=key, intent=intent)
     return event(records[0]) if records else None

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ..._base.errors import Conflict, InvalidInput
+from ..._events.fingerprints import thread_end_intent, thread_intent
 from ..._events.kinds import Noted, Record, ThreadClosed, ThreadOpened
 from ..events import Event, event
 from ..inputs import name_of, optional_text, text_of
@@ -58,7 +59,8 @@ class Thread:
                 note(batch, Noted(name=name, sort=sort, text=text))
             return [record]
 
-        return event(self._journal.write(build, key=key, intent=(outcome, self.name, text))[0])
+        intent = thread_end_intent(outcome, self.name, text)
+        return event(self._journal.write(build, key=key, intent=intent)[0])
 
 
 def open_thread(journal: Journal, name: str, key: str | None) -> Thread:
@@ -68,5 +70,5 @@ def open_thread(journal: Journal, name: str, key: str | None) -> Thread:
         seq = batch.state.threads.get(batch.masked(new).name)
         return [journal.fetch(seq) if seq else batch.add(new)]
 
-    (record,) = journal.write(build, key=key, intent=(new.kind, new))
+    (record,) = journal.write(build, key=key, intent=thread_intent(new.name))
     return Thread(journal, getattr(record.payload, "name", new.name), record.seq)
