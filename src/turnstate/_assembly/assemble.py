@@ -1,23 +1,25 @@
 """One request from one state: repair, fit, lay out, encode, and account."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from .._base.data import dumps
 from .._base.errors import InvalidInput
+from .._curator.interface import Curator
 from .._events.fingerprints import tools_head
-from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
+from .._events.kinds import Payload, Record, Span, ToolSaid
 from .._formats import encode
 from .._formats.parts import Draft, Encoded
 from .._settings.recipe import Recipe
 from .._state.fold import apply
+from .._state.items import Key
 from .._state.state import State
 from .._tokens.meter import MESSAGE, Meter
 from . import cache
-from .fitting import Fit, Fitting
+from .fitting import Fit, Fitting, prices_of
 from .layout import Layout, account, lay_out
 
 UNFINISHED = "This call did not finish, and its result is unknown."
@@ -37,6 +39,11 @@ class Ask(Struct, frozen=True, kw_only=True):
     """The tools before they were converted to this format."""
     code: Recipe
     """For the functions in it; the settings in force are those of the log."""
+    curator: Curator
+
+    @property
+    def meter(self) -> Meter:
+        return Meter(self.code.count, self.format, self.model)
 
 
 class Assembled(Struct, kw_only=True):
@@ -62,75 +69,75 @@ def repairs(state: State) -> list[ToolSaid]:
     ]
 
 
-class Context(Protocol):
-    """What the shell adds to a request from outside the state, such as facts and hits."""
+class Assembly:
+    """One request in the making. It works on a copy of `state`, and does no I/O.
 
-    def updates(self, state: State, meter: Meter) -> list[Payload]:
-        """Events that bring what the state shows up to date."""
+    Search hits depend on what the request will hold, so the shell looks them up between two
+    calls: `make_room` settles what stays, and `finish` takes the hits and writes the request.
+    """
 
-    def wanted(self, state: State) -> int:
-        """The tokens to keep free for `find`."""
+    def __init__(self, state: State, ask: Ask, now: float, updates: Iterable[Payload]) -> None:
+        """`updates` bring in what lies outside the session's state, such as a subject's facts."""
+        self.state = state = state.clone()
+        self._ask, self._now = ask, now
+        self._before: list[Payload] = []
+        self._rebuild: int | None = None
+        self._add([*repairs(state), *updates])
+        self._head = tools_head(ask.tools)
+        state.retool(ask.format, self._head)
+        if not (state.steps or state.instructions or state.work):
+            raise InvalidInput("there is nothing to send: the session has no messages in force")
+        self._tools = definition_tokens(ask, ask.meter)
+        prices = prices_of(state, ask.meter)
+        warm = cache.is_warm(state, ask.meter, self._head, prices, now)
+        self._warm = warm and (ask.cache or ask.format != "anthropic")
 
-    def find(self, state: State, meter: Meter, tokens: int) -> Payload | None:
-        """Search hits, once it is known what the request holds."""
+    def _add(self, events: Iterable[Payload]) -> None:
+        for event in events:
+            self._before.append(event)
+            apply(self.state, Record(self.state.seq + 1, self._now, event))
 
+    def _fitting(self) -> Fitting:
+        ask = self._ask
+        return Fitting(self.state, ask.meter, self._tools, ask.code.rules, ask.curator)
 
-def assemble(state: State, ask: Ask, now: float, context: Context) -> Assembled:
-    """Leaves `state` as it is. Raises `OverBudget` if what must be sent cannot fit."""
-    state, before = state.clone(), list[Payload]()
-    meter = Meter(ask.code.count, ask.format, ask.model)
+    def make_room(self, tokens: int) -> int:
+        """Frees up to `tokens` for search hits, and returns how many they may take."""
+        if rebuilt := self._fitting().make_room(tokens, self._warm):
+            self._add([rebuilt])
+            self._rebuild = self.state.seq
+        return min(tokens, self._fitting().free())
 
-    def add(events: Iterable[Payload | None]) -> None:
-        for event in filter(None, events):
-            before.append(event)
-            apply(state, Record(state.seq + 1, now, event))
-
-    add(repairs(state))
-    add(context.updates(state, meter))
-    head = tools_head(ask.tools)
-    state.retool(ask.format, head)
-    if not (state.steps or state.instructions or state.work):
-        raise InvalidInput("there is nothing to send: the session has no messages in force")
-    tools = definition_tokens(ask, meter)
-    fitting = Fitting(state, meter, tools, ask.code.rules)
-    warm = cache.is_warm(state, meter, head, fitting.prices, now)
-    warm = warm and (ask.cache or ask.format != "anthropic")
-
-    first = len(before)
-    if wanted := context.wanted(state):
-        add([fitting.make_room(wanted, warm)])
-        free = Fitting(state, meter, tools, ()).free()
-        add([context.find(state, meter, min(wanted, free))])
-        fitting = Fitting(state, meter, tools, ask.code.rules)
-    early = next((n for n, e in enumerate(before[first:], first) if isinstance(e, Rebuilt)), None)
-    rebuild = None if early is None else state.seq - len(before) + early + 1
-
-    fit, layout, encoded, size = _encode_within(fitting, ask, warm)
-    gauge, state = fitting.gauge, fit.state
-    tokens = gauge.tokens(size)
-    shared = min(fitting.shared(state), size) if warm else 0
-    held = account(state, layout, encoded.silent)
-    held["outgrown"] = _outgrown(fitting, state)
-    held["partial"] += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
-    return Assembled(
-        before=[*before, replace(fit.rebuilt, after=tokens)] if fit.rebuilt else before,
-        body=encoded.body,
-        head=head,
-        estimate=size,
-        layers=_layers(fitting, layout, tokens),
-        budget=state.recipe.budget,
-        cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
-        rebuild=state.seq if fit.rebuilt else rebuild,
-        account=held,
-        sources=[entry.shared for entry in (*layout.system, *layout.entries)],
-    )
+    def finish(self, hits: Payload | None = None) -> Assembled:
+        """Raises `OverBudget` if what must be sent cannot fit."""
+        self._add([hits] if hits else [])
+        fitting, before = self._fitting(), self._before
+        fit, layout, encoded, size = _encode_within(fitting, self._ask, self._warm)
+        gauge, state = fitting.gauge, fit.state
+        tokens = gauge.tokens(size)
+        shared = min(fitting.shared(state), size) if self._warm else 0
+        held = account(state, layout, encoded.silent)
+        held["outgrown"] = _outgrown(fitting, state)
+        held["partial"] += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
+        return Assembled(
+            before=[*before, replace(fit.rebuilt, after=tokens)] if fit.rebuilt else before,
+            body=encoded.body,
+            head=self._head,
+            estimate=size,
+            layers=_layers(fitting, layout, tokens),
+            budget=state.recipe.budget,
+            cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
+            rebuild=state.seq if fit.rebuilt else self._rebuild,
+            account=held,
+            sources=[entry.shared for entry in (*layout.system, *layout.entries)],
+        )
 
 
 def _outgrown(fitting: Fitting, state: State) -> list[tuple[str]]:
     """The typed states that take more than their share of the budget. They are sent whole."""
     found = []
     for name, declared in state.declared.items():
-        item = state.work.get(f"\0state {name}")
+        item = state.work.get(Key("state", name))
         if item and fitting.hard and fitting.meter.text(item.text) > declared.share * fitting.hard:
             found.append((name,))
     return found

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from .._state.items import Key
 from .._state.outdated_words import occurrences, texts_of
 from .._state.state import State
 from .fitting import Fitting
@@ -35,14 +36,14 @@ class Check:
 def check(fitting: Fitting, warm: bool) -> Check:
     state = fitting.state
     stale = _stale(state)
-    sorts = {state.work[name].sort for name in stale}
+    sorts = {state.work[Key("entry", name)].sort for name in stale}
     asked = state.asked.seq if state.asked else 0
     rebuilt = fitting.rebuild_now("a check", warm).rebuilt
     return Check(
         constraints_current="constraint" not in sorts,
         artifacts_current="artifact" not in sorts,
         stale=stale,
-        unsent=tuple(i.name for i in state.work.values() if i.seq > asked and i.name[0] != "\0"),
+        unsent=tuple(i.name for i in state.work.values() if i.seq > asked and i.is_entry),
         tokens=fitting.tokens,
         would_drop=tuple(rebuilt.dropped) if rebuilt else (),
         would_save=rebuilt.before - rebuilt.after if rebuilt else 0,

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from .._base.errors import OverBudget
-from .._curator.plan import Plan, live_request, plan, summarised_only
-from .._curator.schedule import KEPT, summary_is_ready, why_now
+from .._curator.interface import Curation, Curator, Scene
+from .._curator.plan import live_request, summarised_only
+from .._curator.schedule import summary_is_ready
 from .._events.kinds import Rebuilt, Record
+from .._settings.recipe import Prices
 from .._settings.rules import Rule
 from .._state.fold import apply
 from .._state.gauge import Gauge
@@ -25,6 +27,10 @@ _FRAMING = 40
 """For the tags around hits, and what a format may add."""
 
 
+def prices_of(state: State, meter: Meter) -> Prices:
+    return state.recipe.prices or cache.usual_prices(meter.format, meter.model)
+
+
 class Fit(NamedTuple):
     state: State
     rebuilt: Rebuilt | None = None
@@ -35,9 +41,11 @@ class Fit(NamedTuple):
 class Fitting:
     """Sizes here are the counter's own; what usage has taught is applied only at the edges."""
 
-    def __init__(self, state: State, meter: Meter, tools: int, rules: Sequence[Rule]) -> None:
-        self.state, self.meter, self.rules = state, meter, rules
-        self.prices = state.recipe.prices or cache.usual_prices(meter.format, meter.model)
+    def __init__(
+        self, state: State, meter: Meter, tools: int, rules: Sequence[Rule], curator: Curator
+    ) -> None:
+        self.state, self.meter, self._rules, self._curator = state, meter, rules, curator
+        self.prices = prices_of(state, meter)
         learned = state.gauges.get(meter.model, Gauge())
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned
         self.fixed = {"tools": tools, "instructions": sum(map(meter.entry, head(state)))}
@@ -67,12 +75,12 @@ class Fitting:
             )
         room = self.limit - self.head - self._pinned - reserve
         if self._size <= room:
-            due = ready or why_now(self.state, self.meter, self.prices, room, self._size, warm)
-            fit = self._rebuild(room, due, warm, kept=KEPT) if due else Fit(self.state)
+            due = ready or self._curator.due(self._scene(room, warm))
+            fit = self._rebuild(room, due, warm) if due else Fit(self.state)
             return Fit(self.state) if fit.too_large else fit
-        fit = self._rebuild(room, self._why, warm, kept=0.6)
+        fit = self._rebuild(room, self._why, warm, forced=True)
         if fit.too_large and (self._optional or self.state.lines):
-            return self._rebuild(room + self._optional, self._why, warm, kept=0.6, shed=True)
+            return self._rebuild(room + self._optional, self._why, warm, forced=True, shed=True)
         return fit
 
     def make_room(self, tokens: int, warm: bool) -> Rebuilt | None:
@@ -91,7 +99,7 @@ class Fitting:
         room = max(2 * self._size, 2_000)
         if self.limit is not None:
             room = min(room, self.limit - self.head - self._pinned)
-        fit = self._rebuild(room, why, warm, kept=KEPT)
+        fit = self._rebuild(room, why, warm)
         return fit._replace(rebuilt=fit.rebuilt and replace(fit.rebuilt, by="application"))
 
     @property
@@ -103,18 +111,24 @@ class Fitting:
         groups = self.state.shown.groups
         return sum(self.meter.entry(g.entry) for g in groups if g.layer not in ("carried", "tail"))
 
-    def _rebuild(self, room: int, why: str, warm: bool, *, kept: float, shed: bool = False) -> Fit:
+    def _scene(self, room: int, warm: bool) -> Scene:
+        return Scene(self.state, self.meter, room, self._size, self._rules, self.prices, warm)
+
+    def _rebuild(
+        self, room: int, why: str, warm: bool, *, forced: bool = False, shed: bool = False
+    ) -> Fit:
         # A rebuild brings in the summary's lines for what it takes out.
         growth = 0 if shed else still_to_show(self.state)
-        made = plan(self.state, self.meter, room - growth, self.rules, kept)
+        made = self._curator.curate(self._scene(room - growth, warm), forced=forced)
         if not shed and (not made.changes or made.size >= self._size):
             return Fit(self.state, too_large=self._size > room)
         fit = self._apply(made, why, warm, shed=shed)
         return fit._replace(too_large=made.size > room - growth)
 
-    def _apply(self, made: Plan, why: str, warm: bool, *, shed: bool = False) -> Fit:
+    def _apply(self, made: Curation, why: str, warm: bool, *, shed: bool = False) -> Fit:
         event = Rebuilt(
             why=why,
+            curator=self._curator.name,
             dropped=made.dropped,
             stubs=made.stubs,
             notes=made.notes,
@@ -147,7 +161,7 @@ class Fitting:
         budget, needed = state.recipe.budget or 0, self.gauge.tokens(size)
         parts = dict(self.fixed)
         if items := [item for item in state.work.values() if not item.is_rule]:
-            largest = max(items, key=lambda item: len(item.text)).name.strip("\0")
+            largest = max(items, key=lambda item: len(item.text)).title
             pinned = sum(self.meter.entry(group.entry) for group in state.shown.groups)
             parts[f"the working set (its largest entry is {largest!r})"] = pinned
         if live := live_request(state.steps):

@@ -11,7 +11,6 @@ from .._formats.parts import Draft
 from .._formats.structured import answer_params
 from .._state.delimit import written
 from .._state.state import State
-from .._tokens.meter import Meter
 from .assemble import Ask, Assembled, definition_tokens
 
 
@@ -26,7 +25,7 @@ class Prompt(NamedTuple):
 
 def assemble_maintenance(state: State, ask: Ask, prompt: Prompt) -> Assembled:
     params = answer_params(ask.format, ask.model, prompt.schema, prompt.most_output, ask.params)
-    ask, meter = replace(ask, params=params), Meter(ask.code.count, ask.format, ask.model)
+    ask, meter = replace(ask, params=params), ask.meter
     system, data = written("system", prompt.instructions), written("user", prompt.data)
     draft = Draft(
         format=ask.format, model=ask.model, system=[system.turn], turns=[data.turn], params=params

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
 from .._base.ranges import Range
 from .._events.kinds import Note, Stub
-from .._settings.rules import Rule
 from .._state.delimit import handle
 from .._state.digest import Page, paginate
 from .._state.rebuilds import stubbed
 from .._state.state import State
 from .._state.steps import Entry, Step
 from .._state.summary import SPOKEN, covered
-from .._tokens.meter import Meter
 from .choose import Chooser, latest_results
 from .excerpt import compact, shrink
+from .interface import Curation, Scene
 from .notes import reread
 from .sources import RETURNED, Source, sources
+from .tuning import Tuning
 from .verdicts import verdicts
 
 _MOST_STEPS = 400
@@ -26,34 +25,6 @@ _WRAPPER = 30
 _SMALLEST = 400
 RECENT = 2
 """Steps kept word for word if the recipe names no number, and if they leave room for the digest."""
-
-# Shares of the room.
-_FILL = 0.7
-_NEWEST = 0.7
-_DIALOGUE = 0.25
-_BULKY = 0.15
-_SYSTEM = 0.15
-
-# Shares of the digest's room: one new page, all the pages before they are made again, and after.
-_PAGE = 0.5
-_FULL = 0.85
-_REMADE = 0.7
-
-_SCARCITY = 115_000
-"""In a small room each token of digest brings the next rebuild nearer, and must be worth more."""
-
-
-class Plan(NamedTuple):
-    dropped: list[Range]
-    stubs: list[Stub]
-    notes: list[Note]
-    since: int | None
-    size: int
-    """Of the steps and the digest afterwards. It is over the room only if nothing more could go."""
-
-    @property
-    def changes(self) -> bool:
-        return bool(self.dropped or self.stubs or self.since is not None)
 
 
 def live_request(steps: Sequence[Step]) -> Step | None:
@@ -65,31 +36,30 @@ def digest_room(room: int) -> float:
     return max(0.57 * room, min(1_500, 0.8 * room))
 
 
-def plan(state: State, meter: Meter, room: int, rules: Sequence[Rule], kept: float) -> Plan:
-    """`room` is what the steps and the digest may take together. The new notes come to at most
-    `kept` of the tokens that leave."""
-    return _Planner(state, meter, room, rules).plan(kept)
+def plan(scene: Scene, tuning: Tuning, forced: bool) -> Curation:
+    return _Planner(scene, tuning).plan(tuning.kept_if_forced if forced else tuning.kept)
 
 
-def summarised_only(state: State) -> Plan:
+def summarised_only(state: State) -> Curation:
     """With no budget, only the steps that the summary covers may leave."""
     steps, through = state.steps, covered(state)
     kept = {step.seq for step in steps[-(state.recipe.recent or RECENT) :]}
     kept |= {s.seq for s in steps if s.role == "system" or s.entries[-1].seq > through}
     kept |= {live.seq} if (live := live_request(steps)) else set()
-    return Plan(_runs(steps, kept), [], [], None, 0)
+    return Curation(_runs(steps, kept), [], [], None, 0)
 
 
 class _Planner:
-    def __init__(self, state: State, meter: Meter, room: int, rules: Sequence[Rule]) -> None:
-        self.state, self.meter, self.room = state, meter, room
+    def __init__(self, scene: Scene, tuning: Tuning) -> None:
+        state, self.tuning = scene.state, tuning
+        self.state, self.meter, self.room = state, scene.meter, scene.room
         self.steps, self.pages = state.steps, state.pages
-        self.verdicts = verdicts(state.steps, rules)
+        self.verdicts = verdicts(state.steps, scene.rules)
         self.kept: set[int] = set()
         self.stubs: list[Stub] = []
         self.size = 0
 
-    def plan(self, kept: float) -> Plan:
+    def plan(self, kept: float) -> Curation:
         self._keep_what_must_stay()
         self._keep_the_newest()
         texts = {seq: v.stub for seq, v in self.verdicts.items() if v.stub is not None}
@@ -98,7 +68,7 @@ class _Planner:
         self._stub_in_place(read)
         notes = self._digest(read, frozen, kept)
         since = self.pages[frozen].position if self.pages[frozen:] else None
-        return Plan(_runs(self.steps, self.kept), self.stubs, notes, since, self.size)
+        return Curation(_runs(self.steps, self.kept), self.stubs, notes, since, self.size)
 
     def _keep(self, step: Step, share: float | None = None) -> bool:
         """Keeps a step, unless that would fill more than `share` of the room."""
@@ -118,13 +88,13 @@ class _Planner:
             # A result that the model has yet to see may have most of the room, but not all that
             # the digest needs: what leaves the digest does not come back.
             wanted = self._tokens(self.pages) + self.meter.steps(self.steps[:-1]) / 4
-            most = max(free * _NEWEST, free * 0.9 - wanted)
+            most = max(free * self.tuning.newest, free * 0.9 - wanted)
             tokens = self.meter.step(newest)
             self._keep(newest)
             if newest.role == "assistant" and tokens > most:
                 self.stubs, smaller = shrink(newest, max(int(most), 0), self.meter)
                 self.size -= tokens - smaller
-            elif tokens > _BULKY * self.room:
+            elif tokens > self.tuning.bulky * self.room:
                 for result in newest.results:
                     table = compact(result)
                     if not result.stub and table != result.original.text:
@@ -132,7 +102,7 @@ class _Planner:
         for step in reversed(self.steps):
             if any(r.seq in self.verdicts and self.verdicts[r.seq].keep for r in step.results):
                 self._keep(step, 0.9)
-        spare = self.size / max(self.room, 1) + _SYSTEM
+        spare = self.size / max(self.room, 1) + self.tuning.system
         for step in reversed(self.steps):
             if step.role == "system":
                 self._keep(step, min(spare, 0.9))
@@ -154,12 +124,12 @@ class _Planner:
                 continue
             window += self.meter.step(step)
             if age < (recent or RECENT):
-                stays = self._keep(step, 0.9 if recent else _FILL - reserved)
+                stays = self._keep(step, 0.9 if recent else self.tuning.fill - reserved)
             elif step.seq <= covered(self.state):
                 return
             else:
-                cheap = not step.results and window <= _DIALOGUE * self.room
-                stays = cheap and self._keep(step, _FILL - reserved)
+                cheap = not step.results and window <= self.tuning.dialogue * self.room
+                stays = cheap and self._keep(step, self.tuning.fill - reserved)
             if not stays:
                 return
 
@@ -176,7 +146,7 @@ class _Planner:
             return 0
         # A former live request among the pages waits for them: moving it would cost the cache.
         among = [s for s in self.steps if s.seq < frozen[-1].position and s.seq not in self.kept]
-        if self._tokens(frozen) + self.meter.steps(among) > _FULL * self._allowance():
+        if self._tokens(frozen) + self.meter.steps(among) > self.tuning.full * self._allowance():
             return 0
         if any(step.role != "user" for step in among):
             return 0
@@ -224,13 +194,15 @@ class _Planner:
         leaving.sort(key=lambda source: source.step)
 
         have, allowance = self._tokens(self.pages[:frozen]), self._allowance()
-        share = _REMADE if self.pages[frozen:] else _PAGE
+        share = self.tuning.remade if self.pages[frozen:] else self.tuning.page
         gone = self.meter.steps(step for step in self.steps if step.seq not in self.kept)
         tokens = min(allowance - have, share * digest_room(self.room))
         tokens = min(tokens, self._tokens(self.pages[frozen:]) + max(kept * gone, _SMALLEST))
         self.size += have
         chooser = Chooser(leaving, held, self.state.seq, self.meter)
-        while notes := chooser.notes(tokens - _WRAPPER, _SCARCITY / max(self.room, 1) ** 2):
+        while notes := chooser.notes(
+            tokens - _WRAPPER, self.tuning.scarcity / max(self.room, 1) ** 2
+        ):
             size = self.size + self._tokens(paginate(notes, sorted(self.kept), 0))
             if size <= self.room:
                 self.size = size

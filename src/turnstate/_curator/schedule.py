@@ -3,17 +3,12 @@
 from math import inf
 
 from .._formats import binds_thinking
-from .._settings.recipe import Prices
 from .._state.state import State
 from .._state.summary import covered
 from .._tokens.meter import Meter
+from .interface import Scene
 from .plan import RECENT
-
-_FULL = 0.5
-_EXCESS_SHARE = 0.4
-_LEAST_EXCESS = 2_000
-KEPT = 0.35
-"""About this much of what leaves comes back as the digest."""
+from .tuning import Tuning
 
 
 def summary_is_ready(state: State, meter: Meter) -> bool:
@@ -26,16 +21,15 @@ def summary_is_ready(state: State, meter: Meter) -> bool:
     return next(replies, inf) <= covered(state) and not _mid_round(state, meter)
 
 
-def why_now(
-    state: State, meter: Meter, prices: Prices, room: int, size: int, warm: bool
-) -> str | None:
+def why_now(scene: Scene, tuning: Tuning) -> str | None:
     """The reason to rebuild a request that fits, if there is one.
 
     Nobody knows how many calls are still to come. Rebuilding once the excess has cost as much as
     the rebuild will is the rule that can be least wrong about that.
     """
+    state, meter, room, size, _, prices, warm = scene
     # A budget says how much history the application is happy to carry.
-    if size < _FULL * room or state.asked is None or _mid_round(state, meter):
+    if size < tuning.worth_a_look * room or state.asked is None or _mid_round(state, meter):
         return None
     steps, recent = state.steps, state.recipe.recent or RECENT
     calls = excess = carried = 0.0
@@ -44,17 +38,17 @@ def why_now(
         if step.role == "assistant":
             calls += 1
             if age >= recent:
-                tokens = (1 - KEPT) * meter.step(step)
+                tokens = (1 - tuning.kept) * meter.step(step)
                 excess += tokens
                 carried += prices.read * tokens * max(calls - recent, 0)
                 first = step.seq
-    if excess < max(_LEAST_EXCESS, _EXCESS_SHARE * room):
+    if excess < max(tuning.least_excess, tuning.excess_share * room):
         return None
     if not warm:
         return "the cache is cold"
     if state.edited is not None and state.edited <= first:
         return "an edit has already broken the cache"
-    rewritten = meter.steps(steps[-recent:-1]) + excess * KEPT / (1 - KEPT)
+    rewritten = meter.steps(steps[-recent:-1]) + excess * tuning.kept / (1 - tuning.kept)
     if carried >= (prices.write - prices.read) * rewritten:
         return "carrying the excess has cost as much as a rebuild"
     return None

@@ -79,14 +79,14 @@ def all_features(source: Source) -> set[str]:
 
 
 def _freshness(source: Source, now: int) -> float:
-    return 1 / (1 + (now - source.event) / _WEIGHTS[source.sort].halved)
+    return 1 / (1 + (now - source.event) / _WEIGHTS.get(source.sort, _WEIGHTS["stub"]).halved)
 
 
 def heat(sources: Iterable[tuple[Source, set[str]]], now: int) -> dict[str, float]:
     """The worth of each feature, summed over the places where it appears."""
     total: dict[str, float] = defaultdict(float)
     for source, found in sources:
-        weight, fresh = _WEIGHTS[source.sort], _freshness(source, now)
+        weight, fresh = _WEIGHTS.get(source.sort, _WEIGHTS["stub"]), _freshness(source, now)
         name, line = weight.name * fresh, weight.line * fresh
         if source.sort in RETURNED:
             line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5

@@ -285,6 +285,8 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
     kind = "rebuild"
     why: str
     by: Author = "rule"
+    curator: str = "digest-1"
+    """The name of the curator that chose it."""
     dropped: list[Range] = []
     stubs: list[Stub] = []
     notes: list[Note] = []

@@ -197,7 +197,7 @@ class Session:
         return {
             "at": seq,
             "partial": partial,
-            "entries": [item for item in items if not item.name.startswith("\0")],
+            "entries": [item for item in items if item.is_entry],
             "plans": [item for item in items if item.sort in ("plan", "draft", "progress")],
             "states": typed_states(self._kept, state),
             "facts": facts_in_force(self._kept.journal, state),

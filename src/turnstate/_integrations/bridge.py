@@ -1,15 +1,11 @@
-"""What every integration does: find the session, follow the caller's list, make the request."""
+"""Finding the session that a framework's call belongs to."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import Generic, TypeAlias, TypeVar
 
 from .._base.errors import InvalidInput
-from .._formats.parts import Message
 from .._session.aio import AsyncChat, AsyncStore
 from .._session.chat import Chat
-from .._session.messages.sync import sync
-from .._session.requests.assembling import ask, request
-from .._session.requests.request import Request
 from .._session.store import Store
 from .._settings.recipe import Recipe
 
@@ -49,21 +45,3 @@ class Sessions(Generic[Context]):
         if id is None:
             raise InvalidInput("this run has no conversation id; give it one, or pass a chat")
         return source.session(id, self._recipe, subject=subject)
-
-
-def view(
-    chat: Chat,
-    format: str,
-    history: list[Message],
-    *,
-    model: str,
-    tools: Sequence[Any] | None = None,
-    params: Mapping[str, Any] | None = None,
-    cache: bool = True,
-) -> Request:
-    """`history` is the caller's own. It comes already read, since it may mix formats."""
-    # Settings are checked first, so that a call that is refused leaves the log as it was.
-    journal = chat._journal
-    wanted = ask(journal, format, model, tools, params, cache)
-    journal.write(lambda batch: sync(batch, history))
-    return request(journal, wanted, journal.clock(), key=None, time=None, move=None)

@@ -19,8 +19,9 @@ from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
 from .._session.messages.intake import read_messages
+from .._session.requests.exchange import Submission, exchange
 from .._session.requests.request import Request
-from .bridge import plain_chat, view
+from .bridge import plain_chat
 from .tapped import tap
 
 Client = TypeVar("Client")
@@ -121,9 +122,15 @@ class _Relay:
             said[system] = params.pop(system)
         model, tools = params.pop("model", None), params.pop("tools", None)
         history = read_messages(said, format)
-        request = view(
-            self._chat, format, history, model=model, tools=tools, params=params, cache=self._cache
+        given = Submission(
+            format=format,
+            model=model,
+            history=history,
+            tools=tools,
+            params=params,
+            cache=self._cache,
         )
+        request = exchange(self._chat, given)
         body = dict(request.body)
         body |= body.pop("extra_body", None) or {}
         return request, call | {"body": body, "options": options}

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from .._base.data import dumps
 from .._base.errors import Conflict, InvalidInput, NotFound, erased
+from .._curator.interface import Curator
+from .._curator.standard import StandardCurator
 from .._events.delta import Base
 from .._events.fingerprints import Intent, message_intent, write_key
 from .._events.kinds import (
@@ -96,6 +98,7 @@ class Journal:
         self.clock = clock
         self.code = Recipe()
         """The last recipe given in this process, for the functions in it, which no log holds."""
+        self.curator: Curator = StandardCurator()
         self.models: dict[str, Any] = {}
         """The typed states that this process has opened, by name, with their classes."""
         self.base: tuple[Record, Base] | None = None
@@ -136,6 +139,7 @@ class Journal:
     def inherit(self, parent: "Journal") -> None:
         """Takes what this process knows of another session that no log holds."""
         self.code, self.models, self.opened = parent.code, dict(parent.models), parent.opened
+        self.curator = parent.curator
 
     def forget(self) -> None:
         """Drops what is held in memory."""

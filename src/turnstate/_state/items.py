@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -32,13 +32,36 @@ _LABELS = {
 }
 
 
+Space = Literal[
+    "entry", "draft", "plan", "progress", "summary", "fact", "found", "retrieved", "state", "move"
+]
+_SPACES: dict[str, Space] = {space: space for space in get_args(Space)}
+
+
+class Key(NamedTuple):
+    """Finds an item. Tasks, constraints and all else that `chat.work` sets share the space "entry".
+
+    Each other sort has a space of its own, so no name that a caller picks can collide with one.
+    """
+
+    space: Space
+    name: str = ""
+
+
+DRAFT, SUMMARY, MOVE = Key("draft"), Key("summary"), Key("move")
+
+
+def key_of(sort: str, name: str) -> Key:
+    return Key(_SPACES.get(sort, "entry"), name)
+
+
 class Statement(NamedTuple):
     event: int
     quote: str | None
 
 
 class Item(Struct, frozen=True, kw_only=True):
-    name: str
+    name: str = ""
     sort: str
     text: str
     why: str | None = None
@@ -52,6 +75,20 @@ class Item(Struct, frozen=True, kw_only=True):
     """Other events whose content it shows."""
     former: tuple[str, ...] = ()
     """Its last few values, for `check` to look for."""
+
+    @property
+    def key(self) -> Key:
+        return key_of(self.sort, self.name)
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether it was set through `chat.work` or the model's tool for notes."""
+        return self.sort not in _SPACES
+
+    @property
+    def title(self) -> str:
+        """What an error calls it."""
+        return self.name if self.is_entry else f"{self.sort} {self.name}".strip()
 
     @property
     def is_rule(self) -> bool:

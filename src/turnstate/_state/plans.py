@@ -1,4 +1,4 @@
-"""Folding plans. They are entries of the working set, under names that no caller can use.
+"""Folding plans. They are items of the working set, apart from those that callers name.
 
 Progress is a line for each finished step, so that finishing one adds to the request and edits
 nothing.
@@ -9,11 +9,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from .._events.kinds import Approved, Completed, Proposed, Record
-from .items import ApprovedPlan, Item
+from .items import DRAFT, ApprovedPlan, Item
 from .state import State
 from .work import drop, put
-
-DRAFT = "\0draft"
 
 
 def _listed(title: str, steps: Sequence[str]) -> str:
@@ -21,7 +19,7 @@ def _listed(title: str, steps: Sequence[str]) -> str:
     return "\n".join([title, *numbered])
 
 
-def _put(state: State, record: Record, name: str, sort: str, text: str) -> None:
+def _put(state: State, record: Record, sort: str, text: str, name: str = "") -> None:
     item = Item(name=name, sort=sort, text=text, seq=record.seq, position=state.next_position())
     put(state, item)
 
@@ -32,7 +30,7 @@ def _end(state: State, reason: str, by: int) -> None:
 
 def proposed(state: State, record: Record, event: Proposed) -> None:
     title = f"Draft plan, revision {event.revision}. It is not approved, so do not act on it:"
-    _put(state, record, DRAFT, "draft", _listed(title, event.steps))
+    _put(state, record, "draft", _listed(title, event.steps))
     state.draft = event.revision
 
 
@@ -42,7 +40,7 @@ def approved(state: State, record: Record, event: Approved) -> None:
         drop(state, [state.work[DRAFT]], "replaced", record.seq)
     by = f" by {event.by}" if event.by else ""
     title = f"Plan, revision {event.revision}, approved{by}:"
-    _put(state, record, "\0plan", "plan", _listed(title, event.steps))
+    _put(state, record, "plan", _listed(title, event.steps))
     state.plan = ApprovedPlan(event.revision, tuple(event.steps))
 
 
@@ -51,6 +49,6 @@ def completed(state: State, record: Record, event: Completed) -> None:
         return  # Its approval was erased.
     state.plan = plan = replace(state.plan, done=state.plan.done | {event.step})
     text = f"Step {event.step} of the approved plan is done."
-    _put(state, record, f"\0step {event.step}", "progress", text)
+    _put(state, record, "progress", text, f"step {event.step}")
     if len(plan.done) == len(plan.steps):
         _end(state, "done", record.seq)

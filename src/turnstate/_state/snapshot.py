@@ -15,10 +15,10 @@ from .items import Item
 from .state import State
 from .steps import Entry
 
-_FOLD = 1
+_FOLD = 2
 """Raise it when the same events would fold into another state."""
 _EVERY = 48
-_FIELDS = [name for name in State.__struct_fields__ if name != "recipe"]
+_FIELDS = [name for name in State.__struct_fields__ if name not in ("recipe", "work")]
 _SHAPE = [_FOLD, *(kind.__struct_fields__ for kind in (State, Entry, Item))]
 _MARK = digest(dumps(_SHAPE)).encode()
 
@@ -32,7 +32,8 @@ class Taken(NamedTuple):
 def _stored() -> Any:
     """A state, with its recipe as data and the checksum of its last event."""
     kept = [(f.name, f.type) for f in msgspec.structs.fields(State) if f.name in _FIELDS]
-    return msgspec.defstruct("Stored", [*kept, ("recipe", dict[str, Any]), ("tip", int)])
+    others = [("recipe", dict[str, Any]), ("work", list[Item]), ("tip", int)]
+    return msgspec.defstruct("Stored", [*kept, *others])
 
 
 def is_due(state: State, last: int, size: int) -> bool:
@@ -44,6 +45,7 @@ def is_due(state: State, last: int, size: int) -> bool:
 def write(state: State, tip: int) -> bytes:
     fields = {name: getattr(state, name) for name in _FIELDS}
     value = {**fields, "recipe": recipe_data(state.recipe), "tip": tip}
+    value["work"] = list(state.work.values())  # Its keys are not text, which JSON insists on.
     # A remembered size may name the application's counter. Without that, it matches nothing.
     try:
         data = b"m" + msgspec.msgpack.encode(value, enc_hook=lambda function: None)
@@ -64,4 +66,5 @@ def read(data: bytes) -> Taken | None:
     except (zlib.error, ValueError, msgspec.DecodeError):
         return None
     fields = {name: getattr(stored, name) for name in _FIELDS}
+    fields["work"] = {item.key: item for item in stored.work}
     return Taken(State(recipe=recipe_from(stored.recipe), **fields), stored.tip)

@@ -11,7 +11,7 @@ from .._events.kinds import Change, Declared, FactValue, Line, Requested, Span
 from .._settings.recipe import Recipe
 from .digest import Page
 from .gauge import Gauge
-from .items import ApprovedPlan, Item, Shown
+from .items import ApprovedPlan, Item, Key, Shown
 from .steps import Entry, OpenCall, Step
 
 HEAD = 0
@@ -100,7 +100,7 @@ class State(Struct, kw_only=True):
     steps: list[Step] = []
     pages: list[Page] = []
     """The digest of the steps that have left."""
-    work: dict[str, Item] = {}
+    work: dict[Key, Item] = {}
     shown: Shown = Shown()
     """The working set as messages."""
     lines: tuple[HeldLine, ...] = ()
@@ -146,6 +146,10 @@ class State(Struct, kw_only=True):
         for name in _CONTAINERS:
             setattr(twin, name, getattr(self, name).copy())
         return twin
+
+    def entry(self, name: str) -> Item | None:
+        """The entry of the working set that has this name."""
+        return self.work.get(Key("entry", name))
 
     def index(self, position: int) -> int:
         """The index of the first step at or after a position."""

@@ -7,13 +7,12 @@ from .._events.kinds import Line, Record, Summarised
 from .._settings.recipe import chosen
 from . import work
 from .delimit import handle
-from .items import Item
+from .items import SUMMARY, Item
 from .notes import revise_notes
 from .state import HeldLine, State
 
 SPOKEN = ("typed", "reply", "aside")
 """The sorts of note that a summary stands for. Calls and results keep theirs."""
-_NAME = "\0summary"
 _TAGS = 30
 
 
@@ -38,7 +37,7 @@ def still_to_show(state: State) -> int:
     """The most that showing more of its lines could add to a request."""
     if not state.lines or not allowance(state):
         return 0
-    item = state.work.get(_NAME)
+    item = state.work.get(SUMMARY)
     now = sum(h.line.tokens for h in state.lines if item and written(h.line) in item.text)
     return max(min(sum(h.line.tokens for h in state.lines), allowance(state)) - now, 0) + _TAGS
 
@@ -60,7 +59,7 @@ def summarised(state: State, record: Record, event: Summarised) -> None:
 
 def forget(state: State, gone: Callable[[Line], bool], by: int) -> None:
     # What is shown may be older than the lines, so it is made again even if none of them goes.
-    item = state.work.get(_NAME)
+    item = state.work.get(SUMMARY)
     lines = tuple(held for held in state.lines if not gone(held.line))
     stale = item is not None and item.text != _text(best(_wanted(state), allowance(state)))
     if len(lines) < len(state.lines) or stale:
@@ -100,14 +99,13 @@ def _text(lines: list[HeldLine]) -> str:
 
 
 def refresh(state: State, by: int) -> None:
-    old, lines = state.work.get(_NAME), best(_wanted(state), allowance(state))
+    old, lines = state.work.get(SUMMARY), best(_wanted(state), allowance(state))
     if _text(lines) == (old.text if old else ""):
         return
     work.drop(state, [old] if old else [], "replaced", by)
     if lines:
         events = sorted({held.event for held in lines})
         item = Item(
-            name=_NAME,
             sort="summary",
             text=_text(lines),
             seq=events[-1],

@@ -9,16 +9,15 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from .._events.kinds import Cleared, Moved, Noted, Provided, Record
-from .items import Item, Statement, show
+from .items import Item, Statement, key_of, show
 from .state import HEAD, State
 
-MOVE = "\0move"
 _FORMER = 4
 _PASSING = ("found", "retrieved", "move")
 
 
 def noted(state: State, record: Record, event: Noted) -> None:
-    old = state.work.get(event.name)
+    old = state.entry(event.name)
     item = Item(
         name=event.name,
         sort=event.sort,
@@ -49,9 +48,9 @@ def _claim(state: State, name: str) -> None:
 
 
 def provided(state: State, record: Record, event: Provided) -> None:
-    name = f"\0{event.sort} {event.name}"
+    old = state.work.get(key_of(event.sort, event.name))
     if event.text is None:
-        drop(state, [state.work[name]] if name in state.work else [], "removed", record.seq)
+        drop(state, [old] if old else [], "removed", record.seq)
         state.leave(record.seq, record.seq, "empty")
         return
     text = event.text
@@ -61,7 +60,7 @@ def provided(state: State, record: Record, event: Provided) -> None:
     put(
         state,
         Item(
-            name=name,
+            name=event.name,
             sort=event.sort,
             text=text,
             seq=record.seq,
@@ -74,7 +73,7 @@ def provided(state: State, record: Record, event: Provided) -> None:
 def moved(state: State, record: Record, event: Moved) -> None:
     # After the user's message: it is the last thing that the model reads.
     last = max(state.steps[-1].seq if state.steps else 0, state.asked.seq if state.asked else 0)
-    put(state, Item(name=MOVE, sort="move", text=event.text, seq=record.seq, position=last + 1))
+    put(state, Item(sort="move", text=event.text, seq=record.seq, position=last + 1))
 
 
 def end_turn(state: State, by: int) -> None:
@@ -83,9 +82,9 @@ def end_turn(state: State, by: int) -> None:
 
 
 def put(state: State, item: Item) -> None:
-    if old := state.work.get(item.name):
+    if old := state.work.get(item.key):
         drop(state, [old], "replaced", item.seq)
-    state.work[item.name] = item
+    state.work[item.key] = item
     state.grown = True
     if item.is_rule:
         state.touch(HEAD)
@@ -94,13 +93,13 @@ def put(state: State, item: Item) -> None:
 
 def cleared(state: State, record: Record, event: Cleared) -> None:
     _claim(state, event.name)
-    if item := state.work.get(event.name):
+    if item := state.entry(event.name):
         drop(state, [item], "done" if event.done else "removed", record.seq)
 
 
 def drop(state: State, items: Sequence[Item], reason: str, by: int) -> None:
     for item in items:
-        del state.work[item.name]
+        del state.work[item.key]
         if item.sort != "summary":  # Its events come and go with their lines.
             state.leave(item.seq, item.seq, reason, by)
         if item.is_rule:
@@ -118,7 +117,7 @@ def unsource(
     for item in [item for item in state.work.values() if any(map(gone, item.statements))]:
         left = tuple(statement for statement in item.statements if not gone(statement))
         if left or (item.sort == "lesson" and not lessons):
-            state.work[item.name] = replace(item, statements=left)
+            state.work[item.key] = replace(item, statements=left)
         else:
             drop(state, [item], "source_left", by)
 
@@ -128,6 +127,6 @@ def gather(state: State, first: int, last: int) -> None:
     those that change often behind it, where a change costs less of the cache."""
     moving = [item for item in state.work.values() if first <= item.position <= last]
     for item in moving:
-        state.work[item.name] = replace(item, position=last + 1 if item.volatile else first)
+        state.work[item.key] = replace(item, position=last + 1 if item.volatile else first)
     if moving:
         state.shown = show(state.work.values())

@@ -13,7 +13,8 @@ from ..._base.errors import InvalidInput
 from ..._formats import split
 from ..._formats.gemini.write import SKIP_SIGNATURE
 from ..._session.chat import Chat
-from ..._session.messages import intake, sync
+from ..._session.messages import intake
+from ..._session.requests.exchange import Submission, exchange
 from ..._session.requests.request import Request
 from ..agents import INSTRUCTIONS
 
@@ -45,13 +46,16 @@ def ask(chat: Chat, context: Context, given: LlmRequest) -> Request:
     instructions[:0] = [message.text for message in split(_FORMAT, plain(system))]
     # One by one, or two replies in a row would be read as one, and so as an edit.
     messages = [m for content in history for m in intake.read_messages([content], _FORMAT)]
-    chat.instruct("\n\n".join(instructions), name=INSTRUCTIONS)
-    chat._journal.write(lambda batch: sync.sync(batch, messages))
-    for text in passing:
-        chat.retrieved(text)
-    return chat.request(
-        _FORMAT, model=given.model or "", tools=_tools(given.config), params=_params(given.config)
+    submission = Submission(
+        format=_FORMAT,
+        model=given.model or "",
+        history=messages,
+        tools=_tools(given.config),
+        params=_params(given.config),
+        instructions=(INSTRUCTIONS, "\n\n".join(instructions)),
+        retrieved=passing,
     )
+    return exchange(chat, submission)
 
 
 def _sort_contents(

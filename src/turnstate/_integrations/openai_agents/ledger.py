@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._base.data import plain
 from ..._session.chat import Chat
+from ..._session.requests.exchange import Submission, exchange
 from ..._session.requests.request import Request
 from ..agents import INSTRUCTIONS, beside
 from . import items
@@ -65,12 +66,13 @@ class Ledger:
         with self._lock:
             if self._run in (None, run) and (run, agent) not in self._others and self._is(given):
                 self._drop_waiting()
-                chat, self._run = self.chat, run
+                chat, history, self._run = self.chat, None, run
             else:
                 chat = beside(self.chat, self._name(run, agent))
-                chat.sync(given, format=FORMAT)
-        chat.instruct(instructions or "", name=INSTRUCTIONS)
-        return OpenRequest(chat, chat.request(FORMAT, **settings))
+                history = items.messages_of(given)
+        block = INSTRUCTIONS, instructions or ""
+        asked = Submission(format=FORMAT, history=history, instructions=block, **settings)
+        return OpenRequest(chat, exchange(chat, asked))
 
     def answer(self, asked: OpenRequest, response: Item) -> None:
         if asked.chat is not self.chat:

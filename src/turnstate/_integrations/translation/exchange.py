@@ -8,7 +8,7 @@ from ..._formats.parts import Message, Outcome
 from ..._formats.structured import answer_params
 from ..._session.chat import Chat
 from ..._session.requests import replies
-from ..bridge import view
+from ..._session.requests.exchange import Submission, exchange
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +29,15 @@ class ModelCall:
         format, model, tools = target.format, target.model, target.tools
         given = {"max_tokens": None, **target.params}  # The limit is the framework's to choose.
         params = answer_params(format, model, target.schema, 0, given)
-        self._request = view(
-            chat, format, history, model=model, tools=tools, params=params, cache=target.cache
+        asked = Submission(
+            format=format,
+            model=model,
+            history=history,
+            tools=tools,
+            params=params,
+            cache=target.cache,
         )
+        self._request = exchange(chat, asked)
         self.body = self._request.body
         self.view = split(target.format, self.body)
 

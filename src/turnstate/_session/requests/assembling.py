@@ -1,20 +1,23 @@
 """Making the next request, and logging it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ..._assembly.assemble import Ask, Assembled, assemble
+from ..._assembly.assemble import Ask, Assembled, Assembly
 from ..._assembly.maintenance_request import Prompt, assemble_maintenance
 from ..._base.data import loads, plain
 from ..._base.errors import InvalidInput
 from ..._events import delta, fingerprints
-from ..._events.kinds import Record, Requested
+from ..._events.kinds import Expired, Record, Requested
 from ..._formats import check_format, check_params, history_key
 from ..._formats.tools import convert_tools
+from ..._state.fold import apply
+from ..._state.lifetime import is_due
+from ..._state.state import State
 from ..inputs import Time, name_of
-from ..journal import Batch, Journal
+from ..journal import Batch, Journal, Moment
 from .context import Sources
 from .policy import Move
 from .replaying import replay, restore
@@ -47,6 +50,7 @@ def ask(
         cache=cache,
         cache_key=fingerprints.cache_key(journal.name),
         code=journal.code,
+        curator=journal.curator,
     )
 
 
@@ -72,26 +76,61 @@ def _payload(
     )
 
 
+def _assemble(state: State, wanted: Ask, now: float, sources: Sources) -> Assembled:
+    """The shell's part in assembling: it fetches what the pure steps need, as they need it."""
+    meter = wanted.meter
+    assembly = Assembly(state, wanted, now, sources.updates(state, meter))
+    if not (tokens := sources.wanted(assembly.state)):
+        return assembly.finish()
+    room = assembly.make_room(tokens)
+    return assembly.finish(sources.find(assembly.state, meter, room))
+
+
 def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Request:
-    state = journal.current(now).state
-    made = assemble(state, wanted, now, Sources(journal, move))
+    state = journal.refresh().state
+    if is_due(state, now):  # On a copy, since an expiry that is logged cannot be undone.
+        state = state.clone()
+        apply(state, Record(state.seq + 1, now, Expired()))
+    made = _assemble(state, wanted, now, Sources(journal, move))
     record = Record(state.seq + 1, now, _payload(wanted, made, "", {}, None))
     return Request(journal, record, _cut_up(wanted, made), logged=False)
 
 
+class Early(NamedTuple):
+    """A request assembled ahead of the lock. It is used if the log has not moved since."""
+
+    seen: Moment
+    made: Assembled
+    sources: Sources
+
+
+def assemble_early(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Early:
+    """The application's counter or embedder may be slow, and other writers should not wait."""
+    seen, sources = journal.current(now), Sources(journal, move)
+    return Early(seen, _assemble(seen.state, wanted, now, sources), sources)
+
+
 def request(
-    journal: Journal, wanted: Ask, now: float, key: str | None, time: Time | None, move: Move | None
+    journal: Journal,
+    wanted: Ask,
+    now: float,
+    key: str | None,
+    time: Time | None,
+    move: Move | None,
+    early: Early | None = None,
 ) -> Request:
-    # Assembled ahead of the lock, because the caller's counter may be slow. A retry skips this:
-    # it must return its first request even if no new one could be made.
-    seen, context = journal.current(now), Sources(journal, move)
-    retry = key is not None and journal.log.keyed(seen.head.id, name_of("key", key))
-    early = None if retry else assemble(seen.state, wanted, now, context)
+    # A retry must return its first request even if no new one could be made.
+    retry = key is not None and journal.log.keyed(journal.refresh().head.id, name_of("key", key))
+    if not retry and not (early and early.seen.head == journal.refresh().head):
+        early = assemble_early(journal, wanted, now, move)
     written: list[tuple[delta.Pieces, int]] = []
 
     def build(batch: Batch) -> list[Record]:
-        fresh = batch.start.head == seen.head and not batch.records
-        made = early if early and fresh else assemble(batch.state, wanted, now, context)
+        if early and batch.start.head == early.seen.head and not batch.records:
+            made, context = early.made, early.sources
+        else:
+            context = Sources(journal, move)
+            made = _assemble(batch.state, wanted, now, context)
         for payload in made.before:
             batch.add(payload, masked=True)
         batch.masker.values |= context.masker.values if context.masker else {}

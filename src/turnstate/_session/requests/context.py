@@ -10,9 +10,9 @@ from ..._events.fingerprints import retrieved_name
 from ..._events.kinds import Moved, Payload, Provided, Record
 from ..._privacy.masking import Masker
 from ..._settings.recipe import chosen, require_number
+from ..._state.items import MOVE, Key, key_of
 from ..._state.state import State
 from ..._state.typed import shown
-from ..._state.work import MOVE
 from ..._tokens.meter import Meter
 from ..inputs import optional_text, text_of
 from ..journal import Batch, Journal
@@ -23,6 +23,8 @@ from .policy import Move, Retry
 
 
 class Sources:
+    """Does the I/O that assembling a request needs, and hands over the results as events."""
+
     def __init__(self, journal: Journal, move: Move | None = None) -> None:
         self._journal = journal
         self._move = move
@@ -51,7 +53,7 @@ class Sources:
     def _facts(self, state: State, meter: Meter) -> list[Payload]:
         """The facts to show, newest first up to their room, as changes to those that are shown."""
         settings, budget = chosen(state.recipe.facts), state.recipe.budget
-        there = {i.name.partition(" ")[2]: i.text for i in state.work.values() if i.sort == "fact"}
+        there = {i.name: i.text for i in state.work.values() if i.sort == "fact"}
         wanted: dict[str, Provided] = {}
         facts = facts_in_force(self._journal, state) if settings else []
         if settings:
@@ -104,7 +106,7 @@ class Sources:
 
 def _states(state: State, values: dict[str, dict[str, Any]]) -> Iterator[Payload]:
     for name, declared in state.declared.items():
-        old, text = state.work.get(f"\0state {name}"), shown(declared, values[name])
+        old, text = state.work.get(Key("state", name)), shown(declared, values[name])
         if text != (old.text if old else None):
             yield Provided(name=name, sort="state", text=text)
 
@@ -136,5 +138,5 @@ def retrieved(text: str, cite: str | None) -> Provided:
 def provide(batch: Batch, new: Provided) -> Record:
     new = batch.masked(new)
     new = replace(new, name=retrieved_name(new.text, new.origin))
-    old = batch.state.work.get(f"\0{new.sort} {new.name}")
+    old = batch.state.work.get(key_of(new.sort, new.name))
     return batch.journal.fetch(old.seq) if old else batch.add(new)

@@ -14,7 +14,8 @@ def _fitting(journal: Journal, state: State) -> tuple[Fitting, bool]:
     last = state.asked.payload if state.asked else None
     format, model = (last.format, last.model) if last else ("openai-chat", "")
     meter = Meter(journal.code.count, format, model)
-    fitting = Fitting(state, meter, last.layers.get("tools", 0) if last else 0, journal.code.rules)
+    tools = last.layers.get("tools", 0) if last else 0
+    fitting = Fitting(state, meter, tools, journal.code.rules, journal.curator)
     now = journal.clock()
     return fitting, last is not None and cache.is_warm(state, meter, last.head, fitting.prices, now)
 

@@ -81,11 +81,11 @@ class Work:
     def entries(self) -> dict[str, WorkEntry]:
         """Those in force, by name."""
         return {
-            name: WorkEntry(
+            item.name: WorkEntry(
                 kind=item.sort, text=item.text, why=item.why, by=item.by, event=item.seq
             )
-            for name, item in self._journal.current().state.work.items()
-            if name[0] != "\0"
+            for item in self._journal.current().state.work.values()
+            if item.is_entry
         }
 
     def _set(self, sort: str, name: str, value: Any, options: Options) -> Event | None:
@@ -109,7 +109,7 @@ class Work:
     def _clear(self, new: Cleared, key: str | None) -> Event | None:
         def build(batch: Batch) -> list[Record]:
             name = batch.masked(new).name
-            if not (old := batch.state.work.get(name)):
+            if not (old := batch.state.entry(name)):
                 if ("work", name) not in batch.state.ever_set:
                     raise NotFound(f"the working set has no entry {new.name!r}")
                 return []
@@ -126,7 +126,7 @@ def note(batch: Batch, new: Noted, *, default: bool = False) -> list[Record]:
     if not new.text.strip():
         raise InvalidInput(f"the value of {new.name!r} is empty; remove the entry instead")
     new = batch.masked(new)
-    old = batch.state.work.get(new.name)
+    old = batch.state.entry(new.name)
     if default and ("work", new.name) in batch.state.ever_set:
         return [batch.journal.fetch(old.seq)] if old else []
     new = _quoted(batch, new)

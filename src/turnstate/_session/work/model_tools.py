@@ -13,8 +13,8 @@ from ..._events.kinds import Noted, Proposed, Record, ToolSaid
 from ..._formats import answer, check_format
 from ..._formats.tools import convert_tools
 from ..._formats.values import as_object
+from ..._state.items import DRAFT, Key
 from ..._state.messages import call_for
-from ..._state.plans import DRAFT
 from ..._state.steps import OpenCall
 from ..._tokens.meter import Meter
 from ..events import Call, Event
@@ -62,14 +62,14 @@ def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     return _Answer(found, [hit.event for hit in hits])
 
 
-def _require_room(batch: Batch, text: str, replacing: str) -> None:
+def _require_room(batch: Batch, text: str, replacing: Key) -> None:
     if budget := batch.state.recipe.budget:
         count = Meter(batch.journal.code.count, "", "").text
         own = whole = count(text)
         for item in batch.state.work.values():
-            size = 0 if item.name == replacing else count(item.line) + 4
+            size = 0 if item.key == replacing else count(item.line) + 4
             whole += size
-            own += size if item.by == "model" or item.name == DRAFT else 0
+            own += size if item.by == "model" or item.key == DRAFT else 0
         if own > budget * _MODEL_SHARE or whole > budget * _WHOLE_SHARE:
             raise InvalidInput("there is no room for that; shorten it, or replace an earlier note")
 
@@ -78,11 +78,11 @@ def _note(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     sort, name = arguments.get("kind"), name_of("name", arguments.get("name"))
     if sort not in ("decision", "lesson"):
         raise InvalidInput('kind must be "decision" or "lesson"')
-    old = batch.state.work.get(name)
+    old = batch.state.entry(name)
     if name == "task" or (old and old.by != "model"):
         raise Conflict(f"{name!r} belongs to the application, and you cannot change it")
     text, why = text_of("text", arguments.get("text")), optional_text("why", arguments.get("why"))
-    _require_room(batch, f"{name} {text} {why}", name)
+    _require_room(batch, f"{name} {text} {why}", Key("entry", name))
     note(batch, Noted(name=name, sort=sort, text=text, why=why, source=call.event, by="model"))
     return _Answer("Noted.")
 

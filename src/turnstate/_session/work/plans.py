@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..._base.errors import Conflict, InvalidInput, NotFound
 from ..._events.fingerprints import approval_intent, handoff_intent, plan_intent, plan_step_intent
 from ..._events.kinds import Approved, Author, Completed, HandedOff, Proposed, Record
-from ..._state.plans import DRAFT
+from ..._state.items import DRAFT
 from ..events import Event, event
 from ..inputs import name_of, optional_text, text_of
 from ..journal import Batch, Journal

@@ -53,7 +53,7 @@ class Thread:
                 last = step.seq - 1
             record = batch.add(ThreadClosed(opened=self.seq, last=last, outcome=outcome))
             if text is not None:
-                taken = batch.state.work.get(self.name)
+                taken = batch.state.entry(self.name)
                 free = taken is None or (taken.sort, taken.text) == (sort, text)
                 name = self.name if free else f"{self.name} #{self.seq}"
                 note(batch, Noted(name=name, sort=sort, text=text))
