@@ -1,4 +1,36 @@
-"""What is in force in a session. Under a budget, its size does not grow with the log."""
+"""What is in force in a session: all that the next request is made from.
+
+Theory of operation
+-------------------
+
+The log is the truth, and a `State` is what you get by applying its events in order (`fold.apply`).
+Nothing else changes a state, so any process can rebuild one, and a snapshot is only a shortcut. A
+rewind is the one event that is not applied on top: the log is folded again without what it undid.
+
+A state holds three kinds of content, and a request is those laid end to end.
+
+- `instructions` come first.
+- `steps` are the messages that are still sent as messages. A step is a user's message, or a reply
+  with the results of its calls. It stays or leaves whole, so no call loses its result.
+- `pages` are the digest of the steps that have left, and `work` is the working set: named values,
+  the plan, the summary, facts and the like.
+
+Order comes from positions. A step's position is the number of its first event, and a page or an
+item of the working set has the position of the step that it stands before. New things get the last
+position, where they cost the provider's cache nothing.
+
+Whatever changes something that was already sent calls `touch` with its position. That is all the
+bookkeeping that the cache needs: `edited` is the first position that differs from the latest
+request, and signed thinking after it is marked as no longer valid. Whatever takes an event out
+calls `leave` with the reason, from which a request explains what it does not hold.
+
+Under a budget a state does not grow with the log, because rebuilds remove steps and bound the
+digest, and old reasons are merged. A state that others can see is never changed: a write folds into
+a `clone`, which shares all values and copies only the containers.
+
+What does not belong here: I/O, the clock, a provider's name, and any choice of what should leave.
+The curator makes that choice, and it arrives as a `Rebuilt` event like any other.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterable
