@@ -13,6 +13,7 @@ from .._events.kinds import Line, Record, Setback, Summarised
 from .._formats.replies import decode
 from .._memory import prompts
 from .._memory.claims import Evidence, judge, omissions
+from .._session.internals import clock_of, log_of, session_journal
 from .._session.journal import Batch, Journal
 from .._session.memory.jobs import Unusable, reread
 from .._session.memory.upkeep import answer_text, answered, unerased
@@ -86,11 +87,11 @@ class _Sampled(NamedTuple):
 def audit(
     store: Store, *, seconds: float, sample: int, seed: int | None, reader: Reader | None
 ) -> Audit:
-    found = list(_summaries(store, store._clock() - seconds))
+    found = list(_summaries(store, clock_of(store)() - seconds))
     picked = sorted(random.Random(seed).sample(found, min(sample, len(found))))
     result = Audit(summaries=len(found), sampled=len(picked))
     for name, seq in picked:
-        sampled = _load(store._journal(name), seq)
+        sampled = _load(session_journal(store, name), seq)
         if sampled is None:
             result.skipped += 1
             continue
@@ -107,7 +108,7 @@ def audit(
 
 def _summaries(store: Store, since: float) -> Iterator[tuple[str, int]]:
     """Newest first in each session, and not the copies that a fork starts with."""
-    log = store._log
+    log = log_of(store)
     for session in store.sessions():
         if session.updated.timestamp() >= since:
             head = log.head(session.id)

@@ -12,6 +12,7 @@ from .._base.data import dumps
 from .._base.errors import Conflict, OverBudget
 from .._formats import history_key, split
 from .._session.chat import Chat
+from .._session.internals import one_transaction
 from .._session.store import open as open_store
 from .._settings.recipe import Prices, Recipe
 from .._transcripts.files import writing
@@ -67,7 +68,7 @@ def compare(
         lines = outputs.enter_context(writing(requests)) if requests else None
         kept = outputs.enter_context(open_store(store)) if store else None
         if kept:
-            outputs.enter_context(kept._atomic())
+            outputs.enter_context(one_transaction(kept))
             taken = {session.id for session in kept.sessions()}
             if clash := next((str(run.id) for run in runs if str(run.id) in taken), None):
                 raise Conflict(f"{store}: it already has a session {clash!r}; use a new store")

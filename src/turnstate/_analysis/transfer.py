@@ -8,6 +8,7 @@ from .._base.errors import Conflict, NotFound
 from .._formats import FORMATS
 from .._session.chat import Chat
 from .._session.events import Event
+from .._session.internals import one_transaction
 from .._session.store import Store
 from .._session.store import open as open_store
 from .._transcripts.runs import Run, require_distinct
@@ -29,7 +30,7 @@ def import_runs(
     """Makes a session of each run, all in one transaction. One imported before is left alone."""
     require_distinct(runs)
     results = []
-    with open_store(path) as store, store._atomic():
+    with open_store(path) as store, one_transaction(store):
         ends = {session.id: session.events for session in store.sessions()}
         for done, run in enumerate(runs, start=1):
             name = str(run.id)

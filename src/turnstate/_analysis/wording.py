@@ -7,6 +7,7 @@ from typing import Any
 from .._events import kinds
 from .._formats import read
 from .._session.events import Event
+from .._session.internals import payload_of
 
 _BRIEF = 70
 
@@ -15,7 +16,7 @@ def words(event: Event) -> str:
     """What a message says and calls; for another event, what happened."""
     calls = [f"{call.name}({call.raw_arguments})" for call in event.calls]
     said = "\n".join(filter(None, [event.text, *calls]))
-    payload = event._record.payload
+    payload = payload_of(event)
     if describe := DESCRIBE.get(type(payload)):
         said = "\n".join(filter(None, [describe(payload), said]))
     data = event.data

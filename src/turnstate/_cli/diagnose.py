@@ -7,6 +7,7 @@ from .._analysis import diagnosis
 from .._analysis.diagnosis.verdict import ENOUGH, Spread
 from .._analysis.wording import brief
 from .._base.errors import NotFound
+from .._session.internals import session_journal
 from .._session.store import open as open_store
 from .options import json_option, store_argument
 from .output import count, print_json, print_table, progress, say
@@ -25,7 +26,7 @@ def diagnose(path: Path, session: str | None, probe: bool, as_json: bool) -> Non
         names = [info.id for info in store.sessions() if session in (None, info.id)]
         if session is not None and not names:
             raise NotFound(f"{path} has no session {session!r}; `turnstate sessions` lists them")
-        journals = map(store._journal, names)
+        journals = (session_journal(store, name) for name in names)
         found = diagnosis.diagnose(journals, probe=probe, copies=session is not None)
     if as_json:
         print_json(asdict(found))

@@ -9,6 +9,7 @@ from .._analysis.transfer import event_data, existing, usual_format
 from .._base.errors import NotFound
 from .._formats import FORMATS
 from .._session.admin.exporting import has_vault
+from .._session.internals import log_of
 from .._session.store import open as open_store
 from .._transcripts.files import require_apart, writing
 from .options import PATH, Location, json_option, store_argument
@@ -71,7 +72,7 @@ def _held_on(path: Location, subject: str) -> dict[str, Any]:
         # Never an argument, which other users and the shell's history can see. And a store that
         # has no vault must not be given one by a key that was meant for another.
         key = os.environ.get("TURNSTATE_VAULT_KEY")
-        if not key or not has_vault(store._log):
+        if not key or not has_vault(log_of(store)):
             return store.export(subject)
     with open_store(path, create=False, vault_key=key) as store:
         return store.export(subject)

@@ -7,8 +7,8 @@ from msgspec.structs import astuple
 
 from .._events.delta import replayed
 from .._events.kinds import Corrected, Record, Requested
+from .._stores.browsing import skim
 from .._stores.log import Head, Log
-from .figures import skim
 
 
 class _Account(Struct):

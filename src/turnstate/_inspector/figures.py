@@ -1,41 +1,13 @@
 """The figures of a session's requests, read from its events without rebuilding any body."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct
 
 from .._assembly.cache import usual_prices
-from .._base.data import loads
 from .._settings.recipe import Prices
-from .._stores.database import marks
-from .._stores.log import Damaged, Head, Log
-
-T = TypeVar("T")
-_PAGE = 10_000
-
-
-def skim(
-    log: Log, head: Head, shapes: dict[str, type[T]], first: int = 1
-) -> Iterator[tuple[int, float, T]]:
-    """Events of some kinds, each with only the fields that its shape names. Blobs stay unread."""
-    kinds, readers = list(shapes), {k: msgspec.json.Decoder(s).decode for k, s in shapes.items()}
-    sql = (
-        "SELECT seq, time, kind, payload FROM events WHERE session = ? AND seq BETWEEN ? AND ? "
-        f"AND kind IN ({marks(kinds)}) ORDER BY seq"
-    )
-    for start in range(first, head.seq + 1, _PAGE):
-        values = (head.id, start, min(start + _PAGE - 1, head.seq), *kinds)
-        for seq, time, kind, payload in log.database.run(sql, values):
-            try:
-                try:
-                    event = readers[kind](payload)
-                except msgspec.DecodeError:  # A lone surrogate needs the slower reader.
-                    event = msgspec.convert(loads(payload), shapes[kind])
-            except ValueError as error:
-                raise Damaged(log.database.name, seq, str(error)) from error
-            yield seq, time / 1e6, event
+from .._stores.browsing import skim
+from .._stores.log import Head, Log
 
 
 class _Request(Struct):

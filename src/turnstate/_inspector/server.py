@@ -10,6 +10,7 @@ from starlette.types import ASGIApp
 
 from .._base.errors import Erased, InvalidInput, NotFound, TurnstateError
 from .._session.aio.store import AsyncStore
+from .._session.internals import body_bytes, sync_store
 from .._session.store import Store
 from . import views
 from .guard import LOOPBACK, Guard
@@ -36,7 +37,7 @@ def app(
     `hosts` are the names that it answers to; "*" is any. Without a `token`, they and the client
     must be loopback. A browser gives the token as the password; a program, as a bearer token.
     """
-    source = store._sync if isinstance(store, AsyncStore) else store
+    source = sync_store(store)
     if not isinstance(source, Store):
         raise InvalidInput(f"store must be what turnstate.open returns, not {type(store).__name__}")
 
@@ -69,7 +70,7 @@ def app(
     routes = [
         Route("/", sessions),
         route("head", lambda session: PlainTextResponse(session.mark)),
-        route("body", lambda s: Response(s.replayed()._pieces.data, media_type="application/json")),
+        route("body", lambda s: Response(body_bytes(s.replayed()), media_type="application/json")),
         *map(page, _PAGES),
         *map(file, _FILES),
     ]

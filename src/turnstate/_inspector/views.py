@@ -12,10 +12,12 @@ from .._base.errors import Erased, InvalidInput, NotFound
 from .._events.kinds import KINDS, AssistantSaid, Record, Requested, UserSaid
 from .._session import events
 from .._session.inputs import name_of
+from .._session.internals import clock_of, log_of
 from .._session.memory.facts import facts_in_force
 from .._session.messages.reading import seen_by_person
 from .._session.requests.request import Request
 from .._session.store import Store
+from .._stores.browsing import find_sessions
 from .._stores.codec import microseconds
 from . import body, charts, event_history, figures, what_if
 from .after_expiry import Kept
@@ -38,24 +40,13 @@ def number(query: Query, name: str, default: int = 0) -> int:
 
 def sessions(store: Store, query: Query) -> Values:
     search, page = query.get("q", "").strip(), max(number(query, "page"), 1)
-    where, values = "", []
-    if search:
-        literal = search[:500].replace("\0", "").translate({ord(c): f"!{c}" for c in "!%_"})
-        like = "(lower({0}) LIKE lower(?) ESCAPE '!' OR {0} LIKE ? ESCAPE '!')"
-        where = f"WHERE {like.format('name')} OR {like.format('subject')}"
-        values = [f"%{literal}%"] * 4
-    run = store._log.database.run
-    total = run(f"SELECT count(*) FROM sessions {where}", values)[0][0]
-    found = run(
-        f"SELECT name, subject, head, updated, due FROM sessions {where} "
-        "ORDER BY updated DESC, id DESC LIMIT ? OFFSET ?",
-        [*values, PAGE, (page - 1) * PAGE],
-    )
-    rows, now = [], microseconds(store._clock())
+    log, clock = log_of(store), clock_of(store)
+    total, found = find_sessions(log, search, limit=PAGE, offset=(page - 1) * PAGE)
+    rows, now = [], microseconds(clock())
     for *row, due in found:
         with suppress(Erased):
             if due is not None and due <= now:
-                Kept(store._log, row[0], store._clock)
+                Kept(log, row[0], clock)
             rows.append(row)
     return {
         "rows": rows,
@@ -74,7 +65,7 @@ class Session:
         # A form would change the line breaks in a name, so it sends the name quoted.
         name = query.get("session") or unquote(query.get("quoted", ""))
         self.name = name_of("the session id", name)
-        self._kept = kept = Kept(store._log, self.name, store._clock)
+        self._kept = kept = Kept(log_of(store), self.name, clock_of(store))
         self._query, self._log, self.head = query, kept.log, kept.head
         self.mark = "-".join(map(str, (*self.head, kept.standing.expired)))
         """It changes whenever a page would."""

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from .._base.errors import Erased, InvalidInput, OverBudget
 from .._events import kinds
 from .._events.kinds import Configured, Payload, Record, Requested
+from .._session.internals import journal_of, raw_estimate
 from .._session.journal import Batch, Journal
 from .._session.store import open as open_store
 from .._settings.recipe import Recipe, recipe_from
@@ -58,7 +59,7 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Rerun:
     with open_store(":memory:", clock=lambda: now) as scratch:
         # The text is masked already, and the copy is gone before anything could expire.
         chat = scratch.session("what-if", changed(recipe, mask=None, retention=None))
-        copy = chat._journal
+        copy = journal_of(chat)
         written = copy.refresh().head.seq
         waiting: list[tuple[float, Payload]] = []
         for record in kept.log.read(kept.head.id, 1, last.seq if last else 0):
@@ -82,7 +83,7 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Rerun:
                     break
                 asked.append(record.seq)
                 written = made.id
-                scale = made._logged.estimate / max(event.estimate, 1)
+                scale = raw_estimate(made) / max(event.estimate, 1)
             elif isinstance(event, kinds.Rebuilt) and event.by == "application":
                 _write(copy, waiting)
                 written = chat.rebuild(why=event.why).seq
