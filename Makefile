@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench demo test lint format clean
+.PHONY: bench demo test release-check lint format clean
 
 demo: .venv/installed
 	@mkdir -p build
@@ -9,7 +9,11 @@ demo: .venv/installed
 	$(BIN)/turnstate compare build/sample-runs.jsonl --budget 12000
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/test_install.py $(ARGS)
+
+# Builds the package and installs it afresh, once for each extra. It is slow and needs an index.
+release-check: .venv/installed-dev
+	$(BIN)/pytest -n 2 tests/test_install.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""The package as a user gets it. These tests need a package index, for the dependencies."""
+"""The package as a user gets it. `make release-check` runs these; they need a package index."""
 
 import json
 import os
