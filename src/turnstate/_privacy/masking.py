@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -15,11 +15,13 @@ from .._formats import read, without_reasoning
 from .._formats.parts import Call, Media, Message, Reasoning, Result, Text
 from .._formats.values import as_text, parse
 from .._settings.privacy import Detector, Mask
+from .fields import Decision, to_mask
 
 if TYPE_CHECKING:
     from .detectors import Found
 
 P = TypeVar("P", bound=kinds.Payload)
+S = TypeVar("S", bound=msgspec.Struct)
 
 _LETTERS = "bcdfghjkmnpqrstvwxyz"
 PLACEHOLDER = re.compile(rf"\[[A-Z][A-Z0-9_]{{0,40}}_[{_LETTERS}]{{6}}\]")
@@ -28,26 +30,6 @@ _BASE64_URL = re.compile(r"data:[\w/+.-]{0,100};base64,[\w+/=\r\n-]*")
 _PROTOCOL = ("role", "type")
 _NAMED_CHARS = 200
 """The longest value that its key is taken to name."""
-
-_FIELDS: dict[type[kinds.Payload], tuple[str, ...]] = {
-    kinds.AssistantSaid: ("withheld",),
-    kinds.Approved: ("steps", "by"),
-    kinds.Changed: ("why",),
-    kinds.Cleared: ("name", "why"),
-    kinds.Corrected: ("why",),
-    kinds.Excluded: ("why",),
-    kinds.Failed: ("error",),
-    kinds.Missed: ("fact",),
-    kinds.Moved: ("name", "text", "why"),
-    kinds.Noted: ("name", "text", "why", "quote"),
-    kinds.Proposed: ("steps",),
-    kinds.Provided: ("text", "origin"),
-    kinds.Rebuilt: ("why",),
-    kinds.Rewound: ("why",),
-    kinds.Setback: ("why",),
-    kinds.ThreadOpened: ("name",),
-}
-"""Where text from outside enters the log, apart from messages. The rest is made from the log."""
 
 
 class Masker:
@@ -160,22 +142,35 @@ class Masker:
         same = items == message.items
         return message if same else read(message.format, message.role, items, message.joined)
 
+    def name(self, name: str, stored: Container[str]) -> str:
+        """Masks a name by which something is found again, unless it is `stored` as it is.
+
+        A name that was logged unmasked must go on finding what it named.
+        """
+        return name if name in stored else self.text(name)
+
     def payload(self, event: P) -> P:
-        if self._mask is None:
-            return event
-        changes = {name: self.value(getattr(event, name)) for name in _FIELDS.get(type(event), ())}
-        if isinstance(event, kinds.Said | kinds.Instructed | kinds.Corrected | kinds.Answered):
-            role = "assistant" if isinstance(event, kinds.Answered) else event.role
-            if event.items:
-                changes["items"] = self.message(read(event.format, role, event.items)).items
-        elif isinstance(event, kinds.Changed):
-            changes["changes"] = {
-                name: replace(change, value=self.value(change.value))
-                for name, change in event.changes.items()
-            }
-        elif isinstance(event, kinds.FactsFound):
-            changes["facts"] = [replace(f, text=self.value(f.text)) for f in event.facts]
-        return replace(event, **changes) if changes else event
+        """Masks an event as `fields.DECISIONS` says, and refuses one that is not covered there."""
+        return event if self._mask is None else self._struct(event)
+
+    def _struct(self, struct: S) -> S:
+        changes = {}
+        for name, decision in to_mask(type(struct)):
+            if not (value := getattr(struct, name)):
+                continue
+            if decision is Decision.MASKED:
+                changes[name] = self.value(value)
+            elif decision is Decision.MESSAGE:
+                event: Any = struct
+                role = getattr(event, "role", "assistant")
+                changes[name] = self.message(read(event.format, role, value)).items
+            elif isinstance(value, dict):
+                changes[name] = {key: self._struct(item) for key, item in value.items()}
+            elif isinstance(value, list):
+                changes[name] = [self._struct(item) for item in value]
+            else:
+                changes[name] = self._struct(value)
+        return replace(struct, **changes) if changes else struct
 
 
 def _checked(span: Any, length: int) -> tuple[int, int, Any]:

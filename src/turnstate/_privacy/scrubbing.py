@@ -2,6 +2,8 @@
 
 What a model made may repeat anything that it read, in any words. So nothing that a model made after
 a redacted event is trusted to be free of it: all of that goes, and `maintain` makes it again.
+
+The rules list what may stay. A kind of event that they do not name loses its content.
 """
 
 from collections.abc import Collection
@@ -14,17 +16,25 @@ from .._events.kinds import Payload, Record, Stub, Tombstone
 
 Reason = Literal["erased", "expired"]
 
-_FROM_A_MODEL = (kinds.Answered, kinds.Setback, kinds.Summarised)
-_WORKING = (
-    *_FROM_A_MODEL,
-    *(kinds.Approved, kinds.Changed, kinds.Cleared, kinds.Completed, kinds.FactsFound),
-    *(kinds.Missed, kinds.Moved, kinds.Noted, kinds.Proposed, kinds.Provided),
-)
 STRUCTURAL = (
     *(kinds.Configured, kinds.Declared, kinds.Expired, kinds.Forked, kinds.Rebuilt),
     *(kinds.Scrubbed, kinds.ThreadClosed, kinds.Tombstone, kinds.Struck),
 )
 """Events that hold the log together, or only pieces of others. They cannot be redacted alone."""
+
+_CONVERSATION = (
+    *(kinds.SystemSaid, kinds.UserSaid, kinds.AssistantSaid, kinds.ToolSaid),
+    *(kinds.Instructed, kinds.HandedOff, kinds.Requested, kinds.Failed),
+    *(kinds.Corrected, kinds.Excluded, kinds.Rewound),
+)
+_OUTLAST_EXPIRY = frozenset((*STRUCTURAL, *_CONVERSATION))
+_OUTLAST_REDACTION = _OUTLAST_EXPIRY | {kinds.Cleared, kinds.ThreadOpened}
+"""These stay after the redaction of another event, unless they point to one that has gone."""
+_OUTLAST_ELSEWHERE = _OUTLAST_REDACTION | {
+    *(kinds.Approved, kinds.Completed, kinds.Noted, kinds.Proposed),
+    *(kinds.Provided, kinds.Setback, kinds.Summarised),
+}
+"""These stay when something is redacted in another of the subject's sessions."""
 
 
 def _tombstone(event: Payload, reason: Reason) -> Payload:
@@ -63,7 +73,7 @@ def after_expiry(record: Record) -> Payload:
     if isinstance(event, kinds.ThreadOpened):
         return replace(event, name="")  # Its end still refers to it.
     derived = isinstance(event, kinds.ToolSaid) and event.sources
-    return _tombstone(event, "expired") if derived or isinstance(event, _WORKING) else event
+    return event if type(event) in _OUTLAST_EXPIRY and not derived else _tombstone(event, "expired")
 
 
 def after_redaction(record: Record, target: Payload, gone: Collection[int]) -> Payload:
@@ -93,8 +103,10 @@ def after_redaction(record: Record, target: Payload, gone: Collection[int]) -> P
         case kinds.Changed():
             sourced = any(change.event in gone for change in event.changes.values())
             tainted = sourced or event.by != "application"
+        case kinds.Proposed():
+            tainted = False
         case _:
-            tainted = isinstance(event, _FROM_A_MODEL)
+            tainted = type(event) not in _OUTLAST_REDACTION
     return _tombstone(event, "erased") if tainted else event
 
 
@@ -106,5 +118,4 @@ def borrowed(record: Record) -> Payload:
     if isinstance(event, kinds.Changed | kinds.FactsFound):
         return replace(event, rejected=[])
     shown = isinstance(event, kinds.Provided) and event.sort in ("fact", "state")
-    retold = isinstance(event, kinds.Answered | kinds.Missed)
-    return _tombstone(event, "erased") if shown or retold else event
+    return event if type(event) in _OUTLAST_ELSEWHERE and not shown else _tombstone(event, "erased")
