@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from .._assembly.cache import usual_prices
-from .._settings.recipe import Prices
+from .._settings.recipe import Prices, recipe_from
 from .._stores.browsing import skim
 from .._stores.log import Head, Log
 
@@ -93,8 +93,7 @@ def points(log: Log, head: Head) -> list[Point]:
             case _Expiry():
                 removed, last = [(0, 0)], None
             case _Recipe():
-                own = event.recipe.get("prices")
-                given, last = Prices(**own) if own else None, None
+                given, last = recipe_from(event.recipe).prices, None
     return found
 
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
-from .._base.errors import InvalidInput
+from .._base.errors import InvalidInput, StoreError
 from .privacy import Mask, Retention
 from .rules import Rule
 
@@ -207,5 +207,26 @@ def needs(recipe: Recipe) -> list[str]:
 
 
 def recipe_from(data: dict[str, Any]) -> Recipe:
-    settings = {k: _NESTED[k](**v) if k in _NESTED else v for k, v in data.items()}
-    return Recipe(**settings)
+    """Reads a stored recipe. Ignoring a setting from a later release could drop a safeguard."""
+    return _stored(Recipe, data)
+
+
+def _stored(kind: type[T], data: Any) -> T:
+    known = {f.name for f in fields(cast(Any, kind))}
+    if not isinstance(data, dict):
+        raise _too_new(f"{kind.__name__} is {data!r:.60}")
+    if unknown := sorted(data.keys() - known):
+        raise _too_new(f"{kind.__name__}.{unknown[0]}")
+    nested = _NESTED if kind is Recipe else {}
+    settings = {k: _stored(nested[k], v) if k in nested else v for k, v in data.items()}
+    try:
+        return kind(**settings)
+    except InvalidInput as error:
+        raise _too_new(str(error)) from error
+
+
+def _too_new(setting: str) -> StoreError:
+    return StoreError(
+        f"the session's stored recipe has a setting that this release does not know ({setting}). "
+        "It was probably written by a later release: upgrade turnstate to open it"
+    )
