@@ -1,8 +1,11 @@
 """Taking in messages that the caller already has: reading them, and `add`."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
+
+from msgspec.structs import replace
 
 from ..._base.data import plain
 from ..._events.fingerprints import block_name
@@ -12,6 +15,9 @@ from ..._formats.parts import Message
 from ..._state.alignment import look
 from ..._state.state import State
 from ..journal import Batch
+
+_OUR_BLOCKS = re.compile(r"system(-\d{1,4})?|role|agent")
+"""Names that turnstate gives to blocks itself, which no pattern or detector may change."""
 
 
 def read_messages(messages: Any, format: str | None) -> list[Message]:
@@ -57,8 +63,11 @@ def add(batch: Batch, messages: list[Message]) -> list[Record]:
 
 def instruct(batch: Batch, new: Instructed, *, default: bool) -> list[Record]:
     """The event that is in force for the block afterwards, if there is one."""
+    if not _OUR_BLOCKS.fullmatch(new.name):
+        stored = {name for sort, name in batch.state.ever_set if sort == "instructions"}
+        new = replace(new, name=batch.masker.name(new.name, {*stored, *batch.state.instructions}))
     new, old = batch.masked(new), batch.state.instructions.get(new.name)
-    now = (old.entry.original.items, old.version) if old else ([], new.version)
+    now = (old.entry.original.items, batch.masker.value(old.version)) if old else ([], new.version)
     set_before = ("instructions", new.name) in batch.state.ever_set
     if now == (new.items, new.version) or (default and set_before):
         return [batch.journal.fetch(old.entry.seq)] if old else []

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ..._base.data import dumps, loads
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Declared, Record
+from ..._privacy.masking import Masker
 from ..._settings.recipe import require_number
 from ..._state.state import State
 from ..._state.typed import merge
@@ -31,17 +32,21 @@ def open_state(
         map(callable, schema.migrations.values())
     ):
         raise InvalidInput("migrations must be a dict from each old version to a function")
-    called = name_of("the state's name", model.__name__ if name is None else name)
+    given = name_of("the state's name", model.__name__ if name is None else name)
+    called = given if name is None else _masked_name(journal, given)
     if settings["scope"] == "subject":
         settings = settings | _inherited(journal, schema, called, settings)
 
     def is_settled(state: State) -> bool:
         found = stored(journal, state, called).version
-        same = _declaration(state, schema, called, settings) == state.declared.get(called)
+        wanted = _declaration(state, schema, called, settings, journal.masker(state))
+        same = wanted == state.declared.get(called)
         return same and found in (None, schema.version)
 
     def build(batch: Batch) -> list[Record]:
-        new = _declaration(batch.state, schema, called, settings)
+        if called != given:
+            batch.masker.text(given)  # So that the vault gets the value.
+        new = _declaration(batch.state, schema, called, settings, batch.masker)
         if new != batch.state.declared.get(called):
             batch.add(new)
         found = bring_up_to_date(batch, called, schema)
@@ -61,6 +66,30 @@ def open_state(
     return TypedState(journal, called, schema)
 
 
+def _masked_name(journal: Journal, name: str) -> str:
+    """Masks a state's name, unless this session or another of its subject's has it unmasked."""
+    state = journal.current().state
+    masker = journal.masker(state)
+    if masker.name(name, state.declared) == name:
+        return name
+    others = subject_shares(journal, state.subject) if state.subject else []
+    return masker.name(name, {shared for _, other in others for shared in other.values})
+
+
+def _masked_defaults(schema: Schema, defaults: dict[str, Any], masker: Masker) -> dict[str, Any]:
+    """Masks the class's defaults, but for those whose field cannot hold a placeholder."""
+    from pydantic import ValidationError
+
+    masked = {field: masker.value(value) for field, value in defaults.items()}
+    if masked != defaults:
+        try:
+            schema.model.model_validate_json(dumps(masked), by_alias=False, by_name=True)
+        except ValidationError as error:
+            refused = {problem["loc"][0] for problem in error.errors() if problem["loc"]}
+            masked |= {field: value for field, value in defaults.items() if field in refused}
+    return masked
+
+
 def _inherited(
     journal: Journal, schema: Schema, name: str, settings: dict[str, Any]
 ) -> dict[str, list[str]]:
@@ -78,7 +107,9 @@ def _inherited(
     return {key: [field for field in getattr(latest, key) if field in fields] for key in unsaid}
 
 
-def _declaration(state: State, schema: Schema, name: str, settings: dict[str, Any]) -> Declared:
+def _declaration(
+    state: State, schema: Schema, name: str, settings: dict[str, Any], masker: Masker
+) -> Declared:
     from pydantic_core import to_jsonable_python
 
     old, fields = state.declared.get(name), schema.model.model_fields
@@ -105,7 +136,7 @@ def _declaration(state: State, schema: Schema, name: str, settings: dict[str, An
         old or Declared(name=name, fields=[]),
         version=schema.version,
         fields=list(fields),
-        defaults=loads(dumps(defaults)),
+        defaults=_masked_defaults(schema, loads(dumps(defaults)), masker),
         **given,
     )
     require_number("share", new.share, least=0)
