@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from .._base.data import plain
 from .._formats.replies import gather
 from .._session.chat import Chat
-from .._session.inputs import name_of
+from .._session.internals import journal_of, sibling_chat
 from .._session.requests import replies
 from .._session.requests.request import Request
 from .._state.lifetime import configured
@@ -23,8 +23,8 @@ def beside(chat: Chat, name: str) -> Chat:
 
     In one log, two histories would rewind each other on every call.
     """
-    parent = chat._journal
-    child = chat._journal_of(name_of("the session id", f"{chat.id}/{name}"))
+    other = sibling_chat(chat, f"{chat.id}/{name}")
+    parent, child = journal_of(chat), journal_of(other)
     child.inherit(parent)
     if not parent.current().head.id:
         # New, erased or expired. The write restores its settings, and gives the child an owner.
@@ -41,7 +41,7 @@ def beside(chat: Chat, name: str) -> Chat:
             # Erasing a session takes those whose parent it is, as it takes its forks.
             if owner := log.head(parent.name).id:
                 log.set_parent(log.head(child.name).id, owner)
-    return Chat(child, chat._journal_of)
+    return other
 
 
 def broken_off(chat: Chat, request: Request, chunks: Sequence[Any], error: object) -> None:
@@ -50,5 +50,5 @@ def broken_off(chat: Chat, request: Request, chunks: Sequence[Any], error: objec
         chat.fail(request, error)
         return
     outcome = replace(gather(request.format, plain(chunks, "the chunks")), error=error)
-    sent = replies.identify(chat._journal, request)
-    replies.record(chat._journal, sent, outcome, withheld="the stream broke off")
+    sent = replies.identify(journal_of(chat), request)
+    replies.record(journal_of(chat), sent, outcome, withheld="the stream broke off")

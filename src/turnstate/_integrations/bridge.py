@@ -6,6 +6,7 @@ from typing import Generic, TypeAlias, TypeVar
 from .._base.errors import InvalidInput
 from .._session.aio import AsyncChat, AsyncStore
 from .._session.chat import Chat
+from .._session.internals import sync_chat, sync_store
 from .._session.store import Store
 from .._settings.recipe import Recipe
 
@@ -14,25 +15,16 @@ Context = TypeVar("Context")
 Source: TypeAlias = Chat | AsyncChat | Store | AsyncStore | Callable[[Context], Chat | AsyncChat]
 
 
-def plain_chat(chat: object) -> Chat:
-    """Integrations keep one copy of their logic, and run it in a thread when under asyncio."""
-    if isinstance(chat, AsyncChat):
-        return chat._sync
-    if not isinstance(chat, Chat):
-        raise InvalidInput(f"expected a chat from store.session(...), not {type(chat).__name__}")
-    return chat
-
-
 class Sessions(Generic[Context]):
     """One chat; a store, with the framework's own ids; or a function of the framework's context."""
 
     def __init__(self, source: Source[Context], recipe: Recipe | None) -> None:
-        self._source = source._sync if isinstance(source, AsyncStore) else source
+        self._source = sync_store(source)
         self._recipe = recipe
         if isinstance(self._source, Store):
             return
         if not callable(source):
-            plain_chat(source)
+            sync_chat(source)
         if recipe is not None:
             raise InvalidInput(
                 "recipe= goes with a store; a chat has its recipe from store.session"
@@ -41,7 +33,7 @@ class Sessions(Generic[Context]):
     def find(self, context: Context, id: str | None, subject: str | None = None) -> Chat:
         source = self._source
         if not isinstance(source, Store):
-            return plain_chat(source(context) if callable(source) else source)
+            return sync_chat(source(context) if callable(source) else source)
         if id is None:
             raise InvalidInput("this run has no conversation id; give it one, or pass a chat")
         return source.session(id, self._recipe, subject=subject)

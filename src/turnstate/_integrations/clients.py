@@ -18,10 +18,10 @@ from .._formats import history_key
 from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
+from .._session.internals import sync_chat
 from .._session.messages.intake import read_messages
 from .._session.requests.exchange import Submission, exchange
 from .._session.requests.request import Request
-from .bridge import plain_chat
 from .tapped import tap
 
 Client = TypeVar("Client")
@@ -50,7 +50,7 @@ def wrap(
     if format not in (None, "local-chat"):
         raise InvalidInput(f"format must be 'local-chat' or None, not {format!r:.60}")
     original: Any = client
-    relay = _Relay(_sdk_of(client), plain_chat(chat), format, cache)
+    relay = _Relay(_sdk_of(client), sync_chat(chat), format, cache)
     # From the class, so that wrapping a wrapped client changes its session and adds no second.
     wrapped: Client = relay.attach(type(original).copy(original))
     return wrapped
@@ -81,7 +81,7 @@ class _Relay:
 
         client.post = routed
         # Otherwise Anthropic's tool runner leaves the history to the server, and sends only news.
-        client._supports_message_threads = False
+        client._supports_message_threads = False  # noqa: SLF001
         client.copy = client.with_options = lambda **options: self.attach(copy(**options))
         # Some clients make their resources at once, and those have taken the old `post`.
         for name, resource in list(vars(client).items()):

@@ -14,6 +14,7 @@ from .._base.extras import extra
 from .._events.kinds import Answered, AssistantSaid, Failed, Record, Requested, Setback, Usage
 from .._formats import parts, read, split
 from .._session.aio import AsyncStore
+from .._session.internals import log_of, sync_store
 from .._session.journal import Journal
 from .._session.requests.replaying import restore
 from .._session.store import Store
@@ -38,7 +39,7 @@ def instrument(
     content: bool = False,
 ) -> None:
     """Gives each model call that this store logs a span. `content` adds the messages to it."""
-    plain = store._sync if isinstance(store, AsyncStore) else store
+    plain = sync_store(store)
     if not isinstance(plain, Store):
         raise InvalidInput(f"instrument takes a store, not {type(store).__name__}")
     tracer = trace.get_tracer("turnstate", tracer_provider=tracer_provider)
@@ -55,7 +56,7 @@ def instrument(
                 # The write has landed, and must not seem to have failed.
                 logging.getLogger("turnstate").exception("no span for request %d", seq)
 
-    plain._log.watcher = watch
+    log_of(plain).watcher = watch
 
 
 def _span(

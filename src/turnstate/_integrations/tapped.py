@@ -5,6 +5,7 @@ from typing import Any
 
 from .._session.aio.streams import AsyncStream
 from .._session.chat import Chat
+from .._session.internals import journal_of
 from .._session.requests.request import Request
 from .._session.requests.streams import Stream
 
@@ -48,4 +49,4 @@ class _AsyncTapped(_Disguise, AsyncStream[Any]):
 
 def tap(chat: Chat, request: Request, stream: Any) -> Any:
     kind = _AsyncTapped if isinstance(stream, AsyncIterable) else _Tapped
-    return kind(chat._journal, request, stream, None)
+    return kind(journal_of(chat), request, stream, None)

@@ -49,7 +49,7 @@ def clock_of(store: Store) -> Callable[[], float]:
 
 def one_transaction(store: Store) -> AbstractContextManager[None]:
     """Makes all that this thread writes inside the `with` block land together or not at all."""
-    return store._log.database.writing(None)
+    return store._atomic()
 
 
 def journal_of(chat: Chat) -> Journal:

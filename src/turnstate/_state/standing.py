@@ -52,10 +52,11 @@ class Standing:
         if any(isinstance(record.payload, Rewound) for record in amendments):
             return Standing([*self._amendments, *amendments])
         later = copy(self)
-        later._amendments = [*self._amendments, *amendments]
+        # `later` is an instance of this class.
+        later._amendments = [*self._amendments, *amendments]  # noqa: SLF001
         later.exclusions, later.corrections = dict(self.exclusions), dict(self.corrections)
         later.strikes = dict(self.strikes)
-        later._note(amendments)
+        later._note(amendments)  # noqa: SLF001
         return later
 
     def _note(self, amendments: Iterable[Record]) -> None:

@@ -5,12 +5,12 @@ from typing import Any, cast
 
 from .._base.errors import InvalidInput
 from .._base.extras import extra
-from .._integrations.bridge import plain_chat
 from .._integrations.openai_agents import items as _items
 from .._integrations.openai_agents.ledger import Ledger
 from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
+from .._session.internals import sync_chat
 
 with extra("openai-agents"):
     from agents import RunConfig, RunContextWrapper, SessionSettings, TResponseInputItem
@@ -27,7 +27,7 @@ class TurnstateSession:
     """
 
     def __init__(self, chat: Chat | AsyncChat) -> None:
-        self._ledger = Ledger(plain_chat(chat))
+        self._ledger = Ledger(sync_chat(chat))
         self._configured = False
         self.session_id: str = self._ledger.chat.id
         self.session_settings: SessionSettings | None = None

@@ -45,7 +45,8 @@ class TurnstateCapability(AbstractCapability[Any]):
 
     async def for_run(self, ctx: RunContext[Any]) -> "TurnstateCapability":
         own = copy(self)
-        own._run = AgentRun(lambda: self._sessions.find(ctx, ctx.conversation_id))
+        # `own` is an instance of this class.
+        own._run = AgentRun(lambda: self._sessions.find(ctx, ctx.conversation_id))  # noqa: SLF001
         return own
 
     def get_wrapper_model(self, model: Model) -> Model:

@@ -45,4 +45,5 @@ def chat_for(sessions: Sessions[Context], context: Context) -> Chat:
 
 
 def _is_nested(context: Context) -> bool:
-    return context.get_invocation_context()._parent_invocation_id is not None
+    # ADK has no public way to tell that an invocation has a parent.
+    return context.get_invocation_context()._parent_invocation_id is not None  # noqa: SLF001

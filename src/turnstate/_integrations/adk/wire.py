@@ -65,9 +65,10 @@ def _sort_contents(
 
     Those move with every step, which would read as an edit of the history.
     """
-    inserted = {id(content) for content in given._transient_user_contents}
+    # ADK records what it inserted only in private attributes.
+    inserted = {id(content) for content in given._transient_user_contents}  # noqa: SLF001
     supplied = (context.run_config and context.run_config.model_input_context) or []
-    static = given._static_instruction_prefix_end_index or 0
+    static = given._static_instruction_prefix_end_index or 0  # noqa: SLF001
     history: list[types.Content] = []
     instructions: list[str] = []
     passing: list[str] = []

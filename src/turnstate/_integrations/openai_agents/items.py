@@ -9,6 +9,7 @@ from ..._base.data import plain
 from ..._events.kinds import Record, Said, ToolSaid
 from ..._formats.parts import Message
 from ..._session.chat import Chat
+from ..._session.internals import journal_of
 from ..._session.journal import Batch, Journal
 from ..._session.messages import intake, sync
 
@@ -22,7 +23,7 @@ def messages_of(items: Any) -> list[Message]:
 
 
 def history(chat: Chat) -> list[Item]:
-    if next(_in_force(chat._journal), None) is None:
+    if next(_in_force(journal_of(chat)), None) is None:
         return []
     # Neither our answers to unfinished calls nor the instructions are the SDK's items.
     items = (i for i in chat.transcript(FORMAT)["input"] if i.get("output") != UNFINISHED)
@@ -30,7 +31,8 @@ def history(chat: Chat) -> list[Item]:
 
 
 def masked(chat: Chat, items: list[Item]) -> list[Item]:
-    masker = chat._journal.masker(chat._journal.current().state)
+    journal = journal_of(chat)
+    masker = journal.masker(journal.current().state)
     return [item for message in messages_of(items) for item in masker.message(message).items]
 
 
@@ -64,7 +66,7 @@ def pop(chat: Chat) -> Item | None:
                 intake.add(batch, messages_of(plain(reply.items[:-1])))
         return batch.records
 
-    chat._journal.write(build)
+    journal_of(chat).write(build)
     return popped[0] if popped else None
 
 
@@ -74,7 +76,7 @@ def clear(chat: Chat) -> None:
             sync.go_back(batch, first.seq, "the session was cleared")
         return batch.records
 
-    chat._journal.write(build)
+    journal_of(chat).write(build)
 
 
 def _in_force(journal: Journal) -> Iterator[Record]:

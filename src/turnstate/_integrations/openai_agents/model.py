@@ -109,7 +109,8 @@ class Front(Model):
     async def _cleanup_on_run_end(self, owner: object) -> None:
         await off_loop(self._ledger.end, owner)
         for model in self._used.pop(owner, ()):
-            await model._cleanup_on_run_end(owner)
+            # The SDK's runner calls this private hook, so a wrapper has to pass it on.
+            await model._cleanup_on_run_end(owner)  # noqa: SLF001
 
     async def _answer(self, asked: OpenRequest, output: Any, usage: Any) -> None:
         response = {"status": "completed", "output": output, "usage": usage}

@@ -7,6 +7,7 @@ from ..._formats import split
 from ..._formats.parts import Message, Outcome
 from ..._formats.structured import answer_params
 from ..._session.chat import Chat
+from ..._session.internals import journal_of
 from ..._session.requests import replies
 from ..._session.requests.exchange import Submission, exchange
 
@@ -47,7 +48,7 @@ class ModelCall:
         return "cache_control" in (self.body.get("tools") or [{}])[-1]
 
     def record(self, outcome: Outcome) -> None:
-        journal = self._chat._journal
+        journal = journal_of(self._chat)
         replies.record(journal, replies.identify(journal, self._request), outcome)
 
     def fail(self, error: BaseException) -> None:
