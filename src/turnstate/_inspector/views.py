@@ -43,11 +43,11 @@ def sessions(store: Store, query: Query) -> Values:
     log, clock = log_of(store), clock_of(store)
     total, found = find_sessions(log, search, limit=PAGE, offset=(page - 1) * PAGE)
     rows, now = [], microseconds(clock())
-    for *row, due in found:
+    for name, subject, length, updated, due in found:
         with suppress(Erased):
             if due is not None and due <= now:
-                Kept(log, row[0], clock)
-            rows.append(row)
+                Kept(log, name, clock)
+            rows.append((name, subject, length, updated))
     return {
         "rows": rows,
         "expired": len(found) - len(rows),

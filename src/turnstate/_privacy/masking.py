@@ -162,7 +162,7 @@ class Masker:
                 changes[name] = self.value(value)
             elif decision is Decision.MESSAGE:
                 event: Any = struct
-                role = getattr(event, "role", "assistant")
+                role: Any = getattr(event, "role", "assistant")
                 changes[name] = self.message(read(event.format, role, value)).items
             elif isinstance(value, dict):
                 changes[name] = {key: self._struct(item) for key, item in value.items()}
