@@ -28,9 +28,13 @@ def session(
     subject: str = "subject",
     **settings: Any,
 ) -> Iterator[Chat]:
-    """A session in memory that holds `state`. The `settings` are those of `chat.state`."""
+    """Opens a chat in an in-memory store for the length of a `with` block.
+
+    If `state`, an instance of a pydantic model, is given, the chat starts with it as its
+    `chat.state` record. Other keyword arguments are passed to `chat.state`.
+    """
     if state is None and settings:
-        raise InvalidInput(f"{next(iter(settings))}= is a setting of a state, and none was given")
+        raise InvalidInput(f"{next(iter(settings))}= is for chat.state, so pass state= too")
     with open(":memory:") as store:
         chat = store.session("test", recipe, subject=subject)
         if state is not None:
@@ -40,15 +44,21 @@ def session(
 
 @dataclass(frozen=True)
 class Say:
-    """A scripted reply with tool calls, each a name and its arguments."""
+    """A reply for `ScriptedModel` that can include tool calls."""
 
     text: str = ""
+    """The text of the reply."""
     _: KW_ONLY
     calls: Sequence[tuple[str, Mapping[str, Any]]] = ()
+    """The tool calls, each as a pair of the tool's name and a dict of arguments."""
 
 
 def patch(quote: str, /, **fields: Any) -> str:
-    """A scripted answer to the update step: these fields change, on the evidence of `quote`."""
+    """Returns a reply for `ScriptedModel` that updates a `chat.state` record in `chat.maintain`.
+
+    The keyword arguments are the fields' new values. `quote` is the words from the conversation
+    that support them.
+    """
     changes = [{"quote": quote, "field": name, "value": value} for name, value in fields.items()]
     return json.dumps({"changes": changes}, default=str)
 
@@ -61,16 +71,20 @@ class ScriptExhausted(BaseException):
 
 
 class ScriptedModel:
-    """Stands for `call` in `respond` and `maintain`, and answers in each request's own format.
+    """A fake model for tests, to pass as `call` to `chat.respond` or `chat.maintain`.
 
-    Each call takes the next line of the script: text, a `Say`, an exception to raise, or a
-    function from the request to one of those. With `repeat`, the script starts again at its end.
+    Each call uses the next item of `script`, and returns a response in the request's format. An
+    item is a string, a `Say`, an exception to raise, or a function that takes the request and
+    returns one of those.
+
+    With `repeat=True` the script starts again when it ends. Otherwise one call too many raises an
+    error that `chat.maintain` does not catch, so the test fails.
     """
 
     def __init__(self, *script: _Line | Callable[[Request], _Line], repeat: bool = False) -> None:
         self._script, self._repeat = deque(script), repeat
         self.requests: list[Request] = []
-        """Those that it was sent, in order."""
+        """The requests that it has received, in order."""
 
     def __call__(self, request: Request) -> dict[str, Any]:
         self.requests.append(request)
@@ -90,12 +104,15 @@ class ScriptedModel:
 
 
 def text_of(request: Request) -> str:
-    """Every string in a request's body, unescaped and one to a line, whatever its format."""
+    """Returns all the strings in a request's body, joined by newlines.
+
+    Use it to assert that some text is or is not sent, whatever the request's format.
+    """
     return "\n".join(strings(request.body))
 
 
 def last_move(chat: Chat) -> str | None:
-    """The name of the latest move."""
+    """Returns the name of the latest `Move` in the chat, or None if there is none."""
     moves = chat.moves()
     return moves[-1].move.name if moves else None
 

@@ -7,11 +7,20 @@ import functools
 import importlib
 import inspect
 import pkgutil
+import re
 import typing
 
 import turnstate
 from turnstate import integrations
 from turnstate._cli import main
+
+# The members of these were pinned before they could be imported, and so under their bare names.
+_PINNED_BARE = re.findall(
+    r"\w+",
+    """AsyncPlan AsyncStream AsyncTypedState AsyncWork Check Erasure Explanation Fact FactList Hit
+    MoveRecord Omission Plan Problem Report Revision SessionInfo StateChange Stream Thread Usage
+    Work WorkEntry""",
+)
 
 
 def exported():
@@ -73,7 +82,9 @@ def returned():
 
 def constructor(kind):
     """Only settings and adapters are made by users. The rest come from calls."""
-    made_by_us = ("turnstate._session", "turnstate._assembly", "turnstate._base.errors")
+    made_by_us = tuple(
+        f"turnstate.{home}" for home in ("_session", "_assembly", "_events", "_base.errors")
+    )
     if typing.Protocol in kind.__bases__:
         return None
     if kind.__name__ == "Move" or not kind.__module__.startswith(made_by_us):
@@ -112,7 +123,10 @@ def _members(name, kind):
 
 def surface():
     lines = set()
-    for name, value in (exported() | returned()).items():
+    for name, value in exported().items():
+        if (bare := name.removeprefix("turnstate.")) in _PINNED_BARE:
+            lines.add(name)
+            name = bare
         lines |= set(_members(name, value) if inspect.isclass(value) else _arguments(name, value))
     for name, command in main.commands.items():
         for option in command.params:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from compatibility.reference import reference
-from compatibility.surface import surface
+from compatibility.surface import returned, surface
 from support.shared import PROJECT
 
 PINNED = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
@@ -15,6 +15,10 @@ def test_nothing_public_has_gone_or_changed():
 
 def test_nothing_has_become_public_by_accident():
     assert sorted(set(surface()) - PINNED) == []
+
+
+def test_every_class_that_a_call_returns_can_be_imported():
+    assert list(returned()) == []
 
 
 def test_the_api_reference_is_current():

@@ -12,24 +12,31 @@ from .layout import lay_out
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
+    """The result of `chat.check`: which outdated values remain, and what a rebuild would do."""
+
     constraints_current: bool
-    """No message in the next request still states a constraint's replaced value."""
+    """True if no message in the next request still states an old value of a constraint."""
     artifacts_current: bool
+    """True if no message in the next request still states an old value of an artifact."""
     stale: Mapping[str, tuple[int, ...]]
-    """For each entry of the working set, the events in which a replaced value still stands."""
+    """For each `chat.work` entry with an old value still in the next request, the numbers of the
+    events that state it."""
     unsent: tuple[str, ...]
-    """The entries that have changed since the latest request."""
+    """The names of the `chat.work` entries that have changed since the latest request."""
     tokens: int
-    """The next request's size if it is not rebuilt."""
+    """The size of the next request in tokens, if there is no rebuild."""
     would_drop: tuple[tuple[int, int], ...]
-    """The ranges of events that a rebuild would leave to the digest."""
+    """The events that `chat.rebuild` would take out or reduce to excerpts, as `(first, last)`
+    ranges of event numbers."""
     would_save: int
-    """Tokens, in each later request."""
+    """How many tokens `chat.rebuild` would take off each later request."""
     would_cost: int
-    """For the cache that it breaks, in tokens at the plain price."""
+    """The one-off cost of the cache that `chat.rebuild` would lose, in tokens at the normal input
+    price."""
 
     @property
     def ok(self) -> bool:
+        """True if the next request states no old value of any `chat.work` entry."""
         return not self.stale
 
 

@@ -52,49 +52,68 @@ _BROAD = {"concluded": 1, "abandoned": 1, "cut": 2, "expired": 2, "past": 3}
 
 @dataclass(frozen=True, kw_only=True)
 class Omission:
-    """Why the messages numbered from `first` to `last` are not in a request, or not whole."""
+    """A range of events that a request left out or shortened, with the reason."""
 
     first: int
+    """The number of the first event in the range."""
     last: int
+    """The number of the last event in the range, inclusive."""
     reason: str
+    """A short code, such as "cut" or "excluded". The manual's page on requests lists them."""
     by: int | None
-    """The event that decided it."""
+    """The number of the event that caused this, such as a rebuild or an exclusion, if any."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """The size of a request and what it leaves out, as given by `request.report`."""
+
     tokens: int
-    """The input by the session's counter."""
+    """The number of input tokens, by `Recipe.count` or the built-in estimate."""
     budget: int | None
+    """The most input tokens that the request was allowed, or None if there was no limit."""
     layers: Mapping[str, int]
+    """The tokens in each part of the request, which add up to `tokens`. The keys are "tools",
+    "instructions", "summary", "facts", "carried" (task, plan, decisions and excerpts of older
+    messages), "recent" (messages sent word for word), "search" and "tail" (what changes often, such
+    as open items and retrieved text)."""
     definition_share: float
-    """The part of the input that is instructions."""
+    """The fraction of the input that is instructions, from 0 to 1."""
     expected_cached: int
-    """Tokens that the provider should be able to read from its cache."""
+    """How many tokens the provider is expected to read from its cache."""
     rebuild: int | None
-    """The rebuild that was made for this request, if one was."""
+    """If older messages were shortened for this request, the number of that rebuild's event."""
     unsummarised: tuple[int, int] | None
-    """If the summary is late, the events that have left without it."""
+    """The first and last number of the events that were cut before `chat.maintain` summarised them,
+    or None if the summary is not behind."""
     outgrown: tuple[str, ...]
-    """The typed states that are over their share of the budget. None is ever cut."""
+    """The names of the `chat.state` records that are larger than their `share` of the budget. They
+    are still sent whole."""
     left_out: tuple[Omission, ...]
+    """The events that are not in the request."""
     shortened: tuple[Omission, ...]
+    """The events that are in the request only in part."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """Whether one event is in one request, and why."""
+    """Says whether one event is in one request, and why. `request.explain` returns it."""
 
     event: int
+    """The number of the event."""
     sent: bool
+    """True if the request includes the event, whole or in part."""
     whole: bool
+    """True if the request includes the event unchanged."""
     reason: str
-    """A word for programs."""
+    """A short code, such as "sent" or "cut". The manual's page on requests lists them."""
     detail: str
-    """A sentence for people."""
+    """The reason in words, to show to a person."""
     by: int | None = None
+    """The number of the event that caused this, such as a rebuild or an exclusion, if any."""
     handle: str | None = None
-    """For `chat.recall`, where content was left out only to save room."""
+    """If the content was cut only to save tokens, a reference such as "#12" with which
+    `chat.recall` returns all of it."""
 
     def __str__(self) -> str:
         return f"event {self.event}: {self.detail}"

@@ -2,19 +2,28 @@
 
 
 class TurnstateError(Exception):
-    """The base of all of turnstate's errors."""
+    """The base class of the errors that turnstate raises."""
 
 
 class InvalidInput(TurnstateError, ValueError):
-    """The caller passed something that cannot be used. Nothing was written."""
+    """Raised when an argument cannot be used. The message says which one, and why.
+
+    It is also a `ValueError`.
+    """
 
 
 class NotFound(TurnstateError, LookupError):
-    """No such session, event, call or handle."""
+    """Raised when a session, an event or another named thing does not exist.
+
+    It is also a `LookupError`.
+    """
 
 
 class Erased(NotFound):
-    """It was in the log, and is gone. `reason` is "erased" or "expired"."""
+    """Raised when something that was in the log has been erased or has expired.
+
+    It is a `NotFound`. Its `reason` attribute is "erased" or "expired".
+    """
 
     def __init__(self, message: str, reason: str = "erased") -> None:
         super().__init__(message)
@@ -22,15 +31,22 @@ class Erased(NotFound):
 
 
 class WrongKey(TurnstateError):
-    """The vault's key is missing, or is not the one that the store was given."""
+    """Raised when `vault_key` is needed and was not given, or is not this store's key."""
 
 
 class Conflict(TurnstateError):
-    """The write contradicts one that is already in the log. Nothing was written."""
+    """Raised when a write contradicts what is already in the log, and so is refused.
+
+    For example, a `key` was used again with other content, or a request already has a different
+    reply.
+    """
 
 
 class OverBudget(TurnstateError):
-    """What a request must hold is larger than its budget."""
+    """Raised when the parts of a request that cannot be cut are larger than its budget.
+
+    The `needed` and `budget` attributes give both sizes in tokens.
+    """
 
     def __init__(self, message: str, needed: int = 0, budget: int = 0) -> None:
         super().__init__(message)
@@ -39,15 +55,23 @@ class OverBudget(TurnstateError):
 
 
 class CannotCarry(TurnstateError):
-    """The conversation holds content that the requested format has no way to express."""
+    """Raised when the conversation has content that the requested format cannot express.
+
+    An example is a video in a request to Anthropic. Use `chat.exclude` or `chat.correct` on the
+    event that the message names, or ask for another format.
+    """
 
 
 class Blocked(TurnstateError):
-    """Guards withheld every reply, and there was no fallback."""
+    """Raised by `chat.respond` when guards rejected every reply and no `fallback` was given.
+
+    The requests and the rejected replies stay in the log. The replies are marked as withheld, so no
+    later request includes them.
+    """
 
 
 class StoreError(TurnstateError):
-    """The database cannot be opened, read or written, or what it holds is damaged."""
+    """Raised when the database cannot be opened, read or written, or its content is damaged."""
 
 
 def erased(what: str, reason: str, rest: str = "") -> Erased:

@@ -16,13 +16,19 @@ Author = Literal["application", "rule", "model"]
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, kw_only=True):
-    """Tokens as the provider reported them. None means that it did not say."""
+    """The token counts that the provider reported for one reply.
+
+    A count is None if the provider did not report it.
+    """
 
     input: int | None = None
-    """All input, the cached part included, whichever way the provider counts."""
+    """All input tokens, including those read from or written to the cache, for every provider."""
     output: int | None = None
+    """The tokens that the model wrote, including its reasoning."""
     cache_read: int | None = None
+    """The input tokens that were read from the provider's cache."""
     cache_write: int | None = None
+    """The input tokens that were written to the provider's cache."""
 
 
 class Payload(Struct, frozen=True, omit_defaults=True, kw_only=True):

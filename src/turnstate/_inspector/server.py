@@ -32,10 +32,15 @@ _STATUS = ((Erased, 410), (NotFound, 404), (InvalidInput, 400), (TurnstateError,
 def app(
     store: Store | AsyncStore, *, token: str | None = None, hosts: Collection[str] = LOOPBACK
 ) -> ASGIApp:
-    """The inspector of a store, to mount under any prefix. It never writes, and never unmasks.
+    """Returns an ASGI application for browsing a store, which you can mount under any path.
 
-    `hosts` are the names that it answers to; "*" is any. Without a `token`, they and the client
-    must be loopback. A browser gives the token as the password; a program, as a bearer token.
+    It never writes to the store, and never shows the real values behind masked data. It needs the
+    extra `turnstate[ui]`.
+
+    `hosts` lists the names allowed in the Host header, where "*" allows any. `token` is a secret
+    that a browser gives as the password, and a program as a bearer token. Without a token, only
+    clients on this machine are served, and any host that is not local raises `InvalidInput`. Always
+    set a token behind a proxy.
     """
     source = sync_store(store)
     if not isinstance(source, Store):

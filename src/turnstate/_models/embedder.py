@@ -11,10 +11,14 @@ _BATCH = 16
 
 
 class Embedder:
-    """Gives a vector for each text: the mean of a sentence model's token vectors.
+    """Turns texts into vectors with a local sentence model, for `Search(embed=...)`.
 
-    `model` is a folder, or a name on the Hugging Face hub that is downloaded on first use. It
-    holds `tokenizer.json`, and `onnx/model.onnx` or `model.onnx`. Threads may share an embedder.
+    `model` is a folder, or the name of a model on the Hugging Face hub, which is downloaded the
+    first time. It must have `tokenizer.json` and either `onnx/model.onnx` or `model.onnx`, and be
+    made for mean pooling. Raises `NotFound` if those files cannot be found.
+
+    Call the embedder with a list of strings to get a list of vectors. Threads may share it. It
+    needs the extra `turnstate[embed]`.
     """
 
     def __init__(self, model: str | os.PathLike[str] = "Xenova/all-MiniLM-L6-v2") -> None:
@@ -26,7 +30,7 @@ class Embedder:
             import tokenizers
         local = not isinstance(model, str) or Path(model).is_dir()
         self.name = str(Path(model).resolve() if local else model)
-        """Vectors are stored under it."""
+        """The model's name or absolute path. Stored vectors are labelled with it."""
         onnxruntime.disable_telemetry_events()
         words = _file(self.name, local, "tokenizer.json")
         weights = _file(self.name, local, "onnx/model.onnx", "model.onnx")

@@ -36,9 +36,18 @@ Chunk = TypeVar("Chunk")
 
 
 class Chat:
-    """One session of a store. It holds nothing that the log does not, and any thread may use it.
+    """One conversation: you add messages to it, and it builds the requests to send to a model.
 
-    Every write takes `key=`, which makes a retry harmless, and returns its event.
+    `store.session` returns it. Everything is kept in the store's log, so you can open the same
+    session again at any time, from any thread or process.
+
+    Most methods that write return the `Event` that they logged. Where a method takes an event, you
+    can pass the event's number instead.
+
+    Where a method takes `key`, pass a unique string to make a retry safe: a second call with that
+    key writes nothing and returns the first result, or raises `Conflict` if its content differs.
+    Where it takes `time`, pass a datetime, an ISO 8601 string or a Unix timestamp to use in place
+    of the current time. Where it takes `why`, that is a reason to keep in the log.
     """
 
     def __init__(self, journal: Journal, journal_of: Callable[[str], Journal]) -> None:
@@ -50,11 +59,12 @@ class Chat:
 
     @property
     def id(self) -> str:
+        """The session's id, as given to `store.session`."""
         return self._journal.name
 
     @property
     def subject(self) -> str | None:
-        """Whom the conversation is about."""
+        """The id of the person whom the session is about, or None if none was given."""
         return self._journal.current().state.subject
 
     # Messages
@@ -68,10 +78,14 @@ class Chat:
         default: bool = False,
         key: str | None = None,
     ) -> Event | None:
-        """Sets a named block of instructions, in place of any of that name. "" withdraws it.
+        """Sets system instructions, replacing any earlier ones that have the same `name`.
 
-        An unchanged block writes nothing, and with `default` neither does a name that was ever
-        set. Then the event in force is returned, or None if there is none.
+        Instructions with different names are all sent, in the order in which the names were first
+        set. An empty `text` removes those of that name. `version` is your own label for the log.
+        With `default=True`, the text is set only if the name has never been set.
+
+        Setting the same instructions again writes nothing. Returns the event that holds the current
+        instructions of that name, or None if there is none.
         """
         items = [{"content": text}] if text_of("instructions", text).strip() else []
         version = str(version) if isinstance(version, int) else optional_text("version", version)
@@ -83,12 +97,15 @@ class Chat:
         return event(records[0]) if records else None
 
     def user(self, content: Any, *, key: str | None = None, time: Time | None = None) -> Event:
-        """Appends what the person said: text, or content blocks in any provider's shape."""
+        """Adds a user message. `content` is text, or content blocks in any provider's format."""
         said = intake.said(say("user", plain(content, "content")))
         return Event(self._journal.append(said, key=key, time=time))
 
     def assistant(self, content: Any, *, key: str | None = None, time: Time | None = None) -> Reply:
-        """Appends an assistant's message that did not come from a request, such as a greeting."""
+        """Adds an assistant message that no request produced, such as a fixed greeting.
+
+        For a model's response, use `record`.
+        """
         said = intake.said(say("assistant", plain(content, "content")))
         return Reply(self._journal.append(said, key=key, time=time))
 
@@ -100,7 +117,13 @@ class Chat:
         key: str | None = None,
         time: Time | None = None,
     ) -> list[Event]:
-        """Appends messages, as dicts or SDK objects; or those of a whole request body."""
+        """Adds messages in a provider's format, and returns their events.
+
+        `messages` is one message, a list of them or a whole request body, as dicts or SDK objects.
+        The format is detected unless you pass `format`. System messages at the start of a
+        conversation become its instructions. If any message is malformed, `InvalidInput` is raised
+        and none is added.
+        """
         return self._take("add", intake.add, messages, format, key, time)
 
     def sync(
@@ -111,7 +134,13 @@ class Chat:
         key: str | None = None,
         time: Time | None = None,
     ) -> list[Event]:
-        """Follows the caller's own list: appends what is new, and rewinds where it was edited."""
+        """Updates the log to match your own list of messages, and returns the new events.
+
+        Pass the whole list each time, in any form that `add` takes. Messages that are new at its
+        end are added. If an earlier message was changed or removed, the conversation is rewound to
+        that point and continues from your list. Dropping messages from the front of the list does
+        not count as a change.
+        """
         return self._take("sync", sync.sync, messages, format, key, time)
 
     def _take(
@@ -142,7 +171,20 @@ class Chat:
         key: str | None = None,
         time: Time | None = None,
     ) -> Request:
-        """Assembles the next request and logs it. `cache=False` adds no cache breakpoints."""
+        """Builds the next request, logs it and returns it. It does not call the model.
+
+        Send `request.body` with your own client. Then pass the response to `record` or `stream`, or
+        the error to `fail`.
+
+        `format` is "openai-chat", "openai-responses", "anthropic", "gemini" or "local-chat".
+        `tools` is a list of tool definitions. `params` holds other settings for the body, such as
+        `max_tokens`; those that supply history, such as `messages` or `previous_response_id`, raise
+        `InvalidInput`. `cache=False` stops turnstate from adding prompt-cache markers. `move` is an
+        instruction for this turn only.
+
+        Raises `OverBudget` if what cannot be cut is larger than the budget, and `CannotCarry` if
+        the format cannot express something in the conversation.
+        """
         wanted = assembling.ask(self._journal, format, model, tools, params, cache)
         return assembling.request(self._journal, wanted, self._now(time), key, time, as_move(move))
 
@@ -157,7 +199,10 @@ class Chat:
         move: Move | str | None = None,
         time: Time | None = None,
     ) -> Request:
-        """What `request` would return, with nothing written."""
+        """Returns the request that `request` would build, without logging anything.
+
+        A preview is for looking at: `record`, `stream` and `fail` do not accept one.
+        """
         wanted = assembling.ask(self._journal, format, model, tools, params, cache)
         return assembling.preview(self._journal, wanted, self._now(time), as_move(move))
 
@@ -173,7 +218,15 @@ class Chat:
         key: str | None = None,
         time: Time | None = None,
     ) -> Reply:
-        """Logs the provider's response. One that is `withheld` reaches no later request."""
+        """Logs the provider's response to a request, and returns it as a `Reply`.
+
+        `response` is the SDK's response object or its JSON as a dict. If you did not show the reply
+        to the user, pass True or a reason as `withheld`: it is then logged, but left out of later
+        requests and of the user's timeline.
+
+        Recording the same response twice is harmless. Raises `Conflict` if the request already has
+        a different, finished reply; call `rewind` first to replace that.
+        """
         sent = replies.identify(self._journal, request)
         why = (
             "by the application"
@@ -186,24 +239,39 @@ class Chat:
     def stream(
         self, request: EventRef, chunks: Iterable[Chunk], *, key: str | None = None
     ) -> Stream[Chunk]:
-        """Passes a streamed response on, and logs it when it ends."""
+        """Wraps a streamed response to a request, so that the reply is logged when it ends.
+
+        Iterate over the result in place of `chunks`. Afterwards, its `reply` is the logged `Reply`.
+        """
         return Stream(self._journal, request, chunks, key)
 
     def fail(
         self, request: EventRef, error: Any, *, key: str | None = None, time: Time | None = None
     ) -> Event:
-        """Logs a request's error. If it says "too long", the next request is smaller."""
+        """Logs that a request failed. `error` is an exception, an error body or a string.
+
+        If the provider said that the request was too long, later requests to that model are made
+        smaller.
+        """
         sent = replies.identify(self._journal, request)
         return Event(replies.fail(self._journal, sent, error, key, time))
 
     def replay(self, request_id: EventRef) -> Request:
-        """A past request, with the very body that it had."""
+        """Returns a past request with exactly the body that it had. No model is called.
+
+        Raises `NotFound` if the event is not a request, and `Erased` if its content was erased or
+        has expired.
+        """
         return replay(self._journal, number_of(request_id))
 
     # The tool loop
 
     def pending_calls(self) -> list[Call]:
-        """The calls that have no result yet, oldest first."""
+        """Returns the tool calls that are waiting for a result, oldest first.
+
+        If you make another request without answering a call, the model is told that the call did
+        not finish, and it is no longer listed here.
+        """
         waiting = [c for c in self._journal.current().state.open.values() if not c.repaired]
         own = [c.call.id for c in waiting]
         return [
@@ -224,7 +292,10 @@ class Chat:
         key: str | None = None,
         time: Time | None = None,
     ) -> Event:
-        """Answers a call with text, any JSON value, or content blocks."""
+        """Adds the result of the tool call whose `Call.id` is `call_id`.
+
+        `content` is text, any JSON value, or content blocks. Pass `error=True` if the tool failed.
+        """
         message = answer(text_of("call_id", call_id), None, plain(content, "content"), bool(error))
         return Event(self._journal.append(intake.said(message), key=key, time=time))
 
@@ -236,7 +307,7 @@ class Chat:
         key: str | None = None,
         time: Time | None = None,
     ) -> Event:
-        """Tells the model that its call was not allowed to run."""
+        """Answers a tool call by telling the model that it was not allowed to run, and `why`."""
         reason = f": {why}" if optional_text("why", why) else "."
         message = answer(text_of("call_id", call_id), None, f"This call was denied{reason}", True)
         said = ToolSaid(format=message.format, items=message.items, denied=True)
@@ -246,7 +317,11 @@ class Chat:
     # Changing the past
 
     def exclude(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
-        """Takes an event out of later requests. A call takes its results with it."""
+        """Leaves an event out of later requests. It stays in the log.
+
+        The event can be a message, instructions, a `work` entry or retrieved text; any other raises
+        `InvalidInput`. Excluding a message with tool calls also excludes their results.
+        """
         seq, why = number_of(event), optional_text("why", why)
         intent = fingerprints.exclusion_intent("exclude", seq, why)
         return self._write(lambda b: amend.exclude(b, seq, why), key, intent)
@@ -254,19 +329,29 @@ class Chat:
     def correct(
         self, event: EventRef, content: Any, *, why: str | None = None, key: str | None = None
     ) -> Event:
-        """Puts other content in a message's place in later requests."""
+        """Replaces a message's content in later requests. The original stays in the log.
+
+        Raises `InvalidInput` if the event is not a message, or was excluded, withheld or rewound.
+        """
         seq, new, why = number_of(event), plain(content, "content"), optional_text("why", why)
         intent = fingerprints.correction_intent(seq, new, why)
         return self._write(lambda b: amend.correct(b, seq, new, why), key, intent)
 
     def rewind(self, *, before: EventRef, why: str | None = None, key: str | None = None) -> Event:
-        """Takes the conversation back to just before an event. The log keeps what was undone."""
+        """Undoes the event `before` and everything after it, for example to regenerate a reply.
+
+        The undone events stay in the log, but no later request includes them. The current recipe
+        stays, and so do exclusions and corrections of earlier messages.
+        """
         new = Rewound(before=number_of(before), why=optional_text("why", why))
         intent = fingerprints.rewind_intent(new.before, new.why)
         return self._write(lambda b: [amend.rewind(b, new)], key, intent)
 
     def flag(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
-        """Marks a message as an injected instruction. It leaves as an excluded one does."""
+        """Marks a message as a prompt injection, which leaves it out of later requests.
+
+        It works like `exclude`, but the message's status is "flagged".
+        """
         seq, why = number_of(event), optional_text("why", why)
         intent = fingerprints.exclusion_intent("flag", seq, why)
         return self._write(lambda b: amend.exclude(b, seq, why, "flagged"), key, intent)
@@ -281,7 +366,11 @@ class Chat:
         return event(self._journal.write(build, key=key, intent=intent, time=time)[0])
 
     def fork(self, new_id: str, *, at: EventRef | None = None) -> "Chat":
-        """A new session that has this one's events up to and including `at`, or all of them."""
+        """Copies this session to a new one with the id `new_id`, and returns the new `Chat`.
+
+        The copy has the events up to and including `at`, or all of them. Raises `Conflict` if a
+        session with that id already exists.
+        """
         child = self._journal_of(name_of("the session id", new_id))
         amend.fork(self._journal, child, None if at is None else number_of(at))
         return Chat(child, self._journal_of)
@@ -290,40 +379,64 @@ class Chat:
 
     @property
     def work(self) -> Work:
-        """The task, constraints, decisions, artifacts, open items and lessons in force."""
+        """The task, constraints, decisions and other notes that every request includes."""
         return Work(self._journal)
 
     @property
     def plan(self) -> Plan:
-        """Drafts, the approved plan and its progress."""
+        """The session's plan, through which you propose, approve and complete steps."""
         return Plan(self._journal)
 
     def thread(self, name: str, *, key: str | None = None) -> Thread:
-        """Opens a stretch of work that will collapse into its finding, or finds the open one."""
+        """Starts a side task with this name, or returns the one that is already open.
+
+        When you end the `Thread`, later requests have its outcome in place of its messages.
+        """
         return open_thread(self._journal, name, key)
 
     def handoff(
         self, role: str, instructions: str, *, default: bool = False, key: str | None = None
     ) -> Event | None:
-        """Gives the conversation to another role, whose instructions replace the last role's."""
+        """Tells the model that it now has another role, with these instructions.
+
+        They replace the previous role's instructions. Other instructions and the conversation stay.
+        `default` and the result are the same as for `instruct`.
+        """
         return hand_off(self._journal, role, instructions, default, key)
 
     def check(self) -> Check:
-        """Whether replaced values linger in the next request, and what a rebuild would do."""
+        """Looks for old values of `work` entries that the next request would still include.
+
+        The result also says what `rebuild` would save and cost. Nothing is written.
+        """
         return curation.check(self._journal)
 
     def rebuild(self, *, why: str | None = None, key: str | None = None) -> Event:
-        """Digests the older steps now. The person's timeline does not change."""
+        """Replaces the older messages with short excerpts in later requests, starting now.
+
+        With a budget, `request` does this by itself when it needs to. No model is called, and the
+        log and `timeline` keep every message.
+        """
         reason = optional_text("why", why) or "the application asked"
         intent = fingerprints.rebuild_intent(why)
         return self._write(lambda b: [curation.rebuild(b, reason)], key, intent)
 
     def tools(self, format: str, *, only: Sequence[str] | None = None) -> list[dict[str, Any]]:
-        """Definitions of the tools with which a model can recall, take notes and plan."""
+        """Returns definitions of turnstate's own tools, to pass to `request` along with yours.
+
+        They let the model read and search messages that were cut, take notes and propose plans.
+        `only` picks some of "memory_recall", "memory_search", "memory_note" and "memory_plan".
+        Answer their calls with `run_tool`.
+        """
         return model_tools.definitions(format, only)
 
     def run_tool(self, call: Call, *, only: Sequence[str] | None = None) -> Event | None:
-        """Answers a pending call to one of `tools`. For any other call it returns None."""
+        """Runs a call to one of the tools from `tools`, logs the result and returns its event.
+
+        For a call to any other tool it does nothing and returns None. Pass the same `only` as you
+        did to `tools`. If the model's arguments are bad, it gets the error as the result. Raises
+        `NotFound` if the call is not waiting for a result.
+        """
         return model_tools.run(self._journal, call, only)
 
     # Typed state and policy
@@ -341,10 +454,20 @@ class Chat:
         version: int = 1,
         migrations: Mapping[int, Migration] | None = None,
     ) -> TypedState[Model]:
-        """The application's own record, a pydantic model, which every request shows.
+        """Opens a record of your own that is kept in the log and shown in every request.
 
-        The replying model never sees `hidden` fields. With `update`, `maintain` has a model keep
-        the fields that are not `protected` up to date. A setting left out stays as it was.
+        `model` is a pydantic class, and `name` defaults to the class's name. `scope` is "session",
+        or "subject" to share the record among a person's sessions. Fields listed in `hidden` are
+        left out of requests for a reply.
+
+        With `update=True`, `maintain` asks a model to update the record from the conversation,
+        except for the fields listed in `protected`. `share` is the fraction of the budget above
+        which the record is reported in `Report.outgrown`. If you leave out `scope`, `hidden`,
+        `protected`, `update` or `share`, it stays as it was.
+
+        When you change the class so that stored values no longer fit, raise `version` and pass
+        `migrations`. That is a dict from each old version to a function that converts a dict of its
+        fields to the next version.
         """
         settings = {
             "scope": scope,
@@ -368,13 +491,23 @@ class Chat:
         retries: int = 1,
         fallback: str | None = None,
     ) -> Reply:
-        """Requests, calls and records a reply that every guard lets through, or the fallback."""
+        """Builds a request, sends it with `call`, and logs and returns a reply that passes checks.
+
+        `call` takes a `Request` and returns the provider's response. If it raises, the error is
+        logged and raised again. For an async function, use `AsyncChat`. `format`, `model`, `tools`,
+        `params` and `move` are as for `request`.
+
+        Each of `guards` is a function that takes a `Reply` and returns a reason to reject it, or
+        None. A rejected reply is logged as withheld, and the model is asked again, up to `retries`
+        times. If every reply is rejected, the text `fallback` is logged and returned as the reply.
+        Without a fallback, `Blocked` is raised.
+        """
         wanted = assembling.ask(self._journal, format, model, tools, params, True)
         steps = guarded(self._journal, wanted, as_move(move), guards, retries, fallback)
         return drive(steps, call)
 
     def moves(self) -> list[MoveRecord]:
-        """Each move in force, with the state that it was chosen from and the replies to it."""
+        """Lists each `Move` that was not rewound, with the state at the time and the replies."""
         return moves_of(self._journal)
 
     # Memory
@@ -387,10 +520,15 @@ class Chat:
         model: str | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> list[Event]:
-        """Runs the model-backed steps that are due, and returns the event that ended each.
+        """Uses a model to update the summary, the facts and `state` records, where that is due.
 
-        `call` sends a request and returns the provider's response. The format and model are
-        those of the latest request unless given. What `call` raises is logged, not raised.
+        Call it after the user has their reply, or from a background worker. `call` takes a
+        `Request` and returns the provider's response; for an async function, use `AsyncChat`.
+        `format` and `model` default to those of the latest request.
+
+        Returns the event that ended each job, or an empty list if nothing was due. If `call` raises
+        or its answer is unusable, that is logged as an event of kind "setback" instead of being
+        raised, and the job is tried again after more conversation.
         """
         from .memory import (
             upkeep,  # Its checks are slow to import, and many programs never call this.
@@ -399,15 +537,22 @@ class Chat:
         return drive(upkeep.steps(self._journal, format, model, params), call)
 
     def facts(self) -> FactList:
-        """The facts that this session's requests draw on."""
+        """Returns the facts about the user that this session's requests can include."""
         return facts_of(self._journal, self._journal_of)
 
     def search(self, query: str, *, tokens: int = 1_000) -> list[Hit]:
-        """Past messages that match, with their neighbours, in the order in which they were said."""
+        """Searches this session's messages, and returns the best matches in conversation order.
+
+        `query` is plain text, and `tokens` limits the total size of the results. Messages next to a
+        match may be included for context. It works whether or not the recipe has `search`.
+        """
         return context.search(self._journal, text_of("the query", query), tokens)
 
     def retrieved(self, text: str, *, cite: str | None = None, key: str | None = None) -> Event:
-        """Adds something that the application looked up. It lasts until the next user message."""
+        """Adds text that you looked up, such as a document, until the next user message.
+
+        The model is shown it as data, not as instructions. `cite` names where it came from.
+        """
         new = context.retrieved(text, cite)
         intent = fingerprints.retrieved_intent(text, cite)
         return self._write(lambda b: [context.provide(b, new)], key, intent)
@@ -415,32 +560,55 @@ class Chat:
     def flag_miss(
         self, fact: str, *, source: EventRef | None = None, key: str | None = None
     ) -> Event:
-        """Records that the latest reply forgot something, for `turnstate diagnose`.
+        """Records that the latest reply forgot something, for `turnstate diagnose` to look into.
 
-        `source` is the event in which it was said. No request ever holds this record.
+        `fact` is what was forgotten, and `source` is the message in which it was said, if you know.
+        This record is never sent to a model.
         """
         new = misses.missed(fact, source)
         intent = fingerprints.miss_intent(new.fact, new.source)
         return self._write(lambda b: [misses.flag(b, new)], key, intent)
 
     def unmask(self, value: Any) -> Any:
-        """Text or JSON data with the real values from the vault in place of its placeholders."""
+        """Returns a copy of text or JSON data with the real values in place of placeholders.
+
+        Values can be restored only if the store had a `vault_key` when they were masked. Raises
+        `WrongKey` if the store was opened without it, and `NotFound` for a placeholder that neither
+        this session nor another of its subject's has a value for.
+        """
         return unmask(self._journal, plain(value))
 
     # Reading
 
     def events(self, *, after: EventRef = 0) -> list[Event]:
-        """The log, as it was written."""
+        """Returns the events in the log, oldest first, including any that were undone.
+
+        With `after`, it returns only the events that came after that one.
+        """
         return [event(record) for record in self._journal.records(max(number_of(after), 0) + 1)]
 
     def timeline(self, *, audience: Literal["user", "operator"] = "user") -> list[Event]:
-        """What the person should see of the conversation; or every event, with its status."""
+        """Returns the conversation for display, with each event's `status` set.
+
+        For the "user" audience, that is the user's and the assistant's messages, with corrections
+        applied, and without any that were rewound or withheld. Excluded messages are still listed.
+        For "operator", it is every event.
+        """
         return reading.timeline(self._journal, audience)
 
     def transcript(self, format: str) -> dict[str, Any]:
-        """The whole conversation in force, uncut, shaped like a request body."""
+        """Returns the whole conversation in a provider's format, with nothing cut for size.
+
+        It is shaped like a request body without a model or tools. Corrections are applied, and what
+        was excluded, withheld or rewound is left out.
+        """
         return reading.transcript(self._journal, format)
 
     def recall(self, handle: str | EventRef) -> str:
-        """The whole text of a message that a request shortened or left out."""
+        """Returns the full text of a message, such as one that a request shortened or left out.
+
+        `handle` is a reference like "#12", as shortened requests show it, or an event or its
+        number. Raises `NotFound` if that is not a message, or was excluded, withheld, rewound or
+        abandoned.
+        """
         return reading.recall(self._journal, handle)[1]

@@ -14,16 +14,18 @@ from .._state.steps import made_up_id
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """A tool call that the model made."""
+    """A tool call that the model made. Answer it with `chat.tool_result` or `chat.tool_denied`."""
 
     id: str
+    """The id to pass to `chat.tool_result`. turnstate makes one up if the provider gave none."""
     name: str
+    """The name of the tool."""
     raw_arguments: str
-    """The JSON text, as the model wrote it."""
+    """The arguments as JSON text, which may be malformed."""
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """Raises `InvalidInput` if the model did not write a JSON object."""
+        """The arguments as a dict. Raises `InvalidInput` if they are not a JSON object."""
         try:
             value = loads(self.raw_arguments.strip() or "{}")
         except (ValueError, RecursionError):
@@ -42,10 +44,14 @@ def message_of(payload: Payload) -> parts.Message | None:
 
 
 class Event:
-    """One entry of a session's log."""
+    """One entry in a session's log, such as a message, a request or a correction.
+
+    Any method that takes an event also takes its number, `seq`.
+    """
 
     status: str | None
-    """In a timeline, why it no longer stands as written: "rewound", "excluded" and so on."""
+    """On events from `chat.timeline`, what has since happened to the event, such as "corrected",
+    "excluded", "rewound" or "withheld". It is None if nothing has."""
 
     def __init__(
         self, record: Record, status: str | None = None, correction: Record | None = None
@@ -56,20 +62,22 @@ class Event:
 
     @property
     def seq(self) -> int:
-        """Its number in the session, from 1."""
+        """The event's number in its session, counting from 1."""
         return self._record.seq
 
     @property
     def kind(self) -> str:
+        """What the event records, such as "user", "assistant", "tool_result" or "request"."""
         return self._record.payload.kind
 
     @property
     def time(self) -> datetime:
+        """When the event happened, in UTC."""
         return datetime.fromtimestamp(self._record.at, UTC)
 
     @property
     def data(self) -> dict[str, Any]:
-        """All that was logged, as JSON data of the caller's own."""
+        """Everything that was logged for the event, as a new dict that you may change."""
         data: dict[str, Any] = loads(dumps(self._record.payload))
         return data
 
@@ -79,11 +87,12 @@ class Event:
 
     @property
     def text(self) -> str:
-        """The words of a message, without its calls, reasoning or media."""
+        """The message's text, without tool calls, reasoning or media. Other events give ""."""
         return self._message.text if self._message else ""
 
     @property
     def calls(self) -> list[Call]:
+        """The tool calls in the message, if it has any."""
         return [
             Call(id=c.id or made_up_id(self.seq, n), name=c.name, raw_arguments=c.arguments)
             for n, c in enumerate(self._message.calls if self._message else ())
@@ -101,7 +110,7 @@ class Event:
 
 
 class Reply(Event):
-    """What the assistant said."""
+    """An `Event` that is a message from the assistant."""
 
     @property
     def _said(self) -> AssistantSaid:
@@ -110,21 +119,22 @@ class Reply(Event):
 
     @property
     def calls(self) -> list[Call]:
-        """None of a withheld reply's calls may run, so it offers none."""
+        """The tool calls that the model made. It is empty for a withheld reply."""
         return [] if self._said.withheld or self.status == "withheld" else super().calls
 
     @property
     def interrupted(self) -> bool:
-        """It stopped early. Its text is kept; a call that it had not finished is not."""
+        """True if the reply stopped early. Its text is kept, but unfinished tool calls are not."""
         return self._said.interrupted
 
     @property
     def usage(self) -> Usage:
+        """The token counts that the provider reported."""
         return self._said.usage or Usage()
 
     @property
     def finish(self) -> str | None:
-        """The provider's own word for why it stopped."""
+        """Why the model stopped, as the provider put it, such as "stop" or "tool_use"."""
         return self._said.finish
 
 

@@ -30,15 +30,26 @@ _WARM_SESSIONS = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class SessionInfo:
+    """Describes one session in the list that `store.sessions` returns."""
+
     id: str
+    """The id to pass to `store.session`."""
     subject: str | None
+    """The id of the person whom the session is about, if one was given."""
     events: int
+    """How many events its log has."""
     created: datetime
+    """When it was first written to, in UTC."""
     updated: datetime
+    """When it was last written to, in UTC."""
 
 
 class Store:
-    """Many sessions in one database. Threads may share it; each process opens its own."""
+    """A database of sessions, each of which is one conversation. `turnstate.open` returns it.
+
+    Threads may share a store, and several processes may open the same database. Use it in a `with`
+    block, or call `close` when you have finished.
+    """
 
     def __init__(self, log: Log, clock: Callable[[], float], vault: Vault | None) -> None:
         self._log = log
@@ -50,9 +61,13 @@ class Store:
         self._warm: OrderedDict[str, Journal] = OrderedDict()
 
     def session(self, id: str, recipe: Recipe | None = None, *, subject: str | None = None) -> Chat:
-        """Opens a session, which exists from its first write.
+        """Returns the `Chat` for the session with this id, whether it is new or already exists.
 
-        Without a recipe or a subject, it keeps those that it had.
+        `recipe` holds the session's settings. `subject` is your id for the person whom it is about,
+        which lets you share facts among their sessions, and export or erase their data. If you
+        leave either out, the session keeps what it had. A new session is stored at its first write.
+
+        Raises `Conflict` if the session already has a different subject.
         """
         if not isinstance(recipe, Recipe | None):
             raise InvalidInput(f"recipe must be a turnstate.Recipe, not {type(recipe).__name__}")
@@ -70,7 +85,7 @@ class Store:
             return journal
 
     def sessions(self, *, subject: str | None = None) -> list[SessionInfo]:
-        """Every session, or every one about a subject, oldest first."""
+        """Lists the sessions, oldest first. With `subject`, it lists only that person's."""
         rows = self._log.sessions(None if subject is None else name_of("subject", subject))
         return [
             SessionInfo(id=name, subject=about, events=n, created=_when(a), updated=_when(b))
@@ -78,26 +93,45 @@ class Store:
         ]
 
     def facts(self, subject: str) -> FactList:
-        """What is known about a subject from all its sessions, to list, correct and remove."""
+        """Returns the facts that a person's sessions share, as a list that can also edit them."""
         own = self._journal(subject_session(name_of("subject", subject)))
         return FactList(own, subject, self._journal)
 
     def erase(
         self, *, subject: str | None = None, session: str | None = None, dry_run: bool = False
     ) -> Erasure:
-        """Removes a subject's sessions, or one session, with their forks, down to the bytes."""
+        """Permanently deletes one session, or all of a person's sessions, along with their forks.
+
+        Pass either `subject` or `session`. With `dry_run=True` nothing changes, and the result says
+        what would be deleted. It is not an error if nothing matches.
+
+        On SQLite this rewrites the whole file, so that the bytes are gone. Postgres may keep old
+        bytes on disk until it reuses the space.
+        """
         if (subject is None) == (session is None):
             raise InvalidInput("erase takes either subject= or session=")
         name = name_of("the subject or session", session if subject is None else subject)
         return self._erasing(dry_run, lambda e: e.subject(name) if subject else e.session(name))
 
     def redact(self, session: str, event: EventRef, *, dry_run: bool = False) -> Erasure:
-        """Removes one event, and all that may repeat it, from a session and its forks."""
+        """Permanently deletes the content of one event from a session and its forks.
+
+        What was derived from it goes too: its corrections, the stored requests that included it,
+        and the summaries, facts and state that a model wrote later. Other messages that repeat it,
+        such as the assistant's reply, stay until you redact them too. With `dry_run=True` nothing
+        changes.
+
+        Raises `InvalidInput` for a bookkeeping event, such as a change of recipe.
+        """
         name, seq = name_of("the session id", session), number_of(event)
         return self._erasing(dry_run, lambda eraser: eraser.event(name, seq))
 
     def expire(self, *, dry_run: bool = False) -> Erasure:
-        """Removes what has outlived its recipe's retention. Run it regularly."""
+        """Permanently deletes the data that is older than its session's `Retention` allows.
+
+        Nothing calls this for you, so run it regularly. With `dry_run=True` nothing changes, and
+        the result says what would be deleted.
+        """
         return self._erasing(dry_run, Eraser.expired, always=False)
 
     def _erasing(
@@ -113,11 +147,17 @@ class Store:
         return done
 
     def export(self, subject: str) -> dict[str, Any]:
-        """All that is held on a subject, as JSON data; with the vault's values, given its key."""
+        """Returns a person's facts and all the events of their sessions, as JSON-compatible data.
+
+        It includes the real values behind masked data if the store was opened with its `vault_key`.
+        """
         return export_subject(self._log, self._clock, self._vault, name_of("subject", subject))
 
     def verify(self) -> list[Problem]:
-        """Reads every event and replays every request. A sound store gives an empty list."""
+        """Checks the store for damage, by reading every event and replaying every request.
+
+        Returns the problems found, or an empty list if there are none.
+        """
         return verify(self._log, self._clock)
 
     def _atomic(self) -> AbstractContextManager[None]:
@@ -125,7 +165,10 @@ class Store:
         return self._log.database.writing(None)
 
     def close(self) -> None:
-        """So does leaving a `with` block."""
+        """Closes the store. Leaving a `with` block calls this for you.
+
+        A Postgres pool or connection that you passed to `turnstate.open` stays open.
+        """
         self._log.database.close()
 
     def __enter__(self) -> Self:
@@ -148,11 +191,18 @@ def open(
     clock: Callable[[], Time] | None = None,
     vault_key: str | bytes | None = None,
 ) -> Store:
-    """Opens the store in a SQLite file, in ":memory:", or in Postgres.
+    """Opens a database of conversations and returns it as a `Store`.
 
-    Postgres takes a URL, or the application's psycopg pool or connection, and a `schema`.
-    `timeout` is how many seconds a write waits for other writers. `clock` stands in for the
-    time of day, in tests. With a `vault_key`, masked values are kept, encrypted, for `unmask`.
+    `where` is the path of a SQLite file, ":memory:", a Postgres URL, or your own psycopg pool or
+    connection. `schema` names the Postgres schema, which is "turnstate" by default. A store that
+    does not exist is created, unless you pass `create=False`.
+
+    `timeout` is how many seconds a write waits for other writers. `clock` is a function that
+    returns the current time, for tests. `vault_key` is a secret of at least 16 characters: with it,
+    masked values are stored encrypted, so that `chat.unmask` can restore them.
+
+    Raises `StoreError` if the database cannot be opened or is not a turnstate store, and `WrongKey`
+    if `vault_key` is not the key that the store was first given.
     """
     require_number("timeout", timeout, least=0)
     now = time.time if clock is None else lambda: moment(clock())

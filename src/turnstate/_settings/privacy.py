@@ -14,15 +14,20 @@ Detector = Callable[[str], Iterable[tuple[int, int, str]]]
 
 @dataclass(frozen=True, kw_only=True)
 class Mask:
-    """Which personal data is replaced by placeholders before anything is logged."""
+    """Settings for replacing personal data with placeholders before it is logged or sent.
+
+    Pass it as `Recipe(mask=...)`. `mask=True` uses the defaults.
+    """
 
     kinds: Collection[str] = KINDS
+    """The built-in kinds of data to look for. The default is all of them."""
     patterns: Mapping[str, str] = field(default_factory=dict)
-    """Kinds of the application's own, each with a regular expression."""
+    """Your own kinds of data, as a dict from each kind's name to a regular expression."""
     allow: Collection[str] = ()
-    """Values that are left as they are, such as the company's own address."""
+    """Values that are never masked, such as your company's own email address."""
     detector: Detector | None = field(default=None, metadata={"code": True})
-    """Gives the start, end and kind of further values in a text."""
+    """A function that takes a text and returns `(start, end, kind)` for each further value to mask.
+    """
 
     def __post_init__(self) -> None:
         for name in ("kinds", "allow"):
@@ -47,12 +52,17 @@ class Mask:
 
 @dataclass(frozen=True, kw_only=True)
 class Retention:
-    """Lifetimes, as seconds or timedeltas, counted from a session's last message."""
+    """Settings for how long a session's data is kept. Pass it as `Recipe(retention=...)`.
+
+    Each is a `timedelta` or a number of seconds, counted from the session's last message. None
+    means for ever.
+    """
 
     state: timedelta | float | None = None
-    """After this, the conversation and all that was derived from it reach no request."""
+    """After this time, requests no longer include the conversation or anything derived from it. The
+    instructions stay."""
     log: timedelta | float | None = None
-    """After this, `store.expire()` erases the session."""
+    """After this time, `store.expire()` erases the whole session."""
 
     def __post_init__(self) -> None:
         for name in ("state", "log"):

@@ -39,8 +39,14 @@ def _key(context: Context) -> _Key:
 
 
 class TurnstatePlugin(BasePlugin):
-    """`source` is a store, whose sessions take ADK's ids; one chat; or a function from ADK's
-    context to a chat."""
+    """A Google ADK plugin that logs each conversation and builds each model request from the log.
+
+    `source` says which session to use. With a store, the session's id is made from ADK's app, user
+    and session ids, and `recipe` gives its settings. With a chat, that chat is always used. With a
+    function, the chat is the one that it returns for ADK's context.
+
+    Put it after any other plugins. ADK's own session is not changed.
+    """
 
     def __init__(self, source: Source[Context], *, recipe: Recipe | None = None) -> None:
         super().__init__(name="turnstate")
@@ -48,7 +54,7 @@ class TurnstatePlugin(BasePlugin):
         self._calls: dict[_Key, _Call] = {}
 
     def chat(self, context: Context) -> Chat:
-        """The chat of the agent to whose tool or callback ADK gave this context."""
+        """Returns the running agent's `Chat`, given the context of a tool or a callback."""
         return places.chat_for(self._sessions, context)
 
     async def before_model_callback(

@@ -21,10 +21,13 @@ __all__ = ["TurnstateMiddleware"]
 
 
 class TurnstateMiddleware(AgentMiddleware[Any, Any, Any]):
-    """Logs an agent's conversation, and gives each model call the assembled request.
+    """LangChain middleware that logs a conversation and builds each model request from the log.
 
-    `source` is a store, whose sessions are then named by `thread_id`; one chat; or a function
-    from the run's `Runtime` to a chat. The graph's state is left as it is.
+    `source` says which session to use. With a store, the session's id is the run's `thread_id`, and
+    `recipe` gives its settings. With a chat, that chat is always used. With a function, the chat is
+    the one that it returns for the run's `Runtime`.
+
+    Put it last in the agent's `middleware`. The graph's state is not changed.
     """
 
     def __init__(self, source: Source[Runtime[Any]], *, recipe: Recipe | None = None) -> None:

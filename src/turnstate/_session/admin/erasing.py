@@ -33,14 +33,16 @@ Rewrite = Callable[[Record, set[int]], Payload]
 
 @dataclass(frozen=True, kw_only=True)
 class Erasure:
-    """What was removed; or in a dry run, what would be."""
+    """What `store.erase`, `store.redact` or `store.expire` deleted, or would in a dry run."""
 
     sessions: tuple[str, ...]
-    """Those that are gone."""
+    """The ids of the sessions that were deleted entirely."""
     scrubbed: tuple[str, ...]
-    """Those that stay, with some of their events' content gone."""
+    """The ids of the sessions that remain but lost some content."""
     events: int
+    """How many events were deleted or lost content."""
     dry_run: bool
+    """True if this was a dry run, so that nothing was changed."""
 
 
 class _DryRun(Exception):

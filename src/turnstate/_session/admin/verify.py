@@ -12,9 +12,14 @@ from ..requests.replaying import restore
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
+    """One piece of damage that `store.verify` found. `str(problem)` describes it in a line."""
+
     session: str | None = None
+    """The id of the damaged session, or None if the damage is to the database as a whole."""
     event: int | None = None
+    """The number of the damaged event, if it is known."""
     cause: str
+    """What is wrong, in words."""
 
     def __str__(self) -> str:
         session = "the database" if self.session is None else f"session {self.session!r}"

@@ -19,25 +19,34 @@ from .threads import Twin, awaited, drive, off_loop, wrapped
 
 
 class AsyncChat(Twin[Chat]):
-    """Every call of `Chat` that touches the store, to be awaited."""
+    """The asyncio version of `Chat`, which `AsyncStore.session` returns.
+
+    It has the same methods, and you await them. So do `work` and `plan`. You also await the
+    `subject` property, but not `id`, `tools` or `stream`. Database work runs in a thread, so the
+    event loop is not blocked. A call that is cancelled finishes its write first.
+    """
 
     def __repr__(self) -> str:
         return f"<AsyncChat {self.id!r}>"
 
     @property
     def id(self) -> str:
+        """The session's id."""
         return self._sync.id
 
     @property
     def subject(self) -> Awaitable[str | None]:
+        """The id of the person whom the session is about, or None. Await it."""
         return off_loop(lambda: self._sync.subject)
 
     @property
     def work(self) -> AsyncWork:
+        """The asyncio version of `Chat.work`."""
         return AsyncWork(self._sync.work)
 
     @property
     def plan(self) -> AsyncPlan:
+        """The asyncio version of `Chat.plan`."""
         return AsyncPlan(self._sync.plan)
 
     instruct = awaited(Chat.instruct)
@@ -74,21 +83,25 @@ class AsyncChat(Twin[Chat]):
     recall = awaited(Chat.recall)
 
     def tools(self, format: str, *, only: Sequence[str] | None = None) -> list[dict[str, Any]]:
+        """Returns the same tool definitions as `Chat.tools`. Do not await it."""
         return self._sync.tools(format, only=only)
 
     async def fork(self, new_id: str, *, at: EventRef | None = None) -> "AsyncChat":
+        """Copies the session to a new one, as `Chat.fork` does."""
         return AsyncChat(await off_loop(self._sync.fork, new_id, at=at))
 
     async def state(self, model: type[Model], **settings: Any) -> AsyncTypedState[Model]:
+        """Opens a pydantic record in the log. It takes the same arguments as `Chat.state`."""
         return AsyncTypedState(await off_loop(lambda: self._sync.state(model, **settings)))
 
     async def explain(self, request: Request, event: EventRef) -> Explanation:
-        """`request.explain(event)`, which reads from the store."""
+        """Returns `request.explain(event)` without blocking the event loop on the database."""
         return await off_loop(request.explain, event)
 
     def stream(
         self, request: EventRef, chunks: AsyncIterable[Chunk], *, key: str | None = None
     ) -> AsyncStream[Chunk]:
+        """Wraps an asynchronous streamed response, so that the reply is logged when it ends."""
         return AsyncStream(self._sync._journal, request, chunks, key)
 
     async def maintain(
@@ -99,6 +112,10 @@ class AsyncChat(Twin[Chat]):
         model: str | None = None,
         params: Mapping[str, Any] | None = None,
     ) -> list[Event]:
+        """Updates the summary, facts and state, as `Chat.maintain` does.
+
+        `call` may be an async function. An ordinary function is run in a thread.
+        """
         return await drive(upkeep.steps(self._sync._journal, format, model, params), call)
 
     async def respond(
@@ -114,6 +131,10 @@ class AsyncChat(Twin[Chat]):
         retries: int = 1,
         fallback: str | None = None,
     ) -> Reply:
+        """Gets a reply that passes your checks, as `Chat.respond` does.
+
+        `call` may be an async function. The guards must be ordinary functions.
+        """
         journal = self._sync._journal
         wanted = assembling.ask(journal, format, model, tools, params, True)
         return await drive(guarded(journal, wanted, as_move(move), guards, retries, fallback), call)

@@ -12,6 +12,8 @@ from .threads import Twin, awaited, off_loop
 
 
 class AsyncWork(Twin[Work]):
+    """The asyncio version of `Work`. It has the same methods, and you await them."""
+
     task = awaited(Work.task)
     constrain = awaited(Work.constrain)
     decide = awaited(Work.decide)
@@ -24,6 +26,8 @@ class AsyncWork(Twin[Work]):
 
 
 class AsyncPlan(Twin[Plan]):
+    """The asyncio version of `Plan`. It has the same methods, and you await them."""
+
     propose = awaited(Plan.propose)
     approve = awaited(Plan.approve)
     complete = awaited(Plan.complete)
@@ -32,6 +36,8 @@ class AsyncPlan(Twin[Plan]):
 
 
 class AsyncThread(Twin[Thread]):
+    """The asyncio version of `Thread`. Await `conclude` and `abandon`."""
+
     def __init__(self, sync: Thread) -> None:
         super().__init__(sync)
         self.name, self.seq = sync.name, sync.seq
@@ -41,15 +47,19 @@ class AsyncThread(Twin[Thread]):
 
 
 class AsyncTypedState(Twin[TypedState[Model]], Generic[Model]):
+    """The asyncio version of `TypedState`. Await its methods and its `seq` property."""
+
     def __init__(self, sync: TypedState[Model]) -> None:
         super().__init__(sync)
         self.name = sync.name
 
     async def get(self) -> Model:
+        """Returns the current value, as `TypedState.get` does."""
         return await off_loop(self._sync.get)
 
     @property
     def seq(self) -> Awaitable[int]:
+        """A number that identifies the latest change, as `TypedState.seq` is. Await it."""
         return off_loop(lambda: self._sync.seq)
 
     set = awaited(TypedState.set)
@@ -57,6 +67,8 @@ class AsyncTypedState(Twin[TypedState[Model]], Generic[Model]):
 
 
 class AsyncFactList(Twin[FactList]):
+    """The asyncio version of `FactList`. Read it like a list, and await `correct` and `remove`."""
+
     def __len__(self) -> int:
         return len(self._sync)
 

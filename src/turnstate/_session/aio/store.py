@@ -10,6 +10,12 @@ from .threads import P, Twin, awaited, off_loop, wrapped
 
 
 class AsyncStore(Twin[Store]):
+    """The asyncio version of `Store`, which `turnstate.aopen` returns.
+
+    It has the same methods, and you await them. Use it in an `async with` block, or await `close`
+    when you have finished.
+    """
+
     session = wrapped(Store.session, AsyncChat)
     sessions = awaited(Store.sessions)
     facts = wrapped(Store.facts, AsyncFactList)
@@ -29,7 +35,7 @@ class AsyncStore(Twin[Store]):
 
 def _opener(function: Callable[P, Store]) -> Callable[P, Coroutine[Any, Any, AsyncStore]]:
     async def aopen(*args: P.args, **kwargs: P.kwargs) -> AsyncStore:
-        """Takes what `turnstate.open` does, and gives a store whose calls are awaited."""
+        """Opens a store for asyncio, with the arguments of `open`. Returns an `AsyncStore`."""
         return AsyncStore(await off_loop(function, *args, **kwargs))
 
     return aopen

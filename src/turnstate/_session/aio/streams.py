@@ -16,7 +16,11 @@ Chunk = TypeVar("Chunk")
 
 
 class AsyncStream(Generic[Chunk]):
-    """Use it in an `async with` block, or call `close`, if the loop over it may stop early."""
+    """The asyncio version of `Stream`, which you read with `async for`.
+
+    If your loop may stop early, use the stream in an `async with` block or await `close`. Otherwise
+    the partial reply is not logged.
+    """
 
     def __init__(
         self, journal: Journal, request: EventRef, chunks: AsyncIterable[Chunk], key: str | None
@@ -51,13 +55,13 @@ class AsyncStream(Generic[Chunk]):
 
     @property
     def reply(self) -> Reply:
-        """The logged reply, once the stream has ended or been closed."""
+        """The logged reply. Raises `InvalidInput` until the stream has ended or been closed."""
         if self._tape is None or self._tape.reply is None:
             raise InvalidInput("the stream has not ended; read it to the end, or close it")
         return self._tape.reply
 
     async def close(self) -> None:
-        """Stops here. A reply that had not finished is logged as interrupted."""
+        """Closes the provider's stream. A reply that is unfinished is logged as interrupted."""
         await self._finish(None)
 
     async def _finish(self, error: BaseException | None) -> None:

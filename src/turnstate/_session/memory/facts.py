@@ -23,15 +23,22 @@ from ..subjects import subject_shares
 
 @dataclass(frozen=True, kw_only=True)
 class Fact:
+    """Something that is known about the user, such as the city in which they live."""
+
     name: str
+    """What the fact is about, such as "city". A newer fact replaces one of the same name."""
     text: str
+    """The value, such as "Durban"."""
     by: str
-    """Either "model", or "application" for one that was corrected."""
+    """Who set the value: "model", or "application" if you corrected it."""
     session: str
+    """The id of the session in which the value is logged."""
     event: int | None
-    """The message that is its evidence."""
+    """The number of the message that it was taken from, or None if you corrected it."""
     quote: str | None
+    """The user's words that support it, or None if you corrected it."""
     time: datetime
+    """When the value was stated or corrected, in UTC."""
 
 
 def facts_in_force(journal: Journal, state: State, subject: str | None = None) -> list[Fact]:
@@ -61,7 +68,11 @@ def facts_in_force(journal: Journal, state: State, subject: str | None = None) -
 
 
 class FactList(Sequence[Fact]):
-    """The facts as they were when it was made, or last changed through it."""
+    """A sequence of `Fact`, oldest first, with methods to correct and remove them.
+
+    `store.facts` and `chat.facts` return it. It is read when you get it and after each change that
+    you make through it, so get a new one to see changes made elsewhere.
+    """
 
     def __init__(self, journal: Journal, subject: str | None, journal_of: Callable[[str], Journal]):
         self._journal, self._subject, self._journal_of = journal, subject, journal_of
@@ -90,13 +101,21 @@ class FactList(Sequence[Fact]):
         return repr(self._facts)
 
     def correct(self, name: str, text: str) -> Event:
-        """Gives a fact another value. Only something that the user says later replaces it."""
+        """Changes the value of the fact with this name, and returns the logged event.
+
+        The model can replace your value only with something that the user says later. Raises
+        `NotFound` if there is no such fact.
+        """
         if not text_of("the fact", text).strip():
             raise InvalidInput(f"the value of {name!r} is empty; remove the fact instead")
         return self._set(name, " ".join(text.split()))
 
     def remove(self, name: str) -> Event:
-        """Takes a fact out of later requests. Its evidence stays in the log."""
+        """Leaves the fact with this name out of later requests, and returns the logged event.
+
+        The message that it came from stays in the log; `store.redact` deletes that. Raises
+        `NotFound` if there is no such fact.
+        """
         return self._set(name, None)
 
     def _set(self, name: str, text: str | None) -> Event:

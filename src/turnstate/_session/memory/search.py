@@ -31,16 +31,18 @@ _NOT_IN_A_NAME = re.compile(r"[\s:#]+")
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
-    """A past message that a search found."""
+    """A past message that `chat.search` found."""
 
     event: int
+    """The number of the message's event. `chat.recall(hit.event)` returns its whole text."""
     time: datetime
+    """When the message was said, in UTC."""
     speaker: str
-    """The message's `name`, or else its role."""
+    """The message's `name` if it has one, and otherwise its role."""
     text: str
-    """As it now stands; of a long message, the part around the match."""
+    """The text, with any corrections. A long message is cut to the part around the match."""
     matched: bool
-    """False for a message that is there only as a neighbour of one that matched."""
+    """False if the message is included only because it is next to one that matched."""
 
 
 def render(hits: Sequence[Hit]) -> str:

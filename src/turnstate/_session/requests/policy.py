@@ -16,14 +16,19 @@ from ..journal import Journal
 
 @dataclass(frozen=True)
 class Move:
-    """What the application's policy chose for a turn. The model only phrases it."""
+    """An instruction for one reply, such as to give a hint, that your own code has chosen.
+
+    Pass it as `move=` to `chat.request` or `chat.respond`. It goes at the end of the request, for
+    that turn only.
+    """
 
     name: str
+    """A short label, such as "hint", by which you can find the move in `chat.moves`."""
     instruction: str | None = None
-    """What the model is told. Without one, it is told the name."""
+    """What the model is told to do. If it is None, the model is told the name."""
     _: KW_ONLY
     why: str | None = None
-    """For the log alone, so it may speak of hidden fields."""
+    """Your reason for the choice. It is logged, and never sent to the model."""
 
     def __post_init__(self) -> None:
         if not text_of("a move's name", self.name).strip():
@@ -38,14 +43,20 @@ class Retry(Move):
 
 @dataclass(frozen=True, kw_only=True)
 class MoveRecord:
-    """Wrong `states` are a wrong diagnosis; with those right, a wrong `move` is the policy's
-    fault, and wrong `replies` are the model's."""
+    """A past `Move`, with the state at that time and the replies to it, from `chat.moves`.
+
+    Use it to trace a bad reply: the state may have been wrong, your code may have chosen the wrong
+    move, or the model may not have followed it.
+    """
 
     event: int
+    """The number of the move's event."""
     move: Move
+    """The move that was chosen."""
     states: Mapping[str, Any]
+    """The fields of each `chat.state` record at that time, by the record's name."""
     replies: list[Reply]
-    """Withheld ones too, each with its status."""
+    """The replies that followed. Any that a guard rejected have the `status` "withheld"."""
 
 
 def as_move(move: object) -> Move | None:

@@ -14,12 +14,18 @@ from ..journal import Journal
 
 
 class Request:
-    """A request for a provider, with the account of what it holds."""
+    """A request to send to a provider, from `chat.request`, `chat.preview` or `chat.replay`.
+
+    Send it with your own client, as in `client.chat.completions.create(**request.body)`.
+    """
 
     format: str
+    """The format of `body`, such as "openai-chat" or "anthropic"."""
     model: str
+    """The name of the model that the request is for."""
     purpose: str
-    """It is "reply"; or for a request that `maintain` made, the name of its step."""
+    """Why it was made: "reply" for an ordinary request, or the name of a job of `chat.maintain`,
+    such as "summary" or "facts"."""
 
     def __init__(
         self, journal: Journal, record: Record, pieces: delta.Pieces, *, logged: bool = True
@@ -36,25 +42,27 @@ class Request:
 
     @property
     def id(self) -> int:
-        """The number of its event. A preview has none, and its id is 0."""
+        """The number of the request's event, for `chat.replay`. It is 0 for a preview."""
         return self._seq or 0
 
     @property
     def seq(self) -> int:
+        """The same as `id`, so that a request can be passed wherever an event can."""
         return self.id
 
     @cached_property
     def body(self) -> dict[str, Any]:
-        """The keyword arguments of the SDK's call, as plain JSON data."""
+        """The keyword arguments for the provider SDK's call, as JSON-compatible data."""
         body: dict[str, Any] = loads(self._pieces.data)
         return body
 
     @cached_property
     def report(self) -> Report:
+        """The request's size in tokens, and what it leaves out."""
         return report(self._logged, self._pieces.lists)
 
     def explain(self, event: EventRef) -> Explanation:
-        """Whether an event is in this request, and if not, why."""
+        """Says whether an event is in this request, whole or in part, and if not, why."""
         fetch = self._journal.fetch
         record = event._record if isinstance(event, Event) else fetch(number_of(event))
         return explain(record, self._last, self._pieces.lists, self._earlier)

@@ -43,9 +43,10 @@ class Tape:
 
 
 class Stream(Generic[Chunk]):
-    """Passes a provider's chunks on, and logs the reply when they end, however they end.
+    """Yields a provider's chunks unchanged and logs the reply. `chat.stream` returns it.
 
-    Use it in a `with` block, or call `close`, if the loop over it may stop early.
+    The reply is logged when the chunks end, even if they end with an error. If your loop may stop
+    early, use the stream in a `with` block or call `close`.
     """
 
     def __init__(
@@ -83,14 +84,14 @@ class Stream(Generic[Chunk]):
 
     @property
     def reply(self) -> Reply:
-        """The logged reply. Chunks that nobody has read yet are read first."""
+        """The logged reply. If the stream has not ended, this first reads the rest of it."""
         for _ in self:
             pass
         assert self._tape.reply is not None
         return self._tape.reply
 
     def close(self) -> None:
-        """Stops here. A reply that had not finished is logged as interrupted."""
+        """Closes the provider's stream. A reply that is unfinished is logged as interrupted."""
         self._finish(None)
 
     def _finish(self, error: BaseException | None) -> None:

@@ -25,30 +25,42 @@ Model = TypeVar("Model", bound="BaseModel")
 
 @dataclass(frozen=True, kw_only=True)
 class StateChange:
+    """One change to a `chat.state` record, as listed by `TypedState.history`."""
+
     session: str
+    """The id of the session in which the change was made."""
     seq: int
+    """The number of the change's event in that session."""
     time: datetime
+    """When the change was made, in UTC."""
     by: str
-    """One of "application", "model" and "migration"."""
+    """Who made it: "application", "model" or "migration"."""
     why: str | None
+    """The reason that was given, if any."""
     fields: Mapping[str, Any]
+    """The new value of each field that changed."""
     evidence: Mapping[str, tuple[int, str | None]]
-    """For each field that has any, the event and the words in it."""
+    """For each field that has a source, the number of that message and the words quoted from it."""
     rejected: tuple[str, ...]
-    """Why a model's patch changed nothing."""
+    """If a model proposed this change and it was refused, the reasons. Otherwise it is empty."""
 
 
 class TypedState(Generic[Model]):
-    """The record that `chat.state` opened."""
+    """Reads and changes a pydantic record that is kept in the log. `chat.state` returns it."""
 
     name: str
+    """The name under which the record is stored."""
 
     def __init__(self, journal: Journal, name: str, schema: Schema) -> None:
         self._journal, self._schema = journal, schema
         self.name = name
 
     def get(self) -> Model:
-        """A copy of the record. Changing it changes nothing that is stored."""
+        """Returns the current value, as a new instance of your model.
+
+        Changing that instance stores nothing; use `set`. Raises `NotFound` if a required field has
+        not been set yet.
+        """
         state = self._journal.current().state
         fields = self._schema.migrated(self.name, stored(self._journal, state, self.name))
         required = (k for k, f in self._schema.model.model_fields.items() if f.is_required())
@@ -62,8 +74,11 @@ class TypedState(Generic[Model]):
 
     @property
     def seq(self) -> int:
-        """For `if_seq`: read it before `get`. It is the event of the latest change, 0 if there is
-        none, and negative if another session made it."""
+        """A number that identifies the latest change, to pass to `set` as `if_seq`.
+
+        Read it before you call `get`. It is the number of the change's event, 0 if there has been
+        no change, and negative if another of the subject's sessions made it.
+        """
         return self._seq(self._journal.current().state)
 
     def _seq(self, state: State) -> int:
@@ -82,10 +97,18 @@ class TypedState(Generic[Model]):
         default: bool = False,
         key: str | None = None,
     ) -> Event | None:
-        """Changes some fields. With `if_seq`, it raises `Conflict` if they have changed since.
+        """Changes the record, and returns the logged event.
 
-        An unchanged value writes nothing, and with `default` neither does a field that has ever
-        been set. Then this session's latest change is returned, if there is one.
+        `fields` is a dict of the fields to change, or a whole instance of your model. If the result
+        does not validate, `InvalidInput` is raised. With `if_seq`, `Conflict` is raised if the
+        record has changed since you read that value from `seq`.
+
+        `why` is a reason for the history. `source` is the message that the values came from, and
+        `quote` its exact words; if that message is excluded, the fields go back to their earlier
+        values. With `default=True`, only fields that have never been set are changed.
+
+        If nothing changes, nothing is written, and the result is this session's latest change to
+        the record, or None.
         """
         journal, name, schema = self._journal, self.name, self._schema
         patch = schema.data(fields) if isinstance(fields, schema.model) else plain(fields, name)
@@ -123,7 +146,10 @@ class TypedState(Generic[Model]):
             raise Conflict(f"the state {self.name!r} has changed since {seen}; read it again")
 
     def history(self) -> list[StateChange]:
-        """Every change that was not rewound, and every patch that was refused, oldest first."""
+        """Lists the changes to the record, oldest first.
+
+        It includes changes that a model proposed and that were refused, but none that were rewound.
+        """
         journal, state = self._journal, self._journal.current().state
         sessions = [journal]
         if state.declared[self.name].scope == "subject" and state.subject:

@@ -32,54 +32,91 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class WorkEntry:
+    """The current value of one entry in `chat.work`."""
+
     kind: str
-    """One of task, constraint, decision, artifact, todo, lesson and finding."""
+    """One of "task", "constraint", "decision", "artifact", "todo", "lesson" and "finding". A
+    finding is the conclusion of a `Thread`."""
     text: str
+    """The value. One that was not a string is given as JSON text."""
     why: str | None
+    """The reason that was given with the value, if any."""
     by: str
-    """Either "application" or "model"."""
+    """Who set it: "application" or "model"."""
     event: int
+    """The number of the event that set it."""
 
 
 class Work:
-    """The entries share one space of names. A new value replaces the old one in the request.
+    """Named notes that every request includes, however much history is cut. It is `chat.work`.
 
-    Each call returns the event in force for the name. An unchanged value writes nothing. The
-    options are `why`, `source`, `quote`, `default` and `key`.
+    Setting a name again replaces its value, even if it was another kind of entry. Each method that
+    sets an entry returns the event that holds the current value, and writes nothing if the value is
+    unchanged. They all take these keyword options:
+
+    `why` is a reason, which the model sees beside the value.
+
+    `source` is the message that stated the value. If that message is excluded, the entry is dropped
+    too.
+
+    `quote` is the words in `source` that stated it, and defaults to the value itself. When the
+    value is replaced, later requests leave those words out of that message.
+
+    `default=True` sets the entry only if you have never set that name. The result is None if the
+    entry has since been removed.
+
+    `key` makes a retry safe, as it does on `Chat`.
     """
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
 
     def task(self, text: str, **options: Unpack[Options]) -> Event | None:
-        """Its name is "task"."""
+        """Sets the overall task, which is the entry named "task"."""
         return self._set("task", "task", text, options)
 
     def constrain(self, name: str, value: Any, **options: Unpack[Options]) -> Event | None:
+        """Sets a rule that the model must follow. `value` is text or any JSON value.
+
+        A constraint without `source=` is sent with the system role, so always give a source for one
+        that came from a user, a tool or a model.
+        """
         return self._set("constraint", name, value, options)
 
     def decide(self, name: str, text: str, **options: Unpack[Options]) -> Event | None:
+        """Records a decision that has been made."""
         return self._set("decision", name, text, options)
 
     def artifact(self, name: str, content: Any, **options: Unpack[Options]) -> Event | None:
+        """Sets the latest version of something being worked on, as text or any JSON value."""
         return self._set("artifact", name, content, options)
 
     def todo(self, name: str, text: str, **options: Unpack[Options]) -> Event | None:
+        """Adds or replaces an open item. Call `done` when it is finished."""
         return self._set("todo", name, text, options)
 
     def lesson(self, name: str, text: str, **options: Unpack[Options]) -> Event | None:
+        """Records something that was learned, such as an approach that does not work."""
         return self._set("lesson", name, text, options)
 
     def done(self, name: str, *, key: str | None = None) -> Event | None:
-        """The entry leaves, and what was said about it stays. Repeating this writes nothing."""
+        """Drops a finished entry from later requests. Messages about it stay as they are.
+
+        Returns the logged event, or None if the entry was already gone. Raises `NotFound` if the
+        name was never set.
+        """
         return self._clear(Cleared(name=name_of("name", name), done=True), key)
 
     def remove(self, name: str, *, why: str | None = None, key: str | None = None) -> Event | None:
-        """The entry leaves, and so do the words that stated it. Repeating this writes nothing."""
+        """Drops an entry that no longer applies, and the words in its `source` that stated it.
+
+        Returns the logged event, or None if the entry was already gone. Raises `NotFound` if the
+        name was never set.
+        """
         return self._clear(Cleared(name=name_of("name", name), why=optional_text("why", why)), key)
 
     def entries(self) -> dict[str, WorkEntry]:
-        """Those in force, by name."""
+        """Returns the current entries, by name."""
         return {
             item.name: WorkEntry(
                 kind=item.sort, text=item.text, why=item.why, by=item.by, event=item.seq
@@ -111,7 +148,7 @@ class Work:
             name = batch.masked(new).name
             if not (old := batch.state.entry(name)):
                 if ("work", name) not in batch.state.ever_set:
-                    raise NotFound(f"the working set has no entry {new.name!r}")
+                    raise NotFound(f"chat.work has no entry {new.name!r}")
                 return []
             record = batch.add(new)
             if not new.done:

@@ -15,21 +15,32 @@ from ..messages.intake import instruct
 
 @dataclass(frozen=True, kw_only=True)
 class Revision:
-    """One version of the plan. `done` holds the numbers of its finished steps."""
+    """One version of a plan, as returned by `Plan.approved` and `Plan.draft`."""
 
     revision: int
+    """The version's number, which `Plan.approve` takes."""
     steps: tuple[str, ...]
+    """The text of each step, in order."""
     done: frozenset[int] = frozenset()
+    """The numbers of the finished steps, counting from 1."""
 
 
 class Plan:
-    """The approved plan is in every request until it is done or another is approved."""
+    """Proposes, approves and tracks a list of steps for the model to follow. It is `chat.plan`.
+
+    Every request includes the approved plan until all its steps are done or another is approved.
+    The latest draft is included too, marked as not approved.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
 
     def propose(self, steps: Sequence[str], *, key: str | None = None) -> int:
-        """Logs a draft, and returns its revision. The same steps again are the same revision."""
+        """Logs a draft of the plan, and returns its revision number for `approve`.
+
+        If the steps are those of the current draft or the approved plan, nothing is written and
+        that revision's number is returned.
+        """
         listed = checked(steps)
         (record,) = self._journal.write(
             lambda batch: [propose(batch, listed, "application")],
@@ -40,7 +51,10 @@ class Plan:
         return record.payload.revision
 
     def approve(self, revision: int, *, by: str | None = None, key: str | None = None) -> Event:
-        """Puts a revision in force, in place of any other. `by` names who agreed to it."""
+        """Makes a proposed revision the approved plan, in place of any earlier one.
+
+        `by` records who approved it. Raises `NotFound` if there is no such revision.
+        """
         if type(revision) is not int:
             raise InvalidInput(f"revision must be a number from `propose`, not {revision!r:.60}")
         by = optional_text("by", by)
@@ -55,7 +69,10 @@ class Plan:
         return event(self._journal.write(build, key=key, intent=approval_intent(revision, by))[0])
 
     def complete(self, step: int, *, key: str | None = None) -> Event:
-        """Marks a step of the approved plan as done. Steps count from 1."""
+        """Marks a step of the approved plan as done. Steps count from 1.
+
+        Raises `Conflict` if no plan has been approved, and `NotFound` if it has no such step.
+        """
         records = self._journal.write(
             lambda batch: [complete(batch, step, "application")],
             key=key,
@@ -64,12 +81,12 @@ class Plan:
         return event(records[0])
 
     def approved(self) -> Revision | None:
-        """The latest plan to be approved, with the steps that are done."""
+        """Returns the approved plan with its progress, or None if none has been approved."""
         plan = self._journal.current().state.plan
         return Revision(revision=plan.revision, steps=plan.steps, done=plan.done) if plan else None
 
     def draft(self) -> Revision | None:
-        """The proposal that is waiting for approval."""
+        """Returns the proposal that is waiting for approval, or None if there is none."""
         item = self._journal.current().state.work.get(DRAFT)
         draft = item and self._journal.fetch(item.seq).payload
         if not isinstance(draft, Proposed):

@@ -12,10 +12,16 @@ from .entries import note
 
 
 class Thread:
-    """Holds every step from when it was opened until it ends."""
+    """A side task whose messages can later be replaced by its outcome. `chat.thread` returns it.
+
+    Every message from when the thread is opened until it ends belongs to it. It has nothing to do
+    with Python's threads.
+    """
 
     name: str
+    """The name that was given to `chat.thread`."""
     seq: int
+    """The number of the event that opened the thread."""
 
     def __init__(self, journal: Journal, name: str, seq: int) -> None:
         self._journal = journal
@@ -24,11 +30,19 @@ class Thread:
         """The event that opened it."""
 
     def conclude(self, text: str, *, key: str | None = None) -> Event:
-        """Its steps leave the request, and this finding stands for them. They can be recalled."""
+        """Ends the thread. Later requests have `text` in place of its messages.
+
+        `chat.recall` can still return those messages. Raises `Conflict` if the thread has already
+        ended.
+        """
         return self._close("concluded", "finding", text_of("the conclusion", text), key)
 
     def abandon(self, *, lesson: str | None = None, key: str | None = None) -> Event:
-        """Its steps leave, with all that was taken from them, and only the lesson stays."""
+        """Ends the thread as a dead end. Later requests have only `lesson`, if you give one.
+
+        Its messages can no longer be recalled or found by search, and whatever was derived from
+        them is dropped too, except for lessons. Raises `Conflict` if the thread has already ended.
+        """
         return self._close("abandoned", "lesson", optional_text("lesson", lesson), key)
 
     def _close(
