@@ -169,7 +169,8 @@ def _once_converted(journal: Journal, wanted: Ask, first: Record) -> Iterator[li
     yield wanted.tools
     if wanted.tools == wanted.given_tools or not isinstance(first.payload, Requested):
         return
-    sent = loads(restore(journal, first.seq)[1].data).get("tools", [])
+    body = loads(restore(journal, first.seq)[1].data)
+    sent = body.get("tools") or body.get("config", {}).get("tools", [])  # The second is Gemini's.
     if _names(sent) == _names(wanted.tools):
         yield sent
         for n, tool in enumerate(sent):
