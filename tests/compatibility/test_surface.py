@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from compatibility.reference import reference
+from compatibility.reference import reference, undescribed
 from compatibility.surface import returned, surface
 from support.shared import PROJECT
 
@@ -19,6 +19,10 @@ def test_nothing_has_become_public_by_accident():
 
 def test_every_class_that_a_call_returns_can_be_imported():
     assert list(returned()) == []
+
+
+def test_every_public_name_and_field_is_described():
+    assert undescribed() == []
 
 
 def test_the_api_reference_is_current():

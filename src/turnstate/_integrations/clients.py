@@ -42,10 +42,15 @@ def wrap(
     format: Literal["local-chat"] | None = None,
     cache: bool = True,
 ) -> Client:
-    """A copy of an OpenAI or Anthropic client that logs each call and sends `chat`'s request.
+    """Returns a copy of an OpenAI or Anthropic client whose model calls go through `chat`.
 
-    Go on passing it your whole list of messages. `format="local-chat"` sends chat completions in
-    the form that strict local templates need. `cache=False` adds no cache breakpoints.
+    Keep passing your whole list of messages. Each call logs what is new in the list, sends the
+    request that `chat` builds in its place, and logs the response or the error. Both synchronous
+    and asynchronous clients work. Use a wrapped client for one conversation only: an unrelated list
+    is taken for an edit, and rewinds the session.
+
+    `format="local-chat"` sends chat completions in the strict form that the chat templates of local
+    models need. `cache=False` stops turnstate from adding prompt-cache markers.
     """
     if format not in (None, "local-chat"):
         raise InvalidInput(f"format must be 'local-chat' or None, not {format!r:.60}")

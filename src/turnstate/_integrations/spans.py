@@ -38,7 +38,11 @@ def instrument(
     tracer_provider: trace.TracerProvider | None = None,
     content: bool = False,
 ) -> None:
-    """Gives each model call that this store logs a span. `content` adds the messages to it."""
+    """Creates an OpenTelemetry span for each model call that is logged through `store`.
+
+    `tracer_provider` defaults to the global one. With `content=True`, spans also include the
+    messages as they were logged. It needs the extra `turnstate[otel]`.
+    """
     plain = sync_store(store)
     if not isinstance(plain, Store):
         raise InvalidInput(f"instrument takes a store, not {type(store).__name__}")

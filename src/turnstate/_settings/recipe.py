@@ -20,14 +20,19 @@ def require_number(name: str, value: object, *, least: float, whole: bool = Fals
 
 @dataclass(frozen=True, kw_only=True)
 class Prices:
-    """What a provider's prefix cache costs, as multiples of its price for plain input."""
+    """What a provider's prompt cache costs. Pass it as `Recipe(prices=...)`.
+
+    turnstate uses these figures to decide when shortening a request is worth losing the cache.
+    """
 
     read: float = 0.1
+    """The price of a token read from the cache, as a multiple of the normal input price."""
     write: float = 1.25
+    """The price of a token written to the cache, as a multiple of the normal input price."""
     minimum: int = 1024
-    """The shortest prefix that is cached, in tokens."""
+    """The fewest tokens that the provider will cache."""
     ttl: float = 300
-    """Seconds for which an unused prefix stays cached."""
+    """How many seconds the provider keeps a cached prompt that is not used."""
 
     def __post_init__(self) -> None:
         for name in ("read", "write", "minimum", "ttl"):
@@ -39,23 +44,30 @@ _CODE = {"code": True}
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryLine:
-    """A line that has passed the built-in checks, with what it rests on."""
+    """One line of a summary, as passed to `Summary.check` after the built-in checks accept it."""
 
     text: str
+    """The line that the model wrote."""
     sources: Mapping[int, str]
-    """The text of each event that it cites."""
+    """The text of each message that the line cites, by event number."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """A running summary, which `maintain` writes and checks line by line."""
+    """Settings for a running summary of the conversation. Pass it as `Recipe(summary=...)`.
+
+    A model writes the summary when you call `chat.maintain`, and each line is checked against the
+    messages that it cites. `summary=True` uses the defaults.
+    """
 
     tokens: int = 500
-    """The most that it may take of a request, and never more than a quarter of the budget."""
+    """The most tokens that the summary may take in a request. It never gets more than a quarter of
+    the budget."""
     every: int | None = None
-    """Tokens of conversation that make a summary due. None is 2,000, or less in a small budget."""
+    """How many tokens of new conversation make `chat.maintain` extend the summary. None means
+    2,000, or a quarter of the budget if that is less."""
     check: Callable[[SummaryLine], bool] | None = field(default=None, metadata=_CODE)
-    """The application's own test. A line for which it is not true is rejected."""
+    """Your own test, which is given each `SummaryLine` and returns False to reject it."""
 
     def __post_init__(self) -> None:
         _require(self, counts=("tokens",), optional=("every",), functions=("check",))
@@ -63,13 +75,20 @@ class Summary:
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
-    """Facts about the user, which `maintain` extracts with their evidence."""
+    """Settings for remembering facts about the user. Pass it as `Recipe(facts=...)`.
+
+    A model extracts the facts when you call `chat.maintain`, and must quote the user for each one.
+    `facts=True` uses the defaults.
+    """
 
     scope: Literal["subject", "session"] = "subject"
-    """With "subject", they are shared by all of a subject's sessions that have this scope."""
+    """With "subject", facts are shared among all of a person's sessions that have this scope. With
+    "session", they stay in this session."""
     tokens: int = 400
+    """The most tokens that facts may take in a request. They never get more than a fifth of the
+    budget."""
     every: int = 1
-    """How many messages from the user make an extraction due."""
+    """How many new user messages make `chat.maintain` look for facts."""
 
     def __post_init__(self) -> None:
         _require(self, counts=("tokens", "every"))
@@ -79,14 +98,19 @@ class Facts:
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
-    """Past messages that bear on the user's latest, brought into each request."""
+    """Settings for adding relevant past messages to requests. Pass it as `Recipe(search=...)`.
+
+    The user's latest message is the query, and only messages that the request no longer includes
+    are added. `search=True` uses the defaults.
+    """
 
     tokens: int = 1_000
-    """The most that hits may take of a request."""
+    """The most tokens that the messages found may take in a request."""
     embed: Callable[[list[str]], Sequence[Sequence[float]]] | None = field(
         default=None, metadata=_CODE
     )
-    """Gives a vector for each text. With it, search is by meaning as well as by words."""
+    """A function that returns a vector for each text in a list, such as an `Embedder`. With it,
+    search matches by meaning as well as by words."""
 
     def __post_init__(self) -> None:
         _require(self, counts=("tokens",), functions=("embed",))
@@ -94,28 +118,45 @@ class Search:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The settings of a session. With the defaults, every request holds the whole conversation."""
+    """The settings of a session, which you pass to `store.session`.
+
+    With the defaults, every request holds the whole conversation. The settings are stored with the
+    session, except for those that are functions: each process that needs these must pass the recipe
+    again. An invalid setting raises `InvalidInput`.
+    """
 
     budget: int | None = None
-    """The most input tokens that a request may have, tools and instructions included."""
+    """The most input tokens that a request may have, including tools and instructions. To stay
+    within it, older messages are replaced by excerpts. None means no limit."""
     recent: int | None = None
-    """The newest steps, kept word for word if the budget can hold them. None: a few, if cheap."""
+    """How many of the newest steps stay word for word, if the budget allows. A step is a user
+    message, or an assistant message with its tool results. None lets turnstate choose."""
     summary: Summary | bool | None = None
+    """Turns on a running summary. Pass True or a `Summary`."""
     facts: Facts | bool | None = None
+    """Turns on remembering facts about the user. Pass True or a `Facts`."""
     search: Search | bool | None = None
+    """Turns on adding relevant past messages to each request. Pass True or a `Search`."""
     mask: Mask | bool | None = None
+    """Turns on replacing personal data with placeholders. Pass True or a `Mask`."""
     retention: Retention | None = None
+    """How long the session's data is kept. None means for ever."""
     definition_share: float | None = None
-    """History is cut so that the instructions stay at least this part of a request."""
+    """The smallest fraction of a request that the instructions should make up, such as 0.15.
+    History is cut to keep them at that share, but very short instructions still get 500 tokens of
+    it."""
     prices: Prices | None = None
-    """None takes the usual prices of each request's format and model."""
+    """What the provider's prompt cache costs. None uses the usual prices for each request's format
+    and model."""
     count: Callable[[str], int] | None = field(default=None, metadata=_CODE)
-    """Counts the tokens in a text. None is an estimate that errs high and learns from usage."""
+    """A function that returns the number of tokens in a text. None uses a built-in estimate, which
+    is usually high and is corrected by the usage that the provider reports."""
     rules: Sequence[Rule] = field(default=(), metadata=_CODE)
-    """The application's own say in what a rebuild keeps."""
+    """Functions that decide how old tool results are shortened. See `Rule`."""
 
     screen: Callable[[str], str | None] | None = field(default=None, metadata=_CODE)
-    """Reads each user message and tool result, and returns why it must be flagged, or None."""
+    """A function that checks each user message, tool result and retrieved text for prompt
+    injection. It returns a reason to keep the text out of requests, or None to let it through."""
 
     def __post_init__(self) -> None:
         _require(self, optional=("budget", "recent"), functions=("count", "screen"))
@@ -135,22 +176,38 @@ class Recipe:
 
     @classmethod
     def agent(cls, **changes: Any) -> "Recipe":
-        """For long runs of tool calls. It needs no model, and loses the detail of old results."""
+        """Returns a recipe for long runs of tool calls, with a budget of 32,000 tokens.
+
+        It needs no extra model calls. Old tool results lose their detail. Keyword arguments
+        override any setting.
+        """
         return cls(**{"budget": 32_000, **changes})
 
     @classmethod
     def support(cls, **changes: Any) -> "Recipe":
-        """For one case at a time. It keeps requests and promises, and loses the small talk."""
+        """Returns a recipe for a support case: 6,000 tokens, a summary and the last six steps.
+
+        The summary keeps requests and promises, and loses small talk. You must call `chat.maintain`
+        to have it written. Keyword arguments override any setting.
+        """
         return cls(**{"budget": 6_000, "recent": 6, "summary": True, **changes})
 
     @classmethod
     def companion(cls, **changes: Any) -> "Recipe":
-        """For a long acquaintance. It loses what was neither noted as a fact nor summarised."""
+        """Returns a recipe for a long-running personal chat: 8,000 tokens, a summary and facts.
+
+        You must call `chat.maintain` to have the summary and facts written. Old details that are in
+        neither may be lost. Keyword arguments override any setting.
+        """
         return cls(**{"budget": 8_000, "summary": True, "facts": True, **changes})
 
     @classmethod
     def archive(cls, **changes: Any) -> "Recipe":
-        """For returning to old topics. It needs no model, and loses what a question misses."""
+        """Returns a recipe for going back to old topics: 8,000 tokens, of which search gets 2,000.
+
+        It needs no extra model calls. An old message that shares no words with the user's question
+        may be missed. Keyword arguments override any setting.
+        """
         return cls(**{"budget": 8_000, "search": Search(tokens=2_000), **changes})
 
 

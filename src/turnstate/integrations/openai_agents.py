@@ -21,9 +21,11 @@ __all__ = ["TurnstateSession"]
 
 
 class TurnstateSession:
-    """Give a run both `session=session` and `run_config=session.run_config()`.
+    """A session for the OpenAI Agents SDK that keeps its history in a turnstate `Chat`.
 
-    The SDK passes `wrapper` to the methods of its `Session` protocol; an application does not.
+    Pass both `session=session` and `run_config=session.run_config()` to each run, so that every
+    model request is built from the log. It serves one run at a time. The `wrapper` argument of the
+    methods is for the SDK; leave it out when you call them yourself.
     """
 
     def __init__(self, chat: Chat | AsyncChat) -> None:
@@ -33,7 +35,10 @@ class TurnstateSession:
         self.session_settings: SessionSettings | None = None
 
     def run_config(self, config: RunConfig | None = None) -> RunConfig:
-        """A copy of `config` under which every model call is assembled from the log."""
+        """Returns a `RunConfig` that makes a run build its model requests from the log.
+
+        If you have a `RunConfig` of your own, pass it as `config` to get a copy with its settings.
+        """
         if not isinstance(config, RunConfig | None):
             raise InvalidInput(f"config must be a RunConfig, not {type(config).__name__}")
         config = config or RunConfig()
@@ -46,7 +51,10 @@ class TurnstateSession:
     async def get_items(
         self, limit: int | None = None, *, wrapper: RunContextWrapper[Any] | None = None
     ) -> list[TResponseInputItem]:
-        """The conversation in force, uncut."""
+        """Returns the conversation as the SDK's input items, or only the last `limit` of them.
+
+        Nothing is cut to fit the budget.
+        """
         if wrapper is not None and not self._configured:
             raise InvalidInput(
                 "pass run_config=session.run_config() too; without it nothing that the run "
@@ -58,14 +66,15 @@ class TurnstateSession:
     async def add_items(
         self, items: list[TResponseInputItem], *, wrapper: RunContextWrapper[Any] | None = None
     ) -> None:
+        """Appends the SDK's items to the log."""
         await off_loop(self._ledger.save, items)
 
     async def pop_item(
         self, *, wrapper: RunContextWrapper[Any] | None = None
     ) -> TResponseInputItem | None:
-        """Logs a rewind to before the last item, and returns that item."""
+        """Undoes the last item and returns it, or None if there is none. The log still has it."""
         return cast(TResponseInputItem | None, await off_loop(_items.pop, self._ledger.chat))
 
     async def clear_session(self, *, wrapper: RunContextWrapper[Any] | None = None) -> None:
-        """Logs a rewind to before the first message. `store.erase` is what deletes."""
+        """Undoes the whole conversation. The log still has it; `store.erase` deletes it."""
         await off_loop(_items.clear, self._ledger.chat)

@@ -25,10 +25,13 @@ __all__ = ["TurnstateCapability"]
 
 
 class TurnstateCapability(AbstractCapability[Any]):
-    """Logs an agent's conversation, and gives each model call the assembled request.
+    """A pydantic-ai capability that logs a conversation and builds each request from the log.
 
-    `source` is a store, whose sessions are then named by `conversation_id`; one chat; or a
-    function from the `RunContext` to a chat. The run's own history is left as it is.
+    `source` says which session to use. With a store, the session's id is the run's
+    `conversation_id`, and `recipe` gives its settings. With a chat, that chat is always used. With
+    a function, the chat is the one that it returns for the `RunContext`.
+
+    The run's own message history is not changed, so keep passing `message_history`.
     """
 
     def __init__(self, source: Source[RunContext[Any]], *, recipe: Recipe | None = None) -> None:
