@@ -5,6 +5,7 @@ from typing import Any
 
 from .media import Kind, inline, kind_of, located, mime_of
 from .parts import Media, Opaque, Path, Text
+from .registry import by_rank
 from .values import as_text, need, string, wrong
 
 Content = Text | Media | Opaque
@@ -12,20 +13,6 @@ Block = dict[str, Any]
 
 _TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _GEMINI_FILES = ("https://generativelanguage.googleapis.com/", "gs://", "files/")
-
-SHAPES = {
-    **dict.fromkeys(("image_url", "file", "input_audio", "document_url"), "openai-chat"),
-    **dict.fromkeys(("input_text", "output_text", "input_image", "input_file"), "openai-responses"),
-    **dict.fromkeys(
-        ("image", "document", "tool_use", "tool_result", "thinking", "redacted_thinking"),
-        "anthropic",
-    ),
-    **dict.fromkeys(
-        ("server_tool_use", "mcp_tool_use", "search_result", "container_upload", "tool_addition"),
-        "anthropic",
-    ),
-}
-"""The block types that only one format has."""
 
 _BLOCK_KEYS = frozenset(
     """type text image_url detail file file_id file_url file_data filename document_url source
@@ -183,11 +170,4 @@ def shape(block: Any) -> str | None:
     """The one format that a block can belong to, if there is only one."""
     if not isinstance(block, dict):
         return None
-    kind = block.get("type")
-    if not isinstance(kind, str):
-        return "gemini"
-    if kind == "thinking" and isinstance(block.get("thinking"), list):  # Mistral's
-        return "openai-chat"
-    if kind == "input_audio" and "input_audio" not in block:
-        return "openai-responses"
-    return SHAPES.get(kind)
+    return next((wire.name for wire in by_rank() if wire.signs.block(block)), None)

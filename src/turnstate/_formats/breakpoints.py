@@ -2,10 +2,15 @@
 
 from typing import Any
 
-from .models import served_by_openai, since
+from .models import OPENAI_PRICES, quirks
 from .params import setting
 from .paths import put
+from .record import CacheRules
 from .writer import Item, Writer
+
+OPENAI_CACHE = CacheRules(
+    prices=OPENAI_PRICES, needs_marks=lambda model: quirks(model).needs_breakpoints
+)
 
 _KEY = "prompt_cache_breakpoint"
 _INPUT_ROLES = ("system", "developer", "user", "tool")
@@ -17,9 +22,9 @@ _MARKABLE = frozenset(
 def mark_openai(writer: Writer) -> dict[str, Any]:
     """Marks `writer.out`, and returns the settings to add to the request."""
     draft, out = writer.draft, writer.out
-    if not draft.marks or not served_by_openai(draft.model):
+    if not draft.marks or not quirks(draft.model).at_openai:
         return {}
-    if since(draft.model, "gpt", (5, 6)):
+    if quirks(draft.model).takes_breakpoints:
         for mark in draft.marks:
             if mark >= len(draft.turns):  # The server marks the end by itself.
                 continue

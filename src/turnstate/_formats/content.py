@@ -9,13 +9,8 @@ from .blocks import recognise, shape
 from .detection import detect
 from .messages import read, split
 from .parts import Message
-from .responses.read import CALLS
+from .registry import DEFAULT_FORMAT, wire_format, wire_formats
 from .values import wrong
-
-_PART_KEYS = frozenset(
-    """text inlinedata filedata functioncall functionresponse executablecode codeexecutionresult
-    toolcall toolresponse thoughtsignature""".split()  # noqa: SIM905
-)
 
 
 def say(role: Role, content: Any) -> Message:
@@ -30,10 +25,13 @@ def say(role: Role, content: Any) -> Message:
         return _only(role, split(detect(blocks), blocks))
     shapes = {found for block in blocks if (found := shape(block))}
     typed = [block for block in blocks if isinstance(block, dict) and block.get("type") == "text"]
-    if typed and not shapes & {"openai-chat", "anthropic"}:  # Both of these have that block.
+    if typed and not any(_has_text_type(name, role) for name in shapes):
         shapes.add(detect({"role": "user", "content": typed}))
-    format = next(iter(shapes)) if len(shapes) == 1 else "openai-chat"
-    blocks = [_text(format, role, block) if isinstance(block, str) else block for block in blocks]
+    format = next(iter(shapes)) if len(shapes) == 1 else DEFAULT_FORMAT
+    rules = wire_format(format).messages
+    blocks = [
+        rules.text_block(role, block) if isinstance(block, str) else block for block in blocks
+    ]
     if len(shapes) > 1 or any(_is_mcp_image(block) for block in blocks):
         if not recognise(blocks, ()):
             raise InvalidInput(
@@ -41,35 +39,23 @@ def say(role: Role, content: Any) -> Message:
                 "and not all of them are text or media"
             )
         return read("plain", role, [{"content": blocks}])
-    if format == "gemini":
-        item = {"role": "model" if role == "assistant" else "user", "parts": blocks}
-        if not all(_is_part(block) for block in blocks):
-            raise InvalidInput(
-                f"the {role}'s content is an object but not a content block; "
-                "to send data, pass it as text"
-            )
-        return read(format, role, [item]) if role == "system" else _only(role, split(format, item))
-    return _only(role, split(format, {"role": role, "content": blocks}))
+    item = rules.enclose(role, blocks)
+    if role == "system" and not rules.system_role:
+        return read(format, role, [item])
+    return _only(role, split(format, item))
 
 
 def _is_item(block: dict[str, Any]) -> bool:
-    return "role" in block or "parts" in block or block.get("type") in ("reasoning", *CALLS)
+    return "role" in block or any(wire.signs.item(block) for wire in wire_formats())
 
 
-def _is_part(block: dict[str, Any]) -> bool:
-    return any(key.replace("_", "").lower() in _PART_KEYS for key in block)
+def _has_text_type(format: str, role: Role) -> bool:
+    """Whether its text blocks have the type "text", as those of several formats do."""
+    return wire_format(format).messages.text_block(role, "").get("type") == "text"
 
 
 def _is_mcp_image(block: dict[str, Any]) -> bool:
     return block.get("type") == "image" and "mimeType" in block
-
-
-def _text(format: str, role: Role, text: str) -> dict[str, Any]:
-    if format == "gemini":
-        return {"text": text}
-    if format == "openai-responses":
-        return {"type": "output_text" if role == "assistant" else "input_text", "text": text}
-    return {"type": "text", "text": text}
 
 
 def _only(role: Role, messages: list[Message]) -> Message:

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from . import plain
-from .gemini.read import response
-from .messages import WIRES, read
+from .messages import read
 from .parts import Media, Message, Opaque, Path, Reasoning, Text
 from .paths import get, put, remove
-from .responses.read import unlinked
+from .registry import edit_rules, wire_format
 from .values import as_object, parse
 
 
@@ -34,20 +33,17 @@ def with_text(message: Message, text: str) -> Message:
     gone += [part.at for part in message.parts if isinstance(part, content)]
     items = _prune(message, items, gone)
     if kept is None:
-        items = WIRES[message.format].add_text(message.role, items, text)
+        items = wire_format(message.format).messages.add_text(message.role, items, text)
     return _reread(message, items)
 
 
 def _prune(message: Message, items: list[Any], gone: list[Path]) -> list[Any]:
     """Removes blocks, and where a message has several items, any item that this empties."""
     items = remove(items, gone)
-    if not WIRES[message.format].runs or any(len(path) == 1 for path in gone):
+    if any(len(path) == 1 for path in gone):
         return items
-    key = "parts" if message.format == "gemini" else "content"
-    hollow = {i for i, *_ in gone if isinstance(i, int) and not items[i].get(key)}
-    orphans = any(i and items[i - 1].get("type") == "reasoning" for i in hollow)
-    items = [item for i, item in enumerate(items) if i not in hollow]
-    return unlinked(items) if orphans else items
+    edited = {index for index, *_ in gone if isinstance(index, int)}
+    return edit_rules(message.format).drop_emptied(items, edited)
 
 
 def _with_result(message: Message, text: str) -> Message:
@@ -55,12 +51,7 @@ def _with_result(message: Message, text: str) -> Message:
     if not result.content_at:
         items = plain.result(result.call_id, result.name, text, result.error)
         return read("plain", "tool", items, message.joined)
-    if message.format != "gemini":
-        return _reread(message, put(message.items, result.content_at, text))
-    items = put(message.items, result.content_at, response(text, result.error))
-    if "parts" in get(items, result.content_at[:-1]):
-        items = remove(items, [(*result.content_at[:-1], "parts")])
-    return _reread(message, items)
+    return _reread(message, edit_rules(message.format).set_result(message.items, result, text))
 
 
 def map_text(message: Message, change: Callable[[str], str]) -> Message:
@@ -70,8 +61,8 @@ def map_text(message: Message, change: Callable[[str], str]) -> Message:
         if not isinstance(part, Text) or (text := change(part.text)) == part.text:
             continue
         value: Any = text
-        if part.parsed and message.format == "gemini":
-            value = response(text, message.result.error)
+        if part.parsed and (result_value := edit_rules(message.format).result_value):
+            value = result_value(text, message.result.error)
         elif part.parsed:
             value = parse(text)
             if value is None or type(value) is not type(get(items, part.at)):
@@ -93,8 +84,8 @@ def without_reasoning(message: Message) -> Message:
     gone = [part.at for part in message.parts if isinstance(part, Reasoning)]
     if not gone:
         return message
-    if message.format == "openai-responses":
-        return _reread(message, unlinked(message.items))
+    if drop_reasoning := edit_rules(message.format).drop_reasoning:
+        return _reread(message, drop_reasoning(message.items))
     return without_blocks(message, gone)
 
 

@@ -1,7 +1,6 @@
 """Images, documents and sound: where their bytes are, and what can be told from them."""
 
 import base64
-import struct
 from typing import Literal
 
 from .parts import Media, Path
@@ -31,7 +30,6 @@ _BY_START = {
     "JVBE": PDF,
 }
 _ALIASES = {"image/jpg": "image/jpeg", "audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav"}
-_JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def kind_of(mime: str | None) -> Kind:
@@ -91,20 +89,9 @@ def describe(media: Media) -> str:
     return f"{what} given by URL" if media.url is not None else what
 
 
-def longest_side(media: Media) -> int:
-    """Pixels along an inline PNG, GIF or JPEG image's longer side; 0 where that cannot be read."""
-    data = media.data or ""
+def decoded(encoded: str) -> bytes:
+    """The bytes of base64 text in either alphabet, which may be cut short; none if it is broken."""
     try:
-        head = base64.b64decode(data[: 16_384 if data.startswith("/9j/") else 32])
-        if head.startswith(b"\x89PNG") and head[12:16] == b"IHDR":
-            return int(max(struct.unpack_from(">II", head, 16)))
-        if head.startswith(b"GIF8"):
-            return int(max(struct.unpack_from("<HH", head, 6)))
-        at = 2
-        while head.startswith(b"\xff\xd8") and head[at] == 0xFF:
-            if head[at + 1] in _JPEG_FRAMES:
-                return int(max(struct.unpack_from(">HH", head, at + 5)))
-            at += 2 + struct.unpack_from(">H", head, at + 2)[0]
-    except (ValueError, IndexError, struct.error):
-        pass
-    return 0
+        return base64.urlsafe_b64decode(encoded + "==")
+    except ValueError:
+        return b""

@@ -1,7 +1,15 @@
-"""What a model's name says about the rules that apply to it."""
+"""What a model's name says about the rules and prices that apply to it.
+
+This is the only module that knows model versions. A new model needs at most a row in a table here.
+"""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
+
+from .._settings.recipe import Prices
 
 _FAMILY = re.compile(
     r"(?P<oss>gpt-oss)|(?P<gpt>gpt|\bo\d\b)|(?P<claude>claude)|(?P<gemini>gemini)|(?P<gemma>gemma)"
@@ -10,9 +18,95 @@ _FAMILY = re.compile(
 )
 # A minor version has one or two digits, which tells it from a date.
 _VERSION = re.compile(r"(claude|gpt|gemini)-(?:[a-z]+-)?(\d{1,2})(?!\d)(?:[.-](\d{1,2})(?![\db]))?")
-_OPENAI = re.compile(r"(ft:)?(gpt-(?!oss)|o\d\b)")
 
-Version = tuple[int, int]
+_Version = tuple[int, int]
+_Test = Callable[[str], object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quirks:
+    """The defaults are for a model that no row matches. A format reads the fields that it needs."""
+
+    binds_thinking: bool = True
+    """An edit voids all later thinking, in a format that signs it."""
+    system_turns: bool = True
+    """It takes a system message in the middle of a conversation."""
+    assistant_first: bool = False
+    """It takes a conversation that opens with the assistant's greeting."""
+    temperature: bool = True
+    most_images: int = 600
+    checks_signatures: bool = True
+    """The first call of a step must have a thought signature."""
+    takes_breakpoints: bool = False
+    """A request may say where a cached prefix ends."""
+    needs_breakpoints: bool = False
+    """Only a prefix that ended at a breakpoint can be read from the cache."""
+    at_openai: bool = False
+    """OpenAI itself serves it, and not a server that imitates its API."""
+    at_deepseek: bool = False
+    via_gateway: bool = False
+    """It is named as "maker/model", and the maker is not OpenAI."""
+
+
+def _version(model: str, line: str) -> _Version | None:
+    found = _VERSION.search(model.lower())
+    return (int(found[2]), int(found[3] or 0)) if found and found[1] == line else None
+
+
+def _before(line: str, *release: int) -> _Test:
+    """Matches a model that is known to be older than `release`."""
+    return lambda model: (known := _version(model, line)) and known < release
+
+
+def _since(line: str, *release: int) -> _Test:
+    """Matches a model that is known to be `release` or later."""
+    return lambda model: (known := _version(model, line)) and known >= release
+
+
+def _named(pattern: str) -> _Test:
+    return re.compile(pattern).search
+
+
+_MARKED_GPT = r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])"
+
+# Every row that matches applies.
+_QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (
+    (_before("claude", 4, 6), {"assistant_first": True, "most_images": 100}),
+    (_since("claude", 4, 7), {"temperature": False}),
+    (_before("claude", 4, 8), {"system_turns": False}),
+    (_named("sonnet|haiku"), {"system_turns": False}),
+    (_before("claude", 5, 0), {"binds_thinking": False}),
+    (_before("gemini", 3, 0), {"checks_signatures": False}),
+    (_since("gpt", 5, 6), {"takes_breakpoints": True}),
+    (_named(_MARKED_GPT), {"needs_breakpoints": True}),
+    (_named(r"^(ft:)?(gpt-(?!oss)|o\d\b)"), {"at_openai": True}),
+    (_named("^deepseek-(reasoner|v)"), {"at_deepseek": True}),
+    (_named("^(?!openai/).*/"), {"via_gateway": True}),
+)
+
+PriceTable = tuple[tuple[str, Prices], ...]
+"""Patterns for a model's name, and its cache prices. The first row that matches applies."""
+
+ANTHROPIC_PRICES: PriceTable = (
+    ("opus-4-[56]|haiku-4-5", Prices(minimum=4096)),
+    ("opus-4-7", Prices(minimum=2048)),
+    ("(?:opus|sonnet)-5-5", Prices(read=0.05, minimum=512)),
+    ("(?:fable|mythos)-5-[12]", Prices(read=0.025, minimum=512)),
+    ("opus-5|fable|haiku-5-5", Prices(minimum=512)),
+)
+OPENAI_PRICES: PriceTable = (
+    (_MARKED_GPT, Prices(ttl=1800)),
+    ("gpt-5", Prices(write=1)),
+    (r"gpt-4|^o\d", Prices(read=0.5, write=1)),
+)
+GEMINI_PRICES: PriceTable = (
+    ("gemini-2", Prices(write=1, minimum=2048)),
+    ("gemini-4", Prices(read=0.05, write=1, minimum=4096)),
+    ("", Prices(write=1, minimum=4096)),
+)
+# A local server keeps its cache until another conversation needs the space.
+LOCAL_PRICES: PriceTable = (("", Prices(write=1, minimum=0, ttl=86_400)),)
+_OTHER_PRICES = Prices()
 
 
 @lru_cache(maxsize=256)
@@ -22,37 +116,9 @@ def family(model: str | None) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def version(model: str, line: str) -> Version | None:
-    """The version of a model of the "claude", "gpt" or "gemini" line; None for any other model."""
-    found = _VERSION.search(model.lower())
-    return (int(found[2]), int(found[3] or 0)) if found and found[1] == line else None
+def quirks(model: str) -> Quirks:
+    return Quirks(**{k: v for applies, row in _QUIRKS if applies(model) for k, v in row.items()})
 
 
-def before(model: str, line: str, release: Version) -> bool:
-    """Whether the model is known to be older than `release`. An unknown one is taken to be new."""
-    known = version(model, line)
-    return known is not None and known < release
-
-
-def since(model: str, line: str, release: Version) -> bool:
-    """Whether the model is known to be `release` or later."""
-    known = version(model, line)
-    return known is not None and known >= release
-
-
-def served_by_openai(model: str) -> bool:
-    return _OPENAI.match(model) is not None
-
-
-def served_by_deepseek(model: str) -> bool:
-    return model.startswith(("deepseek-reasoner", "deepseek-v"))
-
-
-def via_gateway(model: str) -> bool:
-    """Whether it is named as "maker/model", and the maker is not OpenAI."""
-    return "/" in model and not model.startswith("openai/")
-
-
-def binds_thinking(format: str, model: str) -> bool:
-    """Whether an edit to a request voids all the thinking that comes after it."""
-    return format == "anthropic" and not before(model, "claude", (5, 0))
+def prices_in(table: PriceTable, model: str) -> Prices:
+    return next((prices for name, prices in table if re.search(name, model)), _OTHER_PRICES)

@@ -3,25 +3,37 @@
 from typing import Any
 
 from .._base.errors import InvalidInput
-from .messages import check_format
+from .registry import check_format, wire_format, wire_formats
 from .values import need
 
 _HISTORY = "the conversation comes from the log"
 _REFUSED = {
-    **dict.fromkeys(("messages", "input", "contents"), "add messages to the session"),
-    **dict.fromkeys(("system", "instructions", "systeminstruction"), "use chat.instruct"),
     **dict.fromkeys(("previousresponseid", "conversation", "prompt", "cachedcontent"), _HISTORY),
     **dict.fromkeys(("continuationtoken", "thread"), _HISTORY),
     **dict.fromkeys(("tools", "functions"), "pass them as tools="),
     "model": "pass it as model=",
 }
-_CONFIGS = ("config", "generationconfig")
-_NESTED = ("extrabody", "httpoptions", *_CONFIGS)
+_NESTED = ("extrabody", "httpoptions")
 """Settings that an SDK merges into the request."""
 
 
 def _folded(key: str) -> str:
     return key.replace("_", "").lower()
+
+
+def _refusal(name: str) -> str | None:
+    """What to do in place of passing this setting. One format's keys are refused in them all."""
+    for wire in wire_formats():
+        if name == _folded(wire.history_key):
+            return "add messages to the session"
+        if wire.system_key and name == _folded(wire.system_key):
+            return "use chat.instruct"
+    return _REFUSED.get(name)
+
+
+def _is_nested(name: str) -> bool:
+    wrappers = (key for wire in wire_formats() for key in wire.params.wrappers)
+    return name in _NESTED or name in map(_folded, wrappers)
 
 
 def check_params(format: str, params: Any) -> None:
@@ -36,10 +48,10 @@ def _allowed(params: dict[str, Any], where: str) -> dict[str, Any]:
     kept = {}
     for key, value in params.items():
         name, place = _folded(key), f"{where}[{key!r}]"
-        if name in _REFUSED:
+        if advice := _refusal(name):
             if value is not None:
-                raise InvalidInput(f"{place} would get past the log; {_REFUSED[name]}")
-        elif name in _NESTED and value is not None:
+                raise InvalidInput(f"{place} would get past the log; {advice}")
+        elif value is not None and _is_nested(name):
             kept[key] = _allowed(need(value, dict, place), place)
         else:
             kept[key] = value
@@ -47,9 +59,10 @@ def _allowed(params: dict[str, Any], where: str) -> dict[str, Any]:
 
 
 def settings(format: str, params: dict[str, Any]) -> dict[str, Any]:
-    """The checked settings, flat: Gemini's may also be given under the name of its config."""
+    """The checked settings, taken out of any wrapper that the format allows around them."""
     kept = _allowed(params, "params")
-    while format == "gemini" and (key := next((k for k in kept if _folded(k) in _CONFIGS), None)):
+    wrappers = [_folded(key) for key in wire_format(format).params.wrappers]
+    while wrappers and (key := next((k for k in kept if _folded(k) in wrappers), None)):
         inner = kept.pop(key)
         kept.update(inner or {})
     return kept

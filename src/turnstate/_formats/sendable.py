@@ -4,16 +4,20 @@ from msgspec.structs import replace
 
 from .edits import without_blocks, without_reasoning
 from .media import text_of
-from .models import binds_thinking, family
+from .models import quirks
 from .parts import Call, Media, Message, Opaque, Part, Reasoning, Result, Text, Turn
+from .registry import same_shape, send_rules, wire_format
 from .values import blank
 
-CHATS = ("openai-chat", "local-chat")
+
+def binds_thinking(format: str, model: str) -> bool:
+    """Whether an edit to a request voids all the thinking that comes after it."""
+    return send_rules(format).binds_thinking and quirks(model).binds_thinking
 
 
 def native(message: Message, format: str) -> bool:
     """Whether the message's wire data can be sent as it is."""
-    return message.format == format or (format in CHATS and message.format in CHATS)
+    return same_shape(message.format, format)
 
 
 def label(part: Part) -> str:
@@ -31,8 +35,8 @@ def sent_parts(turn: Turn, format: str, model: str) -> tuple[Part, ...]:
 def may_continue(turn: Turn, format: str) -> bool:
     """Whether the turn can be a piece of a reply that was handed over an item at a time."""
     message = turn.message
-    whole = turn.model is not None or format in CHATS
-    return not whole and message.role == "assistant" and message.format == format
+    handed_over = turn.model is None and message.role == "assistant" and message.format == format
+    return handed_over and send_rules(format).piecemeal
 
 
 def sendable(
@@ -65,17 +69,9 @@ def _own(
     if Reasoning in kinds and not _takes_reasoning(turn, format, model, stored, continued):
         message = without_reasoning(message)
         lost += lost_with_reasoning(turn.message, message)
-    if format == "anthropic":
-        gone = [p.block for p in message.content if type(p) is Text and p.block and blank(p.text)]
-        if Reasoning in kinds:
-            unsigned = [p.at for p in message.parts if type(p) is Reasoning and not p.replayable]
-            lost += ["reasoning"] if unsigned else []
-            gone += unsigned
-        message = without_blocks(message, gone) if gone else message
-    elif Media in kinds and format in CHATS and message.role != "user":
-        media = [part for part in message.parts if type(part) is Media]
-        lost += [part.kind for part in media]
-        message = without_blocks(message, [part.at for part in media])
+    if refused := send_rules(format).refused(message):
+        lost += [name for _, name in refused if name]
+        message = without_blocks(message, [path for path, _ in refused])
     leads_on = continued and bool(message.parts) and type(message.parts[-1]) is Reasoning
     if Call in kinds or leads_on or _says_something(message) or _kept_empty(turn):
         return message, tuple(lost)
@@ -103,25 +99,14 @@ def _kept_empty(turn: Turn) -> bool:
     message = turn.message
     if turn.model is not None or not message.parts or type(message.parts[0]) is not Text:
         return False
-    return message.format == "gemini" or "instructions" in message.items[0]
-
-
-def same_maker(turn: Turn, format: str, model: str) -> bool:
-    """Many providers speak Chat Completions, so there the format does not say whose it is."""
-    writer, reader = family(turn.model), family(model)
-    if writer is None or reader is None:
-        return turn.message.format == format or reader == "deepseek"  # It insists on having it.
-    return writer == reader
+    wire = wire_format(message.format)
+    return wire.sending.empty_text or wire.system_key in message.items[0]
 
 
 def _takes_reasoning(turn: Turn, format: str, model: str, stored: bool, continued: bool) -> bool:
-    if format in CHATS:
-        return same_maker(turn, format, model)
-    if format == "openai-responses":
-        message = turn.message
-        followed = continued or message.items[-1].get("type") != "reasoning"
-        return followed and (stored or all(p.sealed for p in message.parts if type(p) is Reasoning))
-    return not (turn.unbound and binds_thinking(format, model))
+    if turn.unbound and binds_thinking(format, model):
+        return False
+    return send_rules(format).takes_reasoning(turn, format, model, stored, continued)
 
 
 def _foreign(message: Message) -> tuple[Message, tuple[str, ...]]:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from .._base.errors import CannotCarry
 from .media import describe
+from .models import quirks
 from .names import call_id, tool_name
 from .params import setting, settings
 from .parts import Call, Draft, Encoded, Media, Message, Opaque, Part, Reasoning, Text, Turn
 from .paths import put
+from .registry import wire_format
 from .sendable import label, may_continue, native, sendable
 
 USER_GLUE = "Continue."
@@ -32,6 +34,11 @@ def words(parts: Iterable[Part]) -> str:
     return "\n\n".join([part.text for part in parts if type(part) is Text and part.text])
 
 
+def encode(draft: Draft) -> Encoded:
+    """The keyword arguments of the official SDK's call, and what it took to make them valid."""
+    return wire_format(draft.format).writer(draft).write()
+
+
 class Writer:
     """Writes one request. A format fills in a method for each role, and `body`."""
 
@@ -39,6 +46,7 @@ class Writer:
         self.draft = draft
         self.format = draft.format
         self.model = draft.model
+        self.quirks = quirks(draft.model)
         self.params = settings(draft.format, draft.params)
         self.out: list[Item] = []
         self.ends: list[int] = []

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from .._events.kinds import AssistantSaid, Record, Said, ToolSaid
-from .._formats import read
+from .._formats import read, send_rules
 from .._formats.parts import Call, Opaque, Reasoning, Result, Text, Turn
 from . import work
 from .gauge import Gauge
@@ -21,8 +21,8 @@ def _entry(record: Record, event: Said, **extra: Any) -> Entry:
 
 def _is_empty(state: State, entry: Entry, *, reply: bool = False) -> bool:
     message = entry.message
-    if message.parts and message.format == "gemini" and not reply:
-        return False  # Gemini takes empty text, so what the caller had goes back as it was.
+    if message.parts and not reply and send_rules(message.format).empty_text:
+        return False  # The provider takes it, so what the caller had goes back as it was.
     if all(isinstance(part, Text) and not part.text.strip() for part in message.parts):
         state.leave(entry.seq, entry.seq, "empty")
         return True
@@ -34,8 +34,8 @@ def system(state: State, record: Record, event: Said) -> None:
     if not _is_empty(state, entry):
         state.steps.append(Step(record.seq, "system", (entry,)))
         state.grown = True
-        if event.format != "anthropic":
-            state.unbind(HEAD)  # There it moves to the top of the request.
+        if not send_rules(event.format).system_in_place:
+            state.unbind(HEAD)  # A format that binds thinking moves it to the top of the request.
 
 
 def user(state: State, record: Record, event: Said) -> None:

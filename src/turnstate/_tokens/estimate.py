@@ -5,14 +5,14 @@ neighbours. Other characters are priced by script, which UTF-8 shows in their fi
 written as that many set bits, so that `int.bit_count` adds them up without a loop in Python.
 """
 
-import base64
 import re
 import string
-import struct
 import zlib
 from math import ceil
 
 from .._base.data import encodable
+from .._formats.images import HEADER, image_size
+from .._formats.media import decoded
 from .._formats.parts import Media
 
 _KINDS = (
@@ -113,9 +113,6 @@ _BYTES_PER_TOKEN = {"document": 10, "audio": 100, "video": 200}
 """At low bit rates, which give the most seconds for a size."""
 _WAVE_TOKENS_PER_SECOND = 32
 
-_HEADER = 256 * 1024
-"""Characters of base64 in which to look for a size; a JPEG's comes after its metadata."""
-_JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PDF_PAGE = re.compile(rb"/Type\s{0,8}/Page\b")
 _PDF_PACKED = re.compile(rb"/ObjStm\b.{0,300}?stream\r?\n", re.DOTALL)
 _PDF_UNPACK_STREAMS, _PDF_UNPACK_BYTES = 256, 256 * 1024
@@ -123,12 +120,12 @@ _PDF_UNPACK_STREAMS, _PDF_UNPACK_BYTES = 256, 256 * 1024
 
 def media_tokens(media: Media) -> int:
     """An estimate that errs high wherever the content is at hand, and a flat figure elsewhere."""
+    if media.kind == "image":
+        return _image(media)
     encoded = media.data or ""
-    data = _decode(encoded if media.kind == "document" else encoded[:_HEADER])
+    data = decoded(encoded if media.kind == "document" else encoded[:HEADER])
     if not data:
         return _UNSEEN[media.kind]
-    if media.kind == "image":
-        return _image(data)
     if media.kind == "document":
         return _document(data)
     size = len(encoded) * 3 // 4
@@ -137,44 +134,11 @@ def media_tokens(media: Media) -> int:
     return ceil(size / _BYTES_PER_TOKEN[media.kind])
 
 
-def _decode(encoded: str) -> bytes:
-    try:
-        # This reads both alphabets, and ignores spare padding.
-        return base64.urlsafe_b64decode(encoded + "==")
-    except ValueError:
-        return b""
-
-
-def _image(data: bytes) -> int:
-    try:
-        pixels = _pixels(data)
-    except (struct.error, IndexError):
-        pixels = 0
-    if not pixels:
+def _image(media: Media) -> int:
+    width, height = image_size(media)
+    if not width * height:
         return _UNSEEN["image"]
-    return min(max(ceil(pixels / _PIXELS_PER_TOKEN), _SMALLEST_IMAGE), _LARGEST_IMAGE)
-
-
-def _pixels(data: bytes) -> int:
-    width = height = 0
-    if data.startswith(b"\x89PNG"):
-        width, height = struct.unpack_from(">II", data, 16)
-    elif data.startswith(b"GIF8"):
-        width, height = struct.unpack_from("<HH", data, 6)
-    elif data.startswith(b"\xff\xd8"):
-        at = 2
-        while data[at] == 0xFF and data[at + 1] not in _JPEG_FRAMES:
-            at += 2 + int.from_bytes(data[at + 2 : at + 4])
-        if data[at] == 0xFF:
-            height, width = struct.unpack_from(">HH", data, at + 5)
-    elif data[8:16] == b"WEBPVP8 ":
-        width, height = (side & 0x3FFF for side in struct.unpack_from("<HH", data, 26))
-    elif data[8:16] == b"WEBPVP8L":
-        sides = int.from_bytes(data[21:25], "little")
-        width, height = (sides & 0x3FFF) + 1, (sides >> 14 & 0x3FFF) + 1
-    elif data[8:16] == b"WEBPVP8X":
-        width, height = (int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27))
-    return width * height
+    return min(max(ceil(width * height / _PIXELS_PER_TOKEN), _SMALLEST_IMAGE), _LARGEST_IMAGE)
 
 
 def _document(data: bytes) -> int:

@@ -1,1 +1,35 @@
-"""The Anthropic Messages API."""
+"""Anthropic's Messages API."""
+
+import re
+
+from ..models import ANTHROPIC_PRICES
+from ..record import CacheRules, MessageRules, ParamRules, SendRules, WireFormat
+from . import read, replies, rules
+from .write import AnthropicWriter
+
+FORMAT = WireFormat(
+    name="anthropic",
+    paths=("/v1/messages",),
+    history_key="messages",
+    system_key="system",
+    messages=MessageRules(
+        read=read.read, divide=read.divide, add_text=read.add_text, instructions=read.instructions
+    ),
+    writer=AnthropicWriter,
+    replies=replies,
+    tools=rules.TOOLS,
+    params=ParamRules(
+        length_keys=("max_tokens",),
+        schema_key="output_config",
+        ask_for_schema=rules.ask_for_schema,
+    ),
+    sending=SendRules(
+        call_id=re.compile(r"[a-zA-Z0-9_-]+"),
+        longest_name=128,
+        refused=rules.refused,
+        system_in_place=True,
+        binds_thinking=True,
+    ),
+    cache=CacheRules(prices=ANTHROPIC_PRICES, automatic=False, needs_marks=lambda model: True),
+    signs=rules.SIGNS,
+)

@@ -5,11 +5,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..._base.errors import InvalidInput
-from ..media import PDF, WEB_IMAGES, describe, longest_side
-from ..models import before, binds_thinking, since
+from ..images import image_size
+from ..media import PDF, WEB_IMAGES, describe
 from ..parts import Media, Message, Text, Turn
 from ..paths import put, without
-from ..sendable import sendable
+from ..sendable import binds_thinking, sendable
 from ..values import as_object, blank
 from ..writer import FAILED, Item, Writer, words
 from .cache import as_blocks, mark
@@ -48,7 +48,7 @@ class AnthropicWriter(Writer):
             roles = (live[later][1].role for later in range(k, len(live)))
             following = next((role for role in roles if role != "system"), "assistant")
             legal = previous in ("user", "tool") and following == "assistant"
-            if legal and message.format == _FORMAT and self.takes_system_turns():
+            if legal and message.format == _FORMAT and self.quirks.system_turns:
                 self.in_place.add(n)
             elif words(message.parts):
                 hoisted = n
@@ -56,10 +56,6 @@ class AnthropicWriter(Writer):
             return turns
         # Thinking from before a hoisted turn is bound to a system prompt that is now gone.
         return [replace(turn, unbound=True) for turn in turns[:hoisted]] + turns[hoisted:]
-
-    def takes_system_turns(self) -> bool:
-        smaller = "sonnet" in self.model or "haiku" in self.model
-        return not (smaller or before(self.model, "claude", (4, 8)))
 
     def system(self, turn: Turn, message: Message) -> None:
         if len(self.ends) - 1 in self.in_place:
@@ -97,7 +93,7 @@ class AnthropicWriter(Writer):
     def assistant(self, turn: Turn, message: Message) -> None:
         own = message.format == _FORMAT
         # Older models take a conversation that opens with the assistant's greeting.
-        if self.last or not (own and before(self.model, "claude", (4, 6)) and _greets(turn)):
+        if self.last or not (own and self.quirks.assistant_first and _greets(turn)):
             self.prompt(turn)
         interrupts = bool(self.waiting)
         item = self.own_reply(turn, message) if own else self.built_reply(turn, message)
@@ -173,7 +169,7 @@ class AnthropicWriter(Writer):
                 self.images.append((turn, part))
 
     def check_images(self) -> None:
-        most = 100 if before(self.model, "claude", (4, 6)) else 600
+        most = self.quirks.most_images
         if len(self.images) > most:
             thing = f"one of {len(self.images)} images, where a request takes {most}"
             raise self.cannot(self.images[0][0], thing)
@@ -181,7 +177,7 @@ class AnthropicWriter(Writer):
         for turn, image in self.images:
             if image.data and image.mime not in WEB_IMAGES:
                 raise self.cannot(turn, describe(image))
-            if (longest := longest_side(image)) > side:
+            if (longest := max(image_size(image))) > side:
                 thing = f"an image {longest} pixels long, where this request takes {side}"
                 raise self.cannot(turn, thing)
 
@@ -194,7 +190,7 @@ class AnthropicWriter(Writer):
         """The SDK's call has no such arguments, though older models and other servers take them."""
         given = {key: self.params.pop(key) for key in _SAMPLING if key in self.params}
         given = {key: value for key, value in given.items() if value is not None}
-        if "temperature" in given and since(self.model, "claude", (4, 7)):
+        if "temperature" in given and not self.quirks.temperature:
             raise InvalidInput(f"params['temperature']: {self.model} does not take it")
         if given:
             self.params["extra_body"] = given | (self.params.get("extra_body") or {})

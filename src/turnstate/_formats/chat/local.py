@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from ..models import family
 from ..parts import Call, Media, Message, Part, Turn
-from ..sendable import CHATS
 from ..values import as_object, as_text, parse
 from ..writer import Item, words
+from .rules import CHATS
 from .write import ChatWriter
 
 

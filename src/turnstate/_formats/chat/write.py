@@ -4,13 +4,12 @@ from typing import Any
 
 from ..breakpoints import mark_openai
 from ..media import PDF, WEB_IMAGES, address, file_name
-from ..models import served_by_deepseek, via_gateway
 from ..parts import Call, Media, Message, Part, Text, Turn
 from ..paths import get, put, without
-from ..sendable import CHATS, same_maker
 from ..values import blank
 from ..writer import FAILED, Item, Outgoing, Writer, words
 from .read import LEGACY
+from .rules import CHATS, same_maker
 
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 _SEE_NEXT = "The result is attached to the next user message."
@@ -68,7 +67,7 @@ class ChatWriter(Writer):
 
     def needs_reasoning(self) -> bool:
         """DeepSeek refuses a call that lacks the field, but takes an empty one."""
-        return served_by_deepseek(self.model)
+        return self.quirks.at_deepseek
 
     def own_reply(self, turn: Turn, message: Message, calls: list[tuple[Call, Outgoing]]) -> Item:
         items = self.own_items(message, calls)
@@ -99,7 +98,7 @@ class ChatWriter(Writer):
         if own and call.kind == LEGACY:
             return None
         # The limit on length is OpenAI's. Through a gateway, other makers take back their own ids.
-        if own and id == call.id and self.format == "openai-chat" and via_gateway(self.model):
+        if own and id == call.id and self.format == "openai-chat" and self.quirks.via_gateway:
             return id
         return super().wire_id(id, call, own)
 

@@ -6,6 +6,7 @@ from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import Content, either, read_part, spelled
 from ..parts import Call, Part, Path, Reasoning, Result, Text
+from ..paths import get, put, remove
 from ..values import as_text, maybe, need, parse, role_of, string
 
 ROLES: dict[str, Role] = {
@@ -18,6 +19,10 @@ CALL = ("functionCall", "function_call")
 RESPONSE = ("functionResponse", "function_response")
 SIGNATURE = ("thoughtSignature", "thought_signature")
 SYSTEM = ("systemInstruction", "system_instruction")
+_PART_KEYS = frozenset(
+    """text inlinedata filedata functioncall functionresponse executablecode codeexecutionresult
+    toolcall toolresponse thoughtsignature""".split()  # noqa: SIM905
+)
 
 
 def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
@@ -86,8 +91,11 @@ def _with_parts(item: dict[str, Any]) -> dict[str, Any]:
     return item if parts == item["parts"] else {**item, "parts": parts}
 
 
-def gather(history: list[Any]) -> list[Any]:
-    """The SDK also takes a list of bare parts and strings, as one user message."""
+def expand(history: Any) -> Any:
+    """The SDK also takes a string, or a list of bare parts and strings, as one user message."""
+    history = [history] if isinstance(history, str) else history
+    if not isinstance(history, list):
+        return history
     bare = (
         isinstance(item, str)
         or (isinstance(item, dict) and item and not item.keys() & {"role", "parts", "content"})
@@ -133,3 +141,22 @@ def add_text(role: Role, items: list[Any], text: str) -> list[Any]:
     place = next((n for n, part in enumerate(parts) if either(part, *CALL)), len(parts))
     parts.insert(place, {"text": text})
     return [{**first, "parts": parts}, *items[1:]]
+
+
+def enclose(role: Role, parts: list[Any]) -> dict[str, Any]:
+    if not all(any(key.replace("_", "").lower() in _PART_KEYS for key in part) for part in parts):
+        raise InvalidInput(
+            f"the {role}'s content is an object but not a content block; "
+            "to send data, pass it as text"
+        )
+    return {"role": "model" if role == "assistant" else "user", "parts": parts}
+
+
+def drop_emptied(items: list[Any], edited: set[int]) -> list[Any]:
+    return [item for i, item in enumerate(items) if i not in edited or item.get("parts")]
+
+
+def set_result(items: list[Any], result: Result, text: str) -> list[Any]:
+    items = put(items, result.content_at, response(text, result.error))
+    holder = result.content_at[:-1]
+    return remove(items, [(*holder, "parts")]) if "parts" in get(items, holder) else items

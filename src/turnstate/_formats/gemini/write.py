@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..blocks import either, spelled
-from ..models import before
 from ..parts import Call, Media, Message, Text, Turn
 from ..paths import get, put, remove
 from ..values import as_object
@@ -77,7 +76,7 @@ class GeminiWriter(Writer):
         calls = self.calls(turn, message)
         if message.format == _FORMAT:
             items = self.own_items(message, calls)
-            if calls and not self.asked and not before(self.model, "gemini", (3, 0)):
+            if calls and not self.asked and self.quirks.checks_signatures:
                 items = _signed(items, calls[0][0])
             items = _tidy(items)
         else:

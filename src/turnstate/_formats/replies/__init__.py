@@ -1,37 +1,21 @@
 """What a provider sent back, whole or as a stream, read into an `Outcome`."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from ..._base.errors import InvalidInput
-from ..messages import check_format, read
+from ..messages import read
 from ..parts import Outcome
-from . import anthropic, chat, gemini, responses
+from ..registry import wire_format, wire_formats
 from .errors import describe, overflow
-from .reading import Json, Reading
+from .reading import Reading
 
 __all__ = ["decode", "describe", "gather", "overflow"]
 
 
-class _Reader(Protocol):
-    def is_response(self, response: Json) -> bool: ...
-    def is_chunk(self, chunk: Json) -> bool: ...
-    def decode(self, response: Json) -> Reading: ...
-    def gather(self, chunks: list[Json]) -> Reading: ...
-
-
-_READERS: dict[str, _Reader] = {
-    "openai-chat": chat,
-    "openai-responses": responses,
-    "anthropic": anthropic,
-    "gemini": gemini,
-    "local-chat": chat,
-}
-
-
 def decode(format: str, response: Any) -> Outcome:
     """Reads a whole response. The result may share objects with it; it is not changed."""
-    reader = _reader(format)
+    reader = wire_format(format).replies
     refusal = f"this is not a response in the {format} format"
     if not isinstance(response, dict):
         raise InvalidInput(f"{refusal}: expected an object, got {type(response).__name__}")
@@ -42,15 +26,15 @@ def decode(format: str, response: Any) -> Outcome:
         return _outcome(format, lambda: failure, refusal)
     if reader.is_chunk(response):
         raise InvalidInput(f"{refusal}: it looks like one chunk of a stream")
-    for other, candidate in _READERS.items():
-        if candidate.is_response(response):
-            raise InvalidInput(f"{refusal}: it looks like {other}")
+    for other in wire_formats():
+        if other.replies.is_response(response):
+            raise InvalidInput(f"{refusal}: it looks like {other.name}")
     raise InvalidInput(f"{refusal}: its fields are {list(response)!r:.200}")
 
 
 def gather(format: str, chunks: list[Any]) -> Outcome:
     """Reads the chunks of a stream. Without its finish marker the reply is interrupted."""
-    reader = _reader(format)
+    reader = wire_format(format).replies
     refusal = f"this is not a stream in the {format} format"
     for number, chunk in enumerate(chunks, 1):
         if not isinstance(chunk, dict):
@@ -58,15 +42,10 @@ def gather(format: str, chunks: list[Any]) -> Outcome:
                 f"{refusal}: chunk {number} is {type(chunk).__name__}, not an object"
             )
     if not any(map(reader.is_chunk, chunks)):
-        for other, candidate in _READERS.items():
-            if any(map(candidate.is_chunk, chunks)):
-                raise InvalidInput(f"{refusal}: it looks like {other}")
+        for other in wire_formats():
+            if any(map(other.replies.is_chunk, chunks)):
+                raise InvalidInput(f"{refusal}: it looks like {other.name}")
     return _outcome(format, lambda: reader.gather(chunks), refusal)
-
-
-def _reader(format: str) -> _Reader:
-    check_format(format)
-    return _READERS[format]
 
 
 def _outcome(format: str, parse: Callable[[], Reading], refusal: str) -> Outcome:

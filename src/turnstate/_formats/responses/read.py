@@ -147,3 +147,19 @@ def unlinked(items: list[Any]) -> list[Any]:
         for item in items
         if item.get("type") != "reasoning" and item.get("type") not in _TRACES
     ]
+
+
+def drop_emptied(items: list[Any], edited: set[int]) -> list[Any]:
+    """Reasoning cannot stay without the item that it led to."""
+    hollow = {i for i in edited if not items[i].get("content")}
+    orphans = any(i and items[i - 1].get("type") == "reasoning" for i in hollow)
+    items = [item for i, item in enumerate(items) if i not in hollow]
+    return unlinked(items) if orphans else items
+
+
+def expand(history: Any) -> Any:
+    return [{"role": "user", "content": history}] if isinstance(history, str) else history
+
+
+def text_block(role: Role, text: str) -> dict[str, Any]:
+    return {"type": "output_text" if role == "assistant" else "input_text", "text": text}

@@ -3,8 +3,9 @@
 from typing import Any
 
 from ..._events.kinds import Usage
-from .deltas import Growing
-from .reading import (
+from ..record import ScriptedCalls
+from ..replies.deltas import Growing
+from ..replies.reading import (
     Json,
     Reading,
     child,
@@ -161,3 +162,11 @@ def _usage(usage: Any) -> Usage | None:
             cache_write=written,
         )
     )
+
+
+def compose(text: str, calls: ScriptedCalls) -> Json:
+    """The response in which a model says this."""
+    content: list[Json] = [{"type": "text", "text": text}] if text else []
+    content += [{"type": "tool_use", "id": id, "name": name, "input": a} for id, name, a in calls]
+    stop = "tool_use" if calls else "end_turn"
+    return {"type": "message", "role": "assistant", "content": content, "stop_reason": stop}

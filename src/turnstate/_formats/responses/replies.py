@@ -1,9 +1,20 @@
 """Replies from OpenAI's Responses API."""
 
+import json
 from typing import Any
 
 from ..._events.kinds import Usage
-from .reading import Json, Reading, child, children, finished_arguments, reported, tokens, without
+from ..record import ScriptedCalls
+from ..replies.reading import (
+    Json,
+    Reading,
+    child,
+    children,
+    finished_arguments,
+    reported,
+    tokens,
+    without,
+)
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
 # The type of content that each kind of delta writes, and its field.
@@ -141,3 +152,14 @@ def _usage(response: Json) -> Usage | None:
             cache_write=tokens(usage, "input_tokens_details", "cache_write_tokens"),
         )
     )
+
+
+def compose(text: str, calls: ScriptedCalls) -> Json:
+    """The response in which a model says this."""
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    output = [{"type": "message", "role": "assistant", "content": content}] if text else []
+    output += [
+        {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(a)}
+        for id, name, a in calls
+    ]
+    return {"object": "response", "status": "completed", "output": output}

@@ -1,11 +1,22 @@
 """Replies from Chat Completions, and from the many servers that imitate it."""
 
+import json
 from typing import Any
 
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Usage
-from .deltas import Growing
-from .reading import Json, Reading, child, children, finished_arguments, reported, tokens, without
+from ..record import ScriptedCalls
+from ..replies.deltas import Growing
+from ..replies.reading import (
+    Json,
+    Reading,
+    child,
+    children,
+    finished_arguments,
+    reported,
+    tokens,
+    without,
+)
 
 _CUT = (
     "length",
@@ -147,3 +158,15 @@ def _usage(response: Json) -> Usage | None:
             cache_write=tokens(usage, "prompt_tokens_details", "cache_write_tokens"),
         )
     )
+
+
+def compose(text: str, calls: ScriptedCalls) -> Json:
+    """The response in which a model says this."""
+    message: Json = {"role": "assistant", "content": text}
+    if calls:
+        message["tool_calls"] = [
+            {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(a)}}
+            for id, name, a in calls
+        ]
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+    return {"object": "chat.completion", "choices": [choice]}

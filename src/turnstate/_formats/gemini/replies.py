@@ -4,7 +4,8 @@ from itertools import groupby
 from typing import Any
 
 from ..._events.kinds import Usage
-from .reading import Json, Reading, child, children, reported, tokens, total
+from ..record import ScriptedCalls
+from ..replies.reading import Json, Reading, child, children, reported, tokens, total
 
 _SNAKE = {
     "promptFeedback": "prompt_feedback",
@@ -125,3 +126,10 @@ def _key(source: Json, field: str) -> str:
 
 def _get(source: Json, field: str) -> Any:
     return source.get(_key(source, field))
+
+
+def compose(text: str, calls: ScriptedCalls) -> Json:
+    """The response in which a model says this."""
+    parts: list[Json] = [{"text": text}] if text else []
+    parts += [{"functionCall": {"id": id, "name": name, "args": a}} for id, name, a in calls]
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
