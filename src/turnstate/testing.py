@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._base.data import strings
 from ._base.errors import InvalidInput
+from ._formats import wire_format
 from ._session.chat import Chat
 from ._session.requests.request import Request
 from ._session.store import open
@@ -100,7 +101,7 @@ class ScriptedModel:
             raise InvalidInput(f"a script's line is text, a Say or an exception, not {line!r:.60}")
         say = Say(line) if isinstance(line, str) else line
         calls = [(f"call_{request.id}_{n}", c[0], dict(c[1])) for n, c in enumerate(say.calls)]
-        return _RESPONSES[request.format](say.text, calls)
+        return wire_format(request.format).replies.compose(say.text, calls)
 
 
 def text_of(request: Request) -> str:
@@ -115,49 +116,3 @@ def last_move(chat: Chat) -> str | None:
     """Returns the name of the latest `Move` in the chat, or None if there is none."""
     moves = chat.moves()
     return moves[-1].move.name if moves else None
-
-
-_Calls = list[tuple[str, str, dict[str, Any]]]
-
-
-def _chat(text: str, calls: _Calls) -> dict[str, Any]:
-    message: dict[str, Any] = {"role": "assistant", "content": text}
-    if calls:
-        message["tool_calls"] = [
-            {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(a)}}
-            for id, name, a in calls
-        ]
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    return {"object": "chat.completion", "choices": [choice]}
-
-
-def _responses(text: str, calls: _Calls) -> dict[str, Any]:
-    content = [{"type": "output_text", "text": text, "annotations": []}]
-    output = [{"type": "message", "role": "assistant", "content": content}] if text else []
-    output += [
-        {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(a)}
-        for id, name, a in calls
-    ]
-    return {"object": "response", "status": "completed", "output": output}
-
-
-def _anthropic(text: str, calls: _Calls) -> dict[str, Any]:
-    content: list[dict[str, Any]] = [{"type": "text", "text": text}] if text else []
-    content += [{"type": "tool_use", "id": id, "name": name, "input": a} for id, name, a in calls]
-    stop = "tool_use" if calls else "end_turn"
-    return {"type": "message", "role": "assistant", "content": content, "stop_reason": stop}
-
-
-def _gemini(text: str, calls: _Calls) -> dict[str, Any]:
-    parts: list[dict[str, Any]] = [{"text": text}] if text else []
-    parts += [{"functionCall": {"id": id, "name": name, "args": a}} for id, name, a in calls]
-    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
-
-
-_RESPONSES = {
-    "openai-chat": _chat,
-    "local-chat": _chat,
-    "openai-responses": _responses,
-    "anthropic": _anthropic,
-    "gemini": _gemini,
-}

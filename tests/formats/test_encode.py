@@ -380,3 +380,21 @@ def test_openai_marks(format, model, points, key):
     body = send(format, *turns, model=model, marks=(2, 3), cache_key="k").body
     assert (marked(body, "prompt_cache_breakpoint"), body.get("prompt_cache_key")) == (points, key)
     assert "prompt_cache" not in json.dumps(send(format, *turns, model=model, cache_key="k").body)
+
+
+@pytest.mark.parametrize(
+    ("mime", "header"),
+    [
+        ("image/webp", b"RIFF\0\0\0\0WEBPVP8X" + bytes(8) + struct.pack("<HxHx", 8_999, 9)),
+        (
+            "image/jpeg",
+            b"\xff\xd8\xff\xe1\x80\x02" + bytes(0x8000) + b"\xff\xc0\0\x11\x08\0\x0a\x23\x28",
+        ),
+    ],
+    ids=["webp", "jpeg after long metadata"],
+)
+def test_an_image_too_long_for_anthropic_is_refused_whatever_its_header(mime, header):
+    source = {"type": "base64", "media_type": mime, "data": base64.b64encode(header).decode()}
+    turn = Turn(say("user", {"type": "image", "source": source}))
+    with pytest.raises(CannotCarry, match="9000 pixels long"):
+        encode(Draft(format="anthropic", model="claude-opus-5", system=[], turns=[turn]))

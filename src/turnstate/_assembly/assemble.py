@@ -11,8 +11,9 @@ from .._base.errors import InvalidInput
 from .._curator.interface import Curator
 from .._events.fingerprints import tools_head
 from .._events.kinds import Payload, Record, Span, ToolSaid
-from .._formats import encode
+from .._formats import cache_rules, encode
 from .._formats.parts import Draft, Encoded
+from .._formats.structured import schemas_in
 from .._settings.recipe import Recipe
 from .._state.fold import apply
 from .._state.items import Key
@@ -23,7 +24,6 @@ from .fitting import Fit, Fitting, prices_of
 from .layout import Layout, account, lay_out
 
 UNFINISHED = "This call did not finish, and its result is unknown."
-_SCHEMA_PARAMS = ("response_format", "text", "output_config", "response_json_schema")
 
 
 class Ask(Struct, frozen=True, kw_only=True):
@@ -90,7 +90,7 @@ class Assembly:
         self._tools = definition_tokens(ask, ask.meter)
         prices = prices_of(state, ask.meter)
         warm = cache.is_warm(state, ask.meter, self._head, prices, now)
-        self._warm = warm and (ask.cache or ask.format != "anthropic")
+        self._warm = warm and (ask.cache or cache_rules(ask.format).automatic)
 
     def _add(self, events: Iterable[Payload]) -> None:
         for event in events:
@@ -144,7 +144,7 @@ def _outgrown(fitting: Fitting, state: State) -> list[tuple[str]]:
 
 
 def definition_tokens(ask: Ask, meter: Meter) -> int:
-    definitions = [ask.tools, *(ask.params.get(name) for name in _SCHEMA_PARAMS)]
+    definitions = [ask.tools, *schemas_in(ask.params)]
     return sum(meter.definitions(dumps(data)) for data in definitions if data)
 
 

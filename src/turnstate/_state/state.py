@@ -40,6 +40,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from .._events.kinds import Change, Declared, FactValue, Line, Requested, Span
+from .._formats import send_rules
 from .._settings.recipe import Recipe
 from .digest import Page
 from .gauge import Gauge
@@ -242,7 +243,7 @@ class State(Struct, kw_only=True):
 
     def retool(self, format: str, head: str) -> None:
         """Notes the tools of a request. Thinking is bound to them too."""
-        if self.heads.get(format, head) != head and format == "anthropic":
+        if self.heads.get(format, head) != head and send_rules(format).binds_thinking:
             self.unbind(HEAD)
         self.heads[format] = head
 

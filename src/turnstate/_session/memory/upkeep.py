@@ -7,6 +7,7 @@ from typing import Any
 from ..._base.data import plain
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Answered, Record, Setback
+from ..._formats import DEFAULT_FORMAT
 from ..._formats.parts import Outcome
 from ..._formats.replies import decode, describe
 from ..._state.state import State
@@ -35,7 +36,7 @@ def steps(
     journal: Journal, format: str | None, model: str | None, params: Mapping[str, Any] | None
 ) -> Steps[list[Event]]:
     asked = journal.current().state.asked
-    format = format or (asked.payload.format if asked else "openai-chat")
+    format = format or (asked.payload.format if asked else DEFAULT_FORMAT)
     model = model or (asked.payload.model if asked else "default")
     journal.require("Summary.check")
     wanted = assembling.ask(journal, format, model, None, params, False)

@@ -11,7 +11,7 @@ from ..._base.data import loads, plain
 from ..._base.errors import InvalidInput
 from ..._events import delta, fingerprints
 from ..._events.kinds import Expired, Record, Requested
-from ..._formats import check_format, check_params, history_key
+from ..._formats import check_format, check_params, history_key, wire_format
 from ..._formats.tools import convert_tools
 from ..._state.fold import apply
 from ..._state.lifetime import is_due
@@ -34,8 +34,8 @@ def ask(
 ) -> Ask:
     check_format(format)
     given, settings = plain(tools or [], "tools"), plain(params or {}, "params")
-    if isinstance(given, dict) and format == "gemini":
-        given = [given]  # Its API takes one tool without a list around it.
+    if isinstance(given, dict) and wire_format(format).tools.lone:
+        given = [given]
     if not isinstance(given, list):
         raise InvalidInput("tools must be a list of tool definitions")
     if not isinstance(settings, dict):

@@ -5,6 +5,7 @@ from ..._assembly.check import Check
 from ..._assembly.check import check as check_fitting
 from ..._assembly.fitting import Fitting
 from ..._events.kinds import Rebuilt, Record
+from ..._formats import DEFAULT_FORMAT
 from ..._state.state import State
 from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
@@ -12,7 +13,7 @@ from ..journal import Batch, Journal
 
 def _fitting(journal: Journal, state: State) -> tuple[Fitting, bool]:
     last = state.asked.payload if state.asked else None
-    format, model = (last.format, last.model) if last else ("openai-chat", "")
+    format, model = (last.format, last.model) if last else (DEFAULT_FORMAT, "")
     meter = Meter(journal.code.count, format, model)
     tools = last.layers.get("tools", 0) if last else 0
     fitting = Fitting(state, meter, tools, journal.code.rules, journal.curator)
