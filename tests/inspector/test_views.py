@@ -128,7 +128,7 @@ def test_a_correction_is_followed_into_the_digest(memory):
     chat.correct(4, "id NEWER456")
     later = ask(chat)
     page = Reader(memory).text("event", n=correction.seq)
-    assert f"in part #{noted.id}It left at a rebuild" in page
+    assert f"in part #{noted.id}It was cut at a rebuild" in page
     assert f"not sent #{later.id}" in page
 
 

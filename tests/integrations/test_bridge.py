@@ -44,5 +44,5 @@ def test_an_agent_that_outlived_its_chat_is_erased_with_the_new_one(new_database
 def test_a_store_needs_an_id_and_a_chat_takes_no_recipe(store):
     with pytest.raises(turnstate.InvalidInput, match="no conversation id"):
         Sessions(store, None).find(object(), None)
-    with pytest.raises(turnstate.InvalidInput, match="recipe= goes with a store"):
+    with pytest.raises(turnstate.InvalidInput, match="recipe= works only with a store"):
         Sessions(store.session("s"), turnstate.Recipe())

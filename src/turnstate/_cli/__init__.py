@@ -37,7 +37,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="turnstate")
 def main() -> None:
-    """Measure what your conversations with a model cost, and look into their logs.
+    """Measure what your conversations with a model cost, and inspect their logs.
 
     Start with: turnstate compare TRANSCRIPT --budget 16000
     """

@@ -27,13 +27,26 @@ def _period(context: click.Context, option: click.Parameter, text: str) -> int:
 
 @click.command()
 @store_argument
-@click.option("--since", default="7d", show_default=True, callback=_period, help="How far back.")
 @click.option(
-    "--sample", type=click.IntRange(1), default=20, show_default=True, help="How many to read."
+    "--since",
+    default="7d",
+    show_default=True,
+    callback=_period,
+    help="How far back to look, such as 12h or 7d.",
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(1),
+    default=20,
+    show_default=True,
+    help="How many summaries to check.",
 )
 @click.option("--seed", type=int, help="Draw the same sample each time.")
-@click.option("--base-url", help="An OpenAI-compatible server. The key is OPENAI_API_KEY.")
-@click.option("--model", help="The model there that reads each summary too.")
+@click.option(
+    "--base-url",
+    help="Also have a model at this OpenAI-compatible URL check them, using OPENAI_API_KEY.",
+)
+@click.option("--model", help="The name of the model to use at --base-url.")
 @json_option
 def audit(
     path: Path,

@@ -26,11 +26,11 @@ _USUAL = Prices()
     type=click.IntRange(min=1, max=10**9),
     metavar="TOKENS",
     required=True,
-    help="The most input that one request may have.",
+    help="The most input tokens that one request may have.",
 )
-@click.option("--requests", type=PATH, help="Write turnstate's requests here, one a line.")
+@click.option("--requests", type=PATH, help="Write turnstate's requests to this JSONL file.")
 @click.option("--store", type=STORE, help="Keep each run as a session in this store.")
-@click.option("--html", type=PATH, help="Write a report here, as one page that needs no other.")
+@click.option("--html", type=PATH, help="Write a self-contained HTML report to this file.")
 @click.option(
     "--cache-read",
     type=click.FloatRange(min=0),
@@ -43,14 +43,14 @@ _USUAL = Prices()
     type=click.FloatRange(min=0),
     metavar="PRICE",
     default=_USUAL.write,
-    help="The price of input that is new to the cache.",
+    help="The price of input written to the cache, as a multiple of plain input.",
 )
 @click.option(
     "--cache-minimum",
     type=click.IntRange(min=0),
     metavar="TOKENS",
     default=_USUAL.minimum,
-    help="The shortest prefix that is cached.",
+    help="The fewest tokens that the provider will cache.",
 )
 @input_format_option
 @json_option
@@ -66,7 +66,7 @@ def compare(
     format: str | None,
     as_json: bool,
 ) -> None:
-    """Show what appending costs, and what assembling would.
+    """Compare the cost of resending all history, a sliding window and turnstate.
 
     Replays the recorded runs in each FILE call by call. No model is called. "-" is standard input.
     """

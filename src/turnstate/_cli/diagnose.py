@@ -18,10 +18,14 @@ _MOST_ROWS = 20
 @click.command()
 @store_argument
 @click.argument("session", required=False)
-@click.option("--probe", is_flag=True, help="Use details that came up again, not flagged misses.")
+@click.option(
+    "--probe",
+    is_flag=True,
+    help="Test names and numbers that were mentioned again, instead of chat.flag_miss records.",
+)
 @json_option
 def diagnose(path: Path, session: str | None, probe: bool, as_json: bool) -> None:
-    """Find which kind of memory failed, and the setting to change."""
+    """Find out why the model forgot things, and which setting to change."""
     with open_store(path, create=False) as store, progress("Diagnosing"):
         names = [info.id for info in store.sessions() if session in (None, info.id)]
         if session is not None and not names:

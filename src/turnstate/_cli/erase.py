@@ -21,7 +21,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what wo
 def erase(
     path: Location, subject: str | None, session: str | None, dry_run: bool, as_json: bool
 ) -> None:
-    """Erase a subject or a session, with its forks, for good."""
+    """Permanently delete one session or all of a person's, with their forks."""
     if (subject is None) == (session is None):
         raise click.UsageError("give either --subject or --session")
     with open_store(path, create=False) as store:
@@ -37,7 +37,7 @@ def erase(
 @_dry_run_option
 @json_option
 def redact(path: Location, session: str, event: int, dry_run: bool, as_json: bool) -> None:
-    """Remove one event, and what was made from it, for good.
+    """Permanently delete one event's content, and what was derived from it.
 
     EVENT is its number in `turnstate log`.
     """
@@ -51,7 +51,7 @@ def redact(path: Location, session: str, event: int, dry_run: bool, as_json: boo
 @_dry_run_option
 @json_option
 def expire(path: Location, dry_run: bool, as_json: bool) -> None:
-    """Remove what has outlived its retention, for good."""
+    """Permanently delete data that is older than its session's retention allows."""
     with open_store(path, create=False) as store:
         done = store.expire(dry_run=dry_run)
     _report(done, as_json, "no event is past its time")

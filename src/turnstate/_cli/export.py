@@ -19,9 +19,13 @@ from .output import indented_json
 @click.command()
 @store_argument
 @click.argument("session", required=False)
-@click.option("--subject", help="Write all that is held on a subject instead.")
-@click.option("--format", type=click.Choice(FORMATS), help="[default: the session's latest]")
-@click.option("--events", is_flag=True, help="Write the raw log instead, an event a line.")
+@click.option("--subject", help="Export all the data about this person instead.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    help="The transcript's format.  [default: the one last used]",
+)
+@click.option("--events", is_flag=True, help="Write the raw log instead, one event per line.")
 @click.option("-o", "--output", type=PATH, help="Write to this file, not to standard output.")
 @json_option
 def export(
@@ -33,10 +37,10 @@ def export(
     output: Path | None,
     as_json: bool,
 ) -> None:
-    """Write a session out as a transcript, or as its events; or all that is held on a subject.
+    """Export a session's transcript or events, or all the data about one person.
 
-    A transcript is the whole conversation in force, uncut; `import` reads it back.
-    A subject's export has the vault's values if TURNSTATE_VAULT_KEY holds its key.
+    A transcript is the whole conversation, with nothing cut for size; `import` reads it back.
+    With --subject, the real values of masked data are included if TURNSTATE_VAULT_KEY is set.
     """
     if (session is None) == (subject is None):
         raise click.UsageError("give either SESSION or --subject")

@@ -17,7 +17,7 @@ from .output import print_json, print_table, say, when
 def facts(
     path: Location, subject: str, correct: tuple[str, str] | None, remove: str | None, as_json: bool
 ) -> None:
-    """List what is known about a subject, oldest first, after any change that is asked for."""
+    """List the facts known about a person, or correct or remove one of them."""
     if correct is not None and remove is not None:
         raise click.UsageError("give --correct or --remove, not both")
     with open_store(path, create=False) as store:

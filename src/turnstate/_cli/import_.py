@@ -23,7 +23,7 @@ def import_(
     format: str | None,
     as_json: bool,
 ) -> None:
-    """Put transcripts into a store, a session for each run.
+    """Import transcripts into a store, as one session for each conversation.
 
     Imports everything or nothing, and is safe to repeat. "-" is standard input.
     """

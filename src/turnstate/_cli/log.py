@@ -17,7 +17,7 @@ from .output import print_json, say, when
     type=click.Choice(["operator", "user"]),
     default="operator",
     show_default=True,
-    help="Every event, or only what the person should see.",
+    help="'operator' prints every event; 'user' only the conversation.",
 )
 @click.option("--full", is_flag=True, help="Print the whole text of each event.")
 @json_option

@@ -18,7 +18,7 @@ from .output import print_json, say
     type=click.IntRange(min=1),
     default=1_000,
     show_default=True,
-    help="The most that the hits may take.",
+    help="The most tokens that the results may take.",
 )
 @json_option
 def search(path: Location, session: str, query: str, tokens: int, as_json: bool) -> None:

@@ -13,16 +13,20 @@ from .output import say
 @click.command(context_settings={"show_default": True})
 @store_argument
 @click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", default=8642, help="0 takes a free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8642,
+    help="The port to listen on. 0 picks a free one.",
 )
 @click.option(
     "--host",
     metavar="ADDRESS",
     default="127.0.0.1",
-    help="Any but loopback needs a token in TURNSTATE_UI_TOKEN.",
+    help="The address to listen on. One that others can reach needs TURNSTATE_UI_TOKEN.",
 )
 def ui(path: Location, port: int, host: str) -> None:
-    """Serve the inspector: what each request held, and why. It only reads."""
+    """Serve read-only web pages that show what each request held, and why."""
     with extra("ui"):
         import uvicorn
 

@@ -11,7 +11,7 @@ from .output import count, print_json, progress, say
 @store_argument
 @json_option
 def verify(path: Location, as_json: bool) -> None:
-    """Read every event and replay every request.
+    """Check a store for damage, by reading every event and replaying every request.
 
     Exits with 1 if anything is damaged.
     """

@@ -41,7 +41,9 @@ class Guard:
         self._inner, self._token = inner, token
         self._hosts = {host.lower().strip("[]") for host in hosts}
         if token is None and (other := sorted(h for h in self._hosts if not is_loopback(h))):
-            raise InvalidInput(f"the host {other[0]!r} is not loopback, so it needs a token")
+            raise InvalidInput(
+                f"the host {other[0]!r} can be reached by others, so it needs a token"
+            )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:

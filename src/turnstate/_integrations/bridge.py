@@ -27,7 +27,7 @@ class Sessions(Generic[Context]):
             sync_chat(source)
         if recipe is not None:
             raise InvalidInput(
-                "recipe= goes with a store; a chat has its recipe from store.session"
+                "recipe= works only with a store; for a chat, pass it to store.session"
             )
 
     def find(self, context: Context, id: str | None, subject: str | None = None) -> Chat:

@@ -132,8 +132,8 @@ class Journal:
         """Refuses to go on without a function that the session's recipe had."""
         if function in (state or self.current().state).needs and function not in needs(self.code):
             raise InvalidInput(
-                f"session {self.name!r} was set up with {function}, and no log can hold a "
-                "function: pass the recipe to store.session in this process too"
+                f"session {self.name!r} was set up with {function}, and functions are not "
+                "stored: pass the recipe to store.session in this process too"
             )
 
     def inherit(self, parent: "Journal") -> None:
@@ -244,7 +244,7 @@ class Journal:
                         self._mark(batch.state, old) == used[0]
                         for old in (former(events[0]) if former and events else ())
                     ):
-                        raise Conflict(f"the key {key!r} was already used for other content")
+                        raise Conflict(f"the key {key!r} was already used with different content")
                     return events
             if is_due(state, batch.at):
                 batch.add(Expired())

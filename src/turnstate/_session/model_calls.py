@@ -25,7 +25,7 @@ class Raised:
 
 def require_function(call: object) -> None:
     if not callable(call):
-        raise InvalidInput("call must be a function from a request to the provider's response")
+        raise InvalidInput("call must be a function that sends a request and returns the response")
 
 
 def advance(steps: Steps[T], answer: Any) -> Request | tuple[T]:
@@ -47,6 +47,6 @@ def drive(steps: Steps[T], call: Callable[[Request], Any]) -> T:
         if inspect.iscoroutine(answer):
             answer.close()
             raise InvalidInput(
-                "call is an async function, which a synchronous session cannot await"
+                "call is an async function, which Chat cannot await; use turnstate.aopen"
             )
     return request[0]

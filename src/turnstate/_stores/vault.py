@@ -23,7 +23,9 @@ class Vault:
         derived = hashlib.scrypt(secret, salt=salt.encode(), n=2**14, r=8, p=1, dklen=48)
         check = derived[32:].hex()
         if log.setting("vault check", check) != check:
-            raise WrongKey(f"{log.database.name}: that is not the key of this store's vault")
+            raise WrongKey(
+                f"{log.database.name}: vault_key is not the key that this store was given"
+            )
         self._cipher = AESGCM(derived[:32])
         self._run = log.database.run
 
@@ -66,7 +68,7 @@ def keep_values(
     if vault is None:
         if log.setting("vault check"):
             raise WrongKey(
-                f"{log.database.name}: the store has a vault, and this write has a value for it; "
+                f"{log.database.name}: this write has a masked value to store encrypted; "
                 "open the store with its vault_key"
             )
         return

@@ -37,7 +37,9 @@ def check(context: Context, given: LlmRequest) -> None:
     }
     for name, used in unseen.items():
         if used:
-            raise InvalidInput(f"with {name} the server holds content that is not in the log")
+            raise InvalidInput(
+                f"{name} is not supported: the model would see content that is not in the log"
+            )
 
 
 def ask(chat: Chat, context: Context, given: LlmRequest) -> Request:

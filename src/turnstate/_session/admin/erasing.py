@@ -99,7 +99,7 @@ class Eraser:
         if isinstance(target.payload, STRUCTURAL):
             kind = target.payload.kind
             raise InvalidInput(
-                f"event {seq} is of kind {kind!r}; redact the message that it is about"
+                f"event {seq} is of kind {kind!r}, which cannot be redacted; redact a message"
             )
 
         def rewrite(record: Record, gone: set[int]) -> Payload:

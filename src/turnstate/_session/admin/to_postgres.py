@@ -23,7 +23,7 @@ class Copied(NamedTuple):
 def move(path: str, url: str) -> Copied:
     """In one transaction, once every request has replayed. The file stays."""
     if "://" in path or not is_postgres_url(url):
-        raise InvalidInput("a store moves from a SQLite file to a postgresql:// URL")
+        raise InvalidInput("the source must be a SQLite file, and the target a postgresql:// URL")
     with extra("postgres"):
         from ..._stores.postgres.database import Postgres
     with closing(SQLite(path, create=False, timeout=_TIMEOUT)) as source:
@@ -44,4 +44,4 @@ def move(path: str, url: str) -> Copied:
 
 def _require_sound(path: str, problems: list[str]) -> None:
     if problems:
-        raise StoreError(f"{path}: nothing was moved, because it does not verify: {problems[0]}")
+        raise StoreError(f"{path}: nothing was moved, because it is damaged: {problems[0]}")

@@ -18,5 +18,5 @@ def missed(fact: str, source: EventRef | None) -> Missed:
 
 def flag(batch: Batch, new: Missed) -> Record:
     if new.source is not None and not (said := batch.journal.fetch(new.source).payload).for_model:
-        raise InvalidInput(f"event {new.source} is of kind {said.kind!r}, in which nothing is said")
+        raise InvalidInput(f"event {new.source} is of kind {said.kind!r}, so cannot be a source")
     return batch.add(new)

@@ -80,7 +80,7 @@ def in_force(journal: Journal, seq: int) -> tuple[int, Message]:
     if isinstance(record.payload, Corrected) and not standing.is_rewound(seq):
         return in_force(journal, record.payload.event)
     if (status := standing.status(record)) not in (None, "corrected"):
-        raise NotFound(f"event {seq} was {status}, and no longer counts")
+        raise NotFound(f"event {seq} was {status}, so it cannot be recalled or used as a source")
     if isinstance(record.payload, ToolSaid) and record.payload.sources:
         return in_force(journal, record.payload.sources[0])
     message = standing.message(record)

@@ -48,7 +48,7 @@ def require_logged(batch: Batch, sent: Sent) -> None:
         return
     found = batch.journal.fetch(sent.seq).payload
     if not isinstance(found, Requested) or found.check != sent.request.check:
-        raise Erased(f"request {sent.seq} was erased, so what came of it is not logged")
+        raise Erased(f"request {sent.seq} was erased, so its reply or error cannot be logged")
 
 
 def fail(journal: Journal, sent: Sent, error: Any, key: str | None, time: Time | None) -> Record:

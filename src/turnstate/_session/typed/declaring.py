@@ -130,7 +130,7 @@ def _declaration(
         given[key] = sorted({names} if isinstance(names, str) else set(names))
         if unknown := [field for field in given[key] if field not in fields]:
             raise InvalidInput(
-                f"{key} names {unknown[0]!r}, which is no field of the state {name!r}"
+                f"{key} names {unknown[0]!r}, which is not a field of the state {name!r}"
             )
     new = replace(
         old or Declared(name=name, fields=[]),
@@ -141,9 +141,11 @@ def _declaration(
     )
     require_number("share", new.share, least=0)
     if new.share > 1:
-        raise InvalidInput(f"share is a part of the budget, from 0 to 1, not {new.share}")
+        raise InvalidInput(f"share must be a fraction of the budget, from 0 to 1, not {new.share}")
     if new.scope not in ("session", "subject"):
         raise InvalidInput(f"scope must be 'session' or 'subject', not {new.scope!r}")
     if new.scope == "subject" and state.subject is None:
-        raise InvalidInput(f"the state {name!r} is for a subject, and this session has none")
+        raise InvalidInput(
+            f"the state {name!r} has scope='subject', but the session has no subject"
+        )
     return replace(new, update=bool(new.update), share=float(new.share))

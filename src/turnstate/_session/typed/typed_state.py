@@ -143,7 +143,9 @@ class TypedState(Generic[Model]):
         now = self._seq(batch.state)
         later = 0 <= now < seen and not self._journal.standing(batch.start.head).is_rewound(seen)
         if now != seen and not later:
-            raise Conflict(f"the state {self.name!r} has changed since {seen}; read it again")
+            raise Conflict(
+                f"the state {self.name!r} has changed since if_seq={seen}; read it again"
+            )
 
     def history(self) -> list[StateChange]:
         """Lists the changes to the record, oldest first.
@@ -194,7 +196,7 @@ def _evidence(
 ) -> tuple[int | None, str | None]:
     if source is None:
         if quote is not None:
-            raise InvalidInput("a quote needs the source= that it is from")
+            raise InvalidInput("quote= needs source=, the message that it is from")
         return None, None
     source, message = in_force(journal, source)
     words = None if quote is None else locate(message, quote)
