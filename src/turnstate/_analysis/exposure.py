@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from .._formats import history_key, sent_parts, split
-from .._formats.parts import Call, Part, Reasoning, Result, Text, Turn
+from .._formats.parts import Part, Reasoning, Result, Text, ToolCall, Turn
 from .._privacy.detectors import KINDS, Found, find
 from .._transcripts.runs import Run
 from .compare import call_starts
@@ -53,7 +53,7 @@ def _texts(part: Part) -> Iterator[str]:
     match part:
         case Text() | Reasoning():
             yield _unescaped(part.text)
-        case Call():
+        case ToolCall():
             yield _unescaped(part.arguments)
         case Result():
             for inner in part.parts:

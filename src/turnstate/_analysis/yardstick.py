@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, assert_never
 from .._base.data import dumps
 from .._events.kinds import Role
 from .._formats import sent_parts, split
-from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text, Turn
+from .._formats.parts import Media, Opaque, Part, Reasoning, Result, Text, ToolCall, Turn
 from .._settings.recipe import Prices
 from .._tokens.meter import MESSAGE, Meter
 
@@ -53,7 +53,7 @@ def _content(part: Part) -> Hashable:
     match part:
         case Text():
             return part.text
-        case Call():
+        case ToolCall():
             return "call", part.id, part.name, part.arguments
         case Result():
             return "result", part.call_id, *map(_content, part.parts)

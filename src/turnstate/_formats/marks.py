@@ -7,7 +7,7 @@ which is free to change. It does rest on what each format's reader calls text, a
 """
 
 from .._base.data import loads
-from .parts import Call, Media, Message, Opaque, Text
+from .parts import Media, Message, Opaque, Text, ToolCall
 
 _WRAPPERS = ("result", "output", "error", "content")
 
@@ -23,7 +23,7 @@ def mark_text(message: Message) -> str | None:
     media = tuple(p.data or p.url or p.file_id for p in parts if isinstance(p, Media))
     if role == "tool":
         return f"redacted ('tool', {_json(lines, _WRAPPERS)!r}, {media!r})"
-    calls = tuple((p.name, _json(p.arguments)) for p in parts if isinstance(p, Call))
+    calls = tuple((p.name, _json(p.arguments)) for p in parts if isinstance(p, ToolCall))
     unknown = tuple(p.name for p in parts if isinstance(p, Opaque) and role != "assistant")
     text = "".join(lines.split()) if role == "assistant" else lines
     if not (text or calls or media or unknown):

@@ -56,7 +56,7 @@ class Reasoning(Struct, frozen=True, tag=True):
     """False for Anthropic thinking that lacks its signature."""
 
 
-class Call(Struct, frozen=True, tag=True):
+class ToolCall(Struct, frozen=True, tag="Call"):  # Stored snapshots hold the tag.
     id: str | None
     name: str
     arguments: str
@@ -84,7 +84,7 @@ class Result(Struct, frozen=True, tag=True):
     """Empty where the content has a fixed structure that a string cannot replace."""
 
 
-Part = Text | Media | Opaque | Reasoning | Call | Result
+Part = Text | Media | Opaque | Reasoning | ToolCall | Result
 
 
 class Message(Struct, frozen=True):
@@ -109,8 +109,8 @@ class Message(Struct, frozen=True):
         return "\n".join(part.text for part in self.content if isinstance(part, Text) and part.text)
 
     @property
-    def calls(self) -> list[Call]:
-        return [part for part in self.parts if isinstance(part, Call)]
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
 
     @property
     def result(self) -> Result:

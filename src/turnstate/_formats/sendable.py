@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from .edits import without_blocks, without_reasoning
 from .media import text_of
 from .models import quirks
-from .parts import Call, Media, Message, Opaque, Part, Reasoning, Result, Text, Turn
+from .parts import Media, Message, Opaque, Part, Reasoning, Result, Text, ToolCall, Turn
 from .registry import same_shape, send_rules, wire_format
 from .values import blank
 
@@ -73,7 +73,7 @@ def _own(
         lost += [name for _, name in refused if name]
         message = without_blocks(message, [path for path, _ in refused])
     leads_on = continued and bool(message.parts) and type(message.parts[-1]) is Reasoning
-    if Call in kinds or leads_on or _says_something(message) or _kept_empty(turn):
+    if ToolCall in kinds or leads_on or _says_something(message) or _kept_empty(turn):
         return message, tuple(lost)
     if Reasoning in kinds and "reasoning" not in lost:
         lost.append("reasoning")
@@ -122,7 +122,7 @@ def _foreign(message: Message) -> tuple[Message, tuple[str, ...]]:
         if type(part) is Text:
             if not blank(part.text):
                 kept.append(part)
-        elif type(part) is Call:
+        elif type(part) is ToolCall:
             kept.append(replace(part, sealed=0) if part.sealed else part)
             if part.sealed:
                 lost["reasoning"] = None

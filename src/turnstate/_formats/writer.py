@@ -9,7 +9,7 @@ from .media import describe
 from .models import quirks
 from .names import call_id, tool_name
 from .params import setting, settings
-from .parts import Call, Draft, Encoded, Media, Message, Opaque, Part, Reasoning, Text, Turn
+from .parts import Draft, Encoded, Media, Message, Opaque, Part, Reasoning, Text, ToolCall, Turn
 from .paths import put
 from .registry import wire_format
 from .sendable import label, may_continue, native, sendable
@@ -148,15 +148,15 @@ class Writer:
         if self.last in ("", "assistant") and not self.draft.open:
             self.glue()
 
-    def wire_id(self, id: str, call: Call, own: bool) -> str | None:
+    def wire_id(self, id: str, call: ToolCall, own: bool) -> str | None:
         return call_id(self.format, id)
 
-    def calls(self, turn: Turn, message: Message) -> list[tuple[Call, Outgoing]]:
+    def calls(self, turn: Turn, message: Message) -> list[tuple[ToolCall, Outgoing]]:
         """The turn's calls with the ids and names to send, noted for the results to find."""
         own = native(message, self.format)
-        found: list[tuple[Call, Outgoing]] = []
+        found: list[tuple[ToolCall, Outgoing]] = []
         for call in message.parts:
-            if type(call) is Call:
+            if type(call) is ToolCall:
                 id = turn.ids[len(found)] if turn.ids else call.id or ""
                 name = tool_name(self.format, call.name)
                 sent = Outgoing(self.wire_id(id, call, own), name, call.kind if own else "function")
@@ -164,7 +164,7 @@ class Writer:
                 found.append((call, sent))
         return found
 
-    def own_items(self, message: Message, calls: list[tuple[Call, Outgoing]]) -> list[Item]:
+    def own_items(self, message: Message, calls: list[tuple[ToolCall, Outgoing]]) -> list[Item]:
         """The message's own wire data, with the ids and names to send."""
         items = message.items
         for call, sent in calls:

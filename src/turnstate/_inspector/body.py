@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, assert_never
 
 from .._base.data import digest, dumps
 from .._formats import split
-from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text
+from .._formats.parts import Media, Opaque, Part, Reasoning, Result, Text, ToolCall
 from .._session.requests.request import Request
 
 _LAYERS = {
@@ -47,7 +47,7 @@ def blocks(request: Request) -> list[BodyBlock]:
         opening = opening and message.role == "system"
         for part in message.parts:
             text, layer = text_of(part), "instructions" if opening else "recent"
-            if isinstance(part, Call):
+            if isinstance(part, ToolCall):
                 found.append(BodyBlock(layer, "call", text, part.id))
             elif isinstance(part, Result):
                 found.append(BodyBlock(layer, "result", text, part.call_id))
@@ -83,7 +83,7 @@ def text_of(part: Part) -> str:
     match part:
         case Text():
             return part.text
-        case Call():
+        case ToolCall():
             return f"{part.name}({part.arguments})"
         case Result():
             return "\n".join(map(text_of, part.parts))

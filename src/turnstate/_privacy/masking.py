@@ -12,7 +12,7 @@ from .._base.data import encodable
 from .._base.errors import InvalidInput
 from .._events import kinds
 from .._formats import read, without_reasoning
-from .._formats.parts import Call, Media, Message, Reasoning, Result, Text
+from .._formats.parts import Media, Message, Reasoning, Result, Text, ToolCall
 from .._formats.values import as_text, parse
 from .._settings.privacy import Detector, Mask
 from .fields import Decision, to_mask
@@ -128,7 +128,7 @@ class Masker:
             message = without_reasoning(message)
         spared = set()
         for part in (*message.parts, *message.content):
-            if isinstance(part, Call):
+            if isinstance(part, ToolCall):
                 spared |= {part.id, part.name}
             elif isinstance(part, Result):
                 spared.add(part.call_id)

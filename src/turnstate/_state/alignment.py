@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from .._base.data import loads
-from .._formats.parts import Call, Media, Message, Opaque, Text
+from .._formats.parts import Media, Message, Opaque, Text, ToolCall
 
 
 class Logged(NamedTuple):
@@ -35,7 +35,7 @@ def look(message: Message) -> Hashable | None:
         text = "".join("".join(texts).split())  # Streams break its text at any point.
     else:
         text = "\n".join(filter(None, "\n".join(texts).splitlines()))
-    calls = tuple((p.name, canonical(p.arguments)) for p in content if isinstance(p, Call))
+    calls = tuple((p.name, canonical(p.arguments)) for p in content if isinstance(p, ToolCall))
     media = tuple(p.data or p.url or p.file_id for p in content if isinstance(p, Media))
     if message.role == "tool":
         return "tool", canonical(text, unwrap=True), media

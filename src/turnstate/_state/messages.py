@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from .._events.kinds import AssistantSaid, Record, Said, ToolSaid
 from .._formats import read, send_rules
-from .._formats.parts import Call, Opaque, Reasoning, Result, Text, Turn
+from .._formats.parts import Opaque, Reasoning, Result, Text, ToolCall, Turn
 from . import work
 from .gauge import Gauge
 from .state import HEAD, State
@@ -94,7 +94,7 @@ def assistant(state: State, record: Record, event: AssistantSaid) -> None:
 def _is_unfinished(step: Step) -> bool:
     """Frameworks often hand over one reply an item at a time: reasoning, a call, another call."""
     parts = step.said[-1].message.parts
-    return isinstance(parts[-1], Reasoning) or any(isinstance(part, Call) for part in parts)
+    return isinstance(parts[-1], Reasoning) or any(isinstance(part, ToolCall) for part in parts)
 
 
 def open_calls(state: State, entry: Entry, step: int) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from .._base.data import strings
 from .._events.delta import SHARED_CHARS
 from .._events.kinds import Record
-from .._formats.parts import Call, Message, Reasoning, Turn
+from .._formats.parts import Message, Reasoning, ToolCall, Turn
 
 _ACTION = re.compile(r"```|</\w[\w-]*>|^Action(?: Input)?:", re.MULTILINE)
 _OUTPUT = re.compile(
@@ -79,7 +79,7 @@ class OpenCall(Struct, frozen=True):
 
     id: str
     """Unique among the steps in force."""
-    call: Call
+    call: ToolCall
     event: int
     step: int
     repaired: bool = False

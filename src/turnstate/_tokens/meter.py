@@ -8,7 +8,7 @@ from typing import assert_never
 from .._base.data import encodable
 from .._base.errors import InvalidInput
 from .._formats import sent_parts
-from .._formats.parts import Call, Media, Opaque, Part, Reasoning, Result, Text
+from .._formats.parts import Media, Opaque, Part, Reasoning, Result, Text, ToolCall
 from .._formats.values import as_object, as_text, parse
 from .._state.steps import Entry, Step
 from .estimate import estimate, media_tokens
@@ -44,7 +44,7 @@ class Meter:
         match part:
             case Text():
                 return self.text(part.text)
-            case Call():
+            case ToolCall():
                 arguments = part.arguments
                 if not part.parsed and not isinstance(parse(arguments), dict):
                     arguments = as_text(as_object(arguments))  # As most formats have to send it.

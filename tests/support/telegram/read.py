@@ -1,4 +1,4 @@
-from turnstate._formats.parts import Call, Result, Text
+from turnstate._formats.parts import Result, Text, ToolCall
 
 
 def read(role, items):
@@ -13,7 +13,7 @@ def read(role, items):
 
 def _call(ask, at):
     paths = (*at, "ref"), (*at, "tool"), (*at, "with")
-    return Call(ask["ref"], ask["tool"], ask["with"], at, *paths)
+    return ToolCall(ask["ref"], ask["tool"], ask["with"], at, *paths)
 
 
 def divide(line):

@@ -5,7 +5,7 @@ from typing import Any
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import read_block, read_content
-from ..parts import Call, Part, Path, Reasoning, Result
+from ..parts import Part, Path, Reasoning, Result, ToolCall
 from ..values import as_text, maybe, need, role_of, string
 
 ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
@@ -35,7 +35,7 @@ def _part(role: Role, block: Any, at: Path) -> Part:
         value = block.get("input")
         text = value if isinstance(value, str) else as_text({} if value is None else value)
         paths = (*at, "id"), (*at, "name"), (*at, "input")
-        return Call(use_id, name, text, at, *paths, isinstance(value, dict))
+        return ToolCall(use_id, name, text, at, *paths, isinstance(value, dict))
     if kind in THINKING and role == "assistant":
         seal = string(block.get("signature" if kind == "thinking" else "data")) or ""
         return Reasoning(string(block.get("thinking")) or "", len(seal), at, bool(seal))

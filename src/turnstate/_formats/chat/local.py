@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..models import family
-from ..parts import Call, Media, Message, Part, Turn
+from ..parts import Media, Message, Part, ToolCall, Turn
 from ..values import as_object, as_text, parse
 from ..writer import Item, words
 from .rules import CHATS
@@ -46,7 +46,7 @@ class LocalWriter(ChatWriter):
 
     def assistant(self, turn: Turn, message: Message) -> None:
         self.prompt(turn)
-        if any(type(part) is Call and part.kind != "function" for part in message.parts):
+        if any(type(part) is ToolCall and part.kind != "function" for part in message.parts):
             # Templates know one kind of call, so the message is rebuilt from its parts.
             self.omit(turn, message.parts)
             message = replace(message, format="plain")
@@ -59,7 +59,7 @@ class LocalWriter(ChatWriter):
     def needs_reasoning(self) -> bool:
         return family(self.model) == "deepseek"
 
-    def arguments(self, call: Call, own: bool) -> str:
+    def arguments(self, call: ToolCall, own: bool) -> str:
         # The server parses them for the template, and fails on anything but an object.
         if isinstance(parse(call.arguments), dict):
             return call.arguments

@@ -5,7 +5,7 @@ from typing import Any
 from ..._base.data import strings
 from ..._events.kinds import Role
 from ..blocks import read_content, read_output
-from ..parts import Call, Opaque, Part, Path, Reasoning, Result, Text
+from ..parts import Opaque, Part, Path, Reasoning, Result, Text, ToolCall
 from ..values import as_text, maybe, need, role_of, string
 
 ROLES: dict[str, Role] = {
@@ -64,13 +64,13 @@ def _reasoning(value: Any, at: Path) -> Reasoning:
     return Reasoning("\n".join(words), sum(map(len, sealed)), at)
 
 
-def _call(call: dict[str, Any], at: Path) -> Call:
+def _call(call: dict[str, Any], at: Path) -> ToolCall:
     call_id = maybe(call.get("id"), str, "a tool call's id") or None
     kind = "custom" if call.get("type") == "custom" else "function"
     return _function(call.get(kind), call_id, at, kind, kind)
 
 
-def _function(function: Any, call_id: str | None, at: Path, key: str, kind: str) -> Call:
+def _function(function: Any, call_id: str | None, at: Path, key: str, kind: str) -> ToolCall:
     name = need(need(function, dict, f"a tool call's {key}").get("name"), str, "a tool's name")
     field = "input" if kind == "custom" else "arguments"
     arguments = function.get(field)
@@ -78,7 +78,7 @@ def _function(function: Any, call_id: str | None, at: Path, key: str, kind: str)
     if parsed:
         arguments = "{}" if arguments is None else as_text(arguments)
     paths = (*at, "id"), (*at, key, "name"), (*at, key, field)
-    return Call(call_id, name, arguments, at, *paths, parsed, kind)
+    return ToolCall(call_id, name, arguments, at, *paths, parsed, kind)
 
 
 def divide(item: dict[str, Any]) -> list[tuple[Role, Any]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..breakpoints import mark_openai
 from ..media import PDF, WEB_IMAGES, address, file_name
-from ..parts import Call, Media, Message, Part, Text, Turn
+from ..parts import Media, Message, Part, Text, ToolCall, Turn
 from ..paths import get, put, without
 from ..values import blank
 from ..writer import FAILED, Item, Outgoing, Writer, words
@@ -69,7 +69,9 @@ class ChatWriter(Writer):
         """DeepSeek refuses a call that lacks the field, but takes an empty one."""
         return self.quirks.at_deepseek
 
-    def own_reply(self, turn: Turn, message: Message, calls: list[tuple[Call, Outgoing]]) -> Item:
+    def own_reply(
+        self, turn: Turn, message: Message, calls: list[tuple[ToolCall, Outgoing]]
+    ) -> Item:
         items = self.own_items(message, calls)
         for call, _ in calls:
             arguments = call.arguments if call.kind == "custom" else self.arguments(call, True)
@@ -87,14 +89,14 @@ class ChatWriter(Writer):
             item = {**item, "content": refusal}
         return item
 
-    def call(self, call: Call, sent: Outgoing) -> Item:
+    def call(self, call: ToolCall, sent: Outgoing) -> Item:
         function = {"name": sent.name, "arguments": self.arguments(call, False)}
         return {"id": sent.id, "type": "function", "function": function}
 
-    def arguments(self, call: Call, own: bool) -> str:
+    def arguments(self, call: ToolCall, own: bool) -> str:
         return call.arguments if own or not blank(call.arguments) else "{}"
 
-    def wire_id(self, id: str, call: Call, own: bool) -> str | None:
+    def wire_id(self, id: str, call: ToolCall, own: bool) -> str | None:
         if own and call.kind == LEGACY:
             return None
         # The limit on length is OpenAI's. Through a gateway, other makers take back their own ids.

@@ -5,7 +5,7 @@ from typing import Any
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import Content, either, read_part, spelled
-from ..parts import Call, Part, Path, Reasoning, Result, Text
+from ..parts import Part, Path, Reasoning, Result, Text, ToolCall
 from ..paths import get, put, remove
 from ..values import as_text, maybe, need, parse, role_of, string
 
@@ -53,12 +53,12 @@ def _parts(role: Role, part: dict[str, Any], at: Path) -> list[Part]:
     return [content]
 
 
-def _call(call: dict[str, Any], at: Path, key: str, sealed: int) -> Call:
+def _call(call: dict[str, Any], at: Path, key: str, sealed: int) -> ToolCall:
     call_id = maybe(call.get("id"), str, "a function call's id") or None
     name = need(call.get("name"), str, "a function's name")
     arguments = as_text(maybe(call.get("args"), dict, "a function call's args") or {})
     paths = (*at, key, "id"), (*at, key, "name"), (*at, key, "args")
-    return Call(call_id, name, arguments, at, *paths, True, sealed=sealed)
+    return ToolCall(call_id, name, arguments, at, *paths, True, sealed=sealed)
 
 
 def _result(result: dict[str, Any], at: Path, key: str) -> Result:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..blocks import either, spelled
-from ..parts import Call, Media, Message, Text, Turn
+from ..parts import Media, Message, Text, ToolCall, Turn
 from ..paths import get, put, remove
 from ..values import as_object
 from ..writer import FAILED, Item, Outgoing, Writer, words
@@ -66,7 +66,7 @@ class GeminiWriter(Writer):
         # Never joined to function responses again: what follows them in one content can fail.
         self.out += [_as_user(item) for item in _tidy(message.items)]
 
-    def wire_id(self, id: str, call: Call, own: bool) -> str | None:
+    def wire_id(self, id: str, call: ToolCall, own: bool) -> str | None:
         return None if own and call.id is None else super().wire_id(id, call, own)
 
     def assistant(self, turn: Turn, message: Message) -> None:
@@ -170,7 +170,7 @@ class GeminiWriter(Writer):
         return {"model": self.model, "contents": self.out} | ({"config": config} if config else {})
 
 
-def _signed(items: list[Item], first: Call) -> list[Item]:
+def _signed(items: list[Item], first: ToolCall) -> list[Item]:
     """Newer models check a step's first call for a signature, which older ones did not write."""
     if first.sealed:
         return items

@@ -5,7 +5,7 @@ from typing import Any
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import Content, read_block, read_content, read_output
-from ..parts import Call, Opaque, Part, Reasoning, Result, Text
+from ..parts import Opaque, Part, Reasoning, Result, Text, ToolCall
 from ..paths import without
 from ..values import as_text, maybe, need, role_of, string
 
@@ -86,7 +86,7 @@ def _reasoning(item: dict[str, Any], i: int) -> Reasoning:
     return Reasoning("\n".join(filter(None, words)), sealed, (i,))
 
 
-def _call(item: dict[str, Any], i: int) -> Call:
+def _call(item: dict[str, Any], i: int) -> ToolCall:
     kind = item["type"]
     key = "actions" if kind == "computer_call" and item.get("actions") else CALLS[kind]
     named = kind in ("function_call", "custom_tool_call")
@@ -97,7 +97,7 @@ def _call(item: dict[str, Any], i: int) -> Call:
     call_id = maybe(item.get("call_id"), str, "call_id") or None
     paths = (i, "call_id"), (i, "name") if named else (), (i, key)
     sort = "function" if kind == "function_call" else kind
-    return Call(call_id, name, text or "", (i,), *paths, parsed, sort)
+    return ToolCall(call_id, name, text or "", (i,), *paths, parsed, sort)
 
 
 def _result(item: dict[str, Any]) -> Result:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ..breakpoints import mark_openai
 from ..media import WEB_IMAGES, address, file_name
 from ..messages import read
-from ..parts import Call, Media, Message, Part, Text, Turn
+from ..parts import Media, Message, Part, Text, ToolCall, Turn
 from ..paths import put
 from ..sendable import lost_with_reasoning, may_continue
 from ..values import blank
@@ -24,7 +24,7 @@ def _is_item(message: Message) -> bool:
     return message.format == _FORMAT and "instructions" not in message.items[0]
 
 
-def _function_call(call: Call, sent: Outgoing) -> Item:
+def _function_call(call: ToolCall, sent: Outgoing) -> Item:
     arguments = "{}" if blank(call.arguments) else call.arguments
     return {"type": "function_call", "call_id": sent.id, "name": sent.name, "arguments": arguments}
 
@@ -91,7 +91,7 @@ class ResponsesWriter(Writer):
         """Only a screenshot answers a computer call. With a stub or a refusal for an answer, the
         call has to be rebuilt as a function call."""
         for call in turn.message.parts:
-            if type(call) is Call and call.kind == "computer_call":
+            if type(call) is ToolCall and call.kind == "computer_call":
                 return any(
                     [getattr(part, "kind", None) for part in other.message.content] != ["image"]
                     for other in self.draft.turns

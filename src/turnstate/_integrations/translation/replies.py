@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from ..._base.data import plain
 from ..._formats import read
-from ..._formats.parts import Call, Message
+from ..._formats.parts import Message, ToolCall
 from ..._formats.paths import get
 from ..._formats.values import as_object
 from . import ANTHROPIC, CHAT, GEMINI, RESPONSES
@@ -50,7 +50,7 @@ def _besides(block: Block, *known: str) -> Block:
     return {key: value for key, value in block.items() if key not in known}
 
 
-def _call(call: Call, **fields: Any) -> Piece:
+def _call(call: ToolCall, **fields: Any) -> Piece:
     return Piece("call", call.arguments, call_id=call.id, name=call.name, **fields)
 
 

@@ -18,7 +18,7 @@ from ..._events.kinds import (
     ToolSaid,
 )
 from ..._formats import read
-from ..._formats.parts import Call, Message
+from ..._formats.parts import Message, ToolCall
 from ..._formats.paths import put
 from ..._state.alignment import Alignment, Logged, align, align_edited, canonical, look
 from ..._state.messages import call_for
@@ -121,7 +121,7 @@ def _retire_interrupted(batch: Batch) -> None:
         batch.add(Excluded(event=last.seq, reason="replaced", why="it was interrupted"))
 
 
-def _answering(state: State, message: Message, call: Call) -> Message:
+def _answering(state: State, message: Message, call: ToolCall) -> Message:
     """A result for a call that the log has under another id gets the log's id."""
     result = message.result
     if call_for(state, result.call_id, result.name) or not result.id_at:
