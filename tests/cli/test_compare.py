@@ -6,7 +6,7 @@ import pytest
 
 import turnstate
 from turnstate._analysis.compare import window
-from turnstate._analysis.yardstick import Piece, cost
+from turnstate._analysis.yardstick import Priced, cost
 from turnstate._formats import FORMATS
 
 SHORT = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
@@ -57,7 +57,7 @@ def test_without_a_cache_the_bill_is_the_tokens(cli, sample):
 
 
 def test_the_bill_reads_a_long_shared_start_and_writes_the_rest():
-    a, b, c = Piece("user", "a", 1000), Piece("assistant", "b", 100), Piece("user", "c", 200)
+    a, b, c = Priced("user", "a", 1000), Priced("assistant", "b", 100), Priced("user", "c", 200)
     prices = turnstate.Prices()
     assert cost([a, b, c], [a, b], 1300, prices).bill == pytest.approx(110 + 250)
     assert cost([a, c, b], [a, b, b], 1300, prices).bill == 1300 * 1.25
@@ -70,7 +70,7 @@ def test_the_bill_reads_a_long_shared_start_and_writes_the_rest():
 )
 def test_the_window_keeps_the_task_and_whole_steps(room, kept):
     roles = ["system", "user", "assistant", "assistant", "tool", "tool", "assistant", "tool"]
-    said = [Piece(role, str(index), 1) for index, role in enumerate(roles)]
+    said = [Priced(role, str(index), 1) for index, role in enumerate(roles)]
     assert "".join(piece.content for piece in window(said, room)) == kept
 
 

@@ -194,3 +194,17 @@ def test_a_name_that_was_masked_still_finds_its_entry_or_thread(store):
     chat.thread("ask ada@mail.org")
     chat.thread("ask ada@mail.org").conclude("She agrees")
     assert [entry.text for entry in chat.work.entries().values()] == ["She agrees"]
+
+
+def test_what_an_unmasked_session_shares_is_masked_in_a_masked_one(store):
+    class Contact(BaseModel):
+        email: str = ""
+
+    plain = store.session("plain", subject="p")
+    plain.state(Contact, scope="subject").set({"email": "ada@mail.org"})
+    chat = store.session("masked", Recipe(mask=True), subject="p")
+    chat.state(Contact, scope="subject")
+    chat.user("Write to me.")
+    body = sent(ask(chat))
+    assert "[EMAIL_" in body
+    assert "ada@mail.org" not in body + str([event.data for event in chat.events()])

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 
 from .._base.data import MAX_DEPTH
 from .._base.errors import InvalidInput
-from .._formats import history_key
+from .._formats import format_at, history_key, wire_format
 from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
@@ -26,12 +26,6 @@ from .tapped import tap
 
 Client = TypeVar("Client")
 
-_ROUTES = {
-    "/chat/completions": "openai-chat",
-    "/responses": "openai-responses",
-    "/v1/messages": "anthropic",
-}
-_SYSTEM = {"openai-responses": "instructions", "anthropic": "system"}
 _SDKS = {"openai", "anthropic"}
 
 
@@ -72,15 +66,21 @@ def _sdk_of(client: object) -> ModuleType:
 class _Relay:
     def __init__(self, sdk: ModuleType, chat: Chat, format: str | None, cache: bool) -> None:
         self._absent = (sdk.Omit, sdk.NotGiven)
-        self._routes = _ROUTES | ({"/chat/completions": format} if format else {})
+        self._chosen = wire_format(format) if format else None
         self._chat, self._cache = chat, cache
+
+    def _format_at(self, path: str) -> str | None:
+        found = format_at(path)
+        if found and self._chosen and found.paths == self._chosen.paths:
+            return self._chosen.name
+        return found.name if found else None
 
     def attach(self, client: Any) -> Any:
         post, copy = client.post, client.copy
         send = self._send_async if inspect.iscoroutinefunction(post) else self._send
 
         def routed(path: str, **call: Any) -> Any:
-            format = self._routes.get(path.partition("?")[0])
+            format = self._format_at(path.partition("?")[0])
             send_it = functools.partial(post, path)
             return send(send_it, format, call) if format else send_it(**call)
 
@@ -123,7 +123,7 @@ class _Relay:
             options.pop("extra_json", None) or {}
         )
         said = {history_key(format): params.pop(history_key(format), [])}
-        if (system := _SYSTEM.get(format)) and system in params:
+        if (system := wire_format(format).system_key) and system in params:
             said[system] = params.pop(system)
         model, tools = params.pop("model", None), params.pop("tools", None)
         history = read_messages(said, format)

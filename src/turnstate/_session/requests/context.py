@@ -29,13 +29,19 @@ class Sources:
         self._journal = journal
         self._move = move
         self.masker: Masker | None = None
-        """Holds the values that were taken out of the move, for the vault."""
+        """Holds the values that were taken out of what it handed over, for the vault."""
 
     def updates(self, state: State, meter: Meter) -> list[Payload]:
         values = {name: current(self._journal, state, name) for name in state.declared}
-        return [*self._facts(state, meter), *_states(state, values), *self._moves(state, values)]
+        # Another session of the subject may have no mask, so what it shares is masked here.
+        self.masker = self._journal.masker(state)
+        shown = {name: self.masker.value(value) for name, value in values.items()}
+        facts = self._facts(state, meter, self.masker)
+        return [*facts, *_states(state, shown), *self._moves(state, shown, self.masker)]
 
-    def _moves(self, state: State, values: dict[str, dict[str, Any]]) -> list[Payload]:
+    def _moves(
+        self, state: State, values: dict[str, dict[str, Any]], masker: Masker
+    ) -> list[Payload]:
         if self._move is None:
             return []
         move, old = self._move, state.work.get(MOVE)
@@ -46,11 +52,10 @@ class Sources:
             states=values,
             retry=isinstance(move, Retry),
         )
-        self.masker = self._journal.masker(state)
-        new = self.masker.payload(new)
+        new = masker.payload(new)
         return [] if old and old.text == new.text else [new]
 
-    def _facts(self, state: State, meter: Meter) -> list[Payload]:
+    def _facts(self, state: State, meter: Meter, masker: Masker) -> list[Payload]:
         """The facts to show, newest first up to their room, as changes to those that are shown."""
         settings, budget = chosen(state.recipe.facts), state.recipe.budget
         there = {i.name: i.text for i in state.work.values() if i.sort == "fact"}
@@ -59,7 +64,7 @@ class Sources:
         if settings:
             room = min(settings.tokens, budget // 5 if budget else settings.tokens)
             for fact in reversed(facts):
-                text = f"{fact.name}: {fact.text}"
+                text = masker.text(f"{fact.name}: {fact.text}")
                 if (room := room - meter.text(text) - 1) < 0:
                     break
                 own = fact.session == self._journal.name
