@@ -7,8 +7,10 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import SpanKind, StatusCode
 
 import turnstate
+from support import telegram
 from support.keeper import Keeper
 from support.talk import ask, calling, completion
+from turnstate._formats import register, registry
 from turnstate.integrations.otel import instrument
 
 
@@ -73,3 +75,13 @@ def test_our_own_model_calls_have_spans(traced):
         chat.user(f"I live in Durban, at number {n}.")
     chat.maintain(Keeper(), format="openai-chat", model="m")
     assert {span.attributes["turnstate.request.purpose"] for span in spans()} == {"facts"}
+
+
+def test_a_new_format_is_traced_under_its_own_name(traced, monkeypatch):
+    monkeypatch.setattr(registry, "_REGISTERED", dict(registry._REGISTERED))
+    register(telegram.FORMAT)
+    chat, spans, _ = traced()
+    chat.user("Hello")
+    chat.fail(chat.request("telegram", model="morse"), ValueError("no line"))
+    (span,) = spans()
+    assert span.attributes["gen_ai.provider.name"] == "telegram"

@@ -11,9 +11,9 @@ from turnstate._session.messages.intake import read_messages
 from turnstate._session.requests.exchange import Submission, exchange
 
 
-def submit(chat, text):
+def submit(chat, text, **more):
     history = read_messages([{"role": "user", "content": text}], "openai-chat")
-    return exchange(chat, Submission(format="openai-chat", model="m", history=history))
+    return exchange(chat, Submission(format="openai-chat", model="m", history=history, **more))
 
 
 @pytest.mark.parametrize("search", [None, Search(embed=lambda texts: [[1.0] for _ in texts])])
@@ -45,3 +45,18 @@ def test_a_preview_of_a_later_time_shows_the_expiry_and_does_not_log_it(new_data
         assert "1042" not in str(later.body)
         assert chat.events() == before
         assert "1042" in str(chat.request("openai-chat", model="m").body)
+
+
+def test_new_instructions_may_come_with_an_edited_list(store):
+    chat = store.session("s")
+    submit(chat, "Hello", instructions=("agent", "Be brief."))
+    request = submit(chat, "Good day", instructions=("agent", "Be formal."))
+    assert [message["content"] for message in request.body["messages"]] == [
+        "Be formal.",
+        "Good day",
+    ]
+
+
+def test_text_that_is_retrieved_twice_is_sent_once(store):
+    request = submit(store.session("s"), "Hello", retrieved=["Open at nine."] * 2)
+    assert str(request.body).count("Open at nine.") == 1

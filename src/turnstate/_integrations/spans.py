@@ -71,7 +71,7 @@ def _span(
     operation = "generate_content" if request.format == "gemini" else "chat"
     attributes: dict[str, Any] = {
         "gen_ai.operation.name": operation,
-        "gen_ai.provider.name": _PROVIDERS[request.format],
+        "gen_ai.provider.name": _PROVIDERS.get(request.format, request.format),
         "gen_ai.request.model": request.model,
         "gen_ai.conversation.id": journal.name,
         "turnstate.request.id": asked.seq,

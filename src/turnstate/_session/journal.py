@@ -61,6 +61,11 @@ class Batch:
         """As it would be logged, for comparing with what is."""
         return self.masker.payload(payload)
 
+    def fetch(self, seq: int) -> Record:
+        """An event of the session, which may be one of this batch and not yet in the log."""
+        pending = seq - self.start.head.seq
+        return self.records[pending - 1] if pending > 0 else self.journal.fetch(seq)
+
     def add(self, payload: Payload, *, masked: bool = False) -> Record:
         """Everything that is logged passes through here, and so through the mask."""
         record = Record(self.state.seq + 1, self.at, payload if masked else self.masked(payload))

@@ -70,5 +70,5 @@ def instruct(batch: Batch, new: Instructed, *, default: bool) -> list[Record]:
     now = (old.entry.original.items, batch.masker.value(old.version)) if old else ([], new.version)
     set_before = ("instructions", new.name) in batch.state.ever_set
     if now == (new.items, new.version) or (default and set_before):
-        return [batch.journal.fetch(old.entry.seq)] if old else []
+        return [batch.fetch(old.entry.seq)] if old else []
     return [batch.add(new)]

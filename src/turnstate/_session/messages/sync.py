@@ -95,7 +95,7 @@ def go_back(batch: Batch, before: int, why: str) -> Amendments:
         batch.add(Instructed(name=name, items=[]))
     for block in was.values():
         if block.entry.seq >= before:
-            batch.add(journal.fetch(block.entry.seq).payload)
+            batch.add(batch.fetch(block.entry.seq).payload)
     return amended
 
 

@@ -144,4 +144,4 @@ def provide(batch: Batch, new: Provided) -> Record:
     new = batch.masked(new)
     new = replace(new, name=retrieved_name(new.text, new.origin))
     old = batch.state.work.get(key_of(new.sort, new.name))
-    return batch.journal.fetch(old.seq) if old else batch.add(new)
+    return batch.fetch(old.seq) if old else batch.add(new)

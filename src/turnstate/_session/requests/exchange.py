@@ -2,7 +2,8 @@
 
 `wrap` and every adapter come through here. It all happens under the session's lock and in one
 transaction, so no other call's messages can come between a list and its request, and a call that
-is refused leaves the log as it was.
+is refused leaves the log as it was. The exception is a session that searches with an embedder:
+its list is committed first, and stays in the log if the request is then refused.
 """
 
 from collections.abc import Mapping, Sequence
