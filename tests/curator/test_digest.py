@@ -197,7 +197,7 @@ def test_calls_that_act_do_not_supersede_each_other(chat):
 
 def test_a_snapshot_in_an_earlier_page_is_superseded_too(chat):
     for status in ("OPEN-111", "SHUT-222"):
-        use(chat, "get", f"status {status}\n\n{FILLER}", ticket=7)
+        use(chat, "read", f"status {status}\n\n{FILLER}", ticket=7)
         text = digest(settle(chat))
     assert ("OPEN-111" in text, "SHUT-222" in text) == (False, True)
 
@@ -221,4 +221,4 @@ def test_ids_that_a_kept_reply_repeats_are_noted_all_the_same(chat):
     chat.user("Cancel them.")
     chat.rebuild()
     text = digest(ask(chat))
-    assert f"bookings: {', '.join(codes)}" in text
+    assert f'"bookings": {json.dumps(codes)}' in text

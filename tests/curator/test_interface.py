@@ -15,7 +15,7 @@ class Toy:
     def due(self, scene):
         return None
 
-    def curate(self, scene, *, forced):
+    def curate(self, scene):
         first, *middle, last = scene.state.steps
         start = middle[0].seq
         note = Note(event=start, step=start, sort="tally", text=f"TALLY-{len(middle)} steps left")

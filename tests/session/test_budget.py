@@ -58,12 +58,14 @@ def test_an_oversized_result_is_sent_as_its_start_and_end_once(store, format):
     assert (again.body, again.report.rebuild) == (request.body, None)
 
 
-def test_oversized_arguments_are_shortened_and_still_parse(store):
+def test_a_call_that_is_too_large_goes_to_the_digest_with_its_result(store):
     chat = store.session("s", Recipe(budget=1000))
     chat.user("Write it")
     chat.add([calling("a", path="a.txt", content=words(9000))])
     chat.tool_result("a", "written")
-    assert ask(chat, "anthropic").body["messages"][1]["content"][0]["input"]["path"] == "a.txt"
+    body = sent(ask(chat, "anthropic"))
+    assert "tool_use" not in body
+    assert all(piece in body for piece in ("a.txt", "has just given", "written"))
 
 
 def test_instructions_over_the_budget_are_an_error_with_both_sizes(store):

@@ -22,6 +22,7 @@ from .._tokens.meter import MESSAGE, Meter
 from . import cache
 from .fitting import Fit, Fitting, prices_of
 from .layout import Layout, account, lay_out
+from .offered import annotated_roles, recall_offer
 
 UNFINISHED = "This call did not finish, and its result is unknown."
 
@@ -57,6 +58,7 @@ class Assembled(Struct, kw_only=True):
     cached: int
     rebuild: int | None
     account: dict[str, list[Any]]
+    recall: str | None = None
     sources: list[dict[str, str]]
 
 
@@ -84,6 +86,7 @@ class Assembly:
         self._rebuild: int | None = None
         self._add([*repairs(state), *updates])
         self._head = tools_head(ask.tools)
+        state.offer(recall_offer(ask.tools, state.recipe))
         state.retool(ask.format, self._head)
         if not (state.steps or state.instructions or state.work):
             raise InvalidInput("there is nothing to send: the session has no messages in force")
@@ -99,7 +102,14 @@ class Assembly:
 
     def _fitting(self) -> Fitting:
         ask = self._ask
-        return Fitting(self.state, ask.meter, self._tools, ask.code.rules, ask.curator)
+        return Fitting(
+            self.state,
+            ask.meter,
+            self._tools,
+            ask.code.rules,
+            ask.curator,
+            annotated_roles(ask.given_tools),
+        )
 
     def make_room(self, tokens: int) -> int:
         """Frees up to `tokens` for search hits, and returns how many they may take."""
@@ -129,6 +139,7 @@ class Assembly:
             cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
             rebuild=state.seq if fit.rebuilt else self._rebuild,
             account=held,
+            recall=state.recall if state.pages else None,
             sources=[entry.shared for entry in (*layout.system, *layout.entries)],
         )
 
@@ -171,7 +182,7 @@ def _draft(fitting: Fitting, state: State, ask: Ask, layout: Layout, size: int) 
     marks: set[int] = set()
     if ask.cache and size >= minimum:
         marks = {len(layout.entries)} | ({0} if fitting.head >= minimum else set())
-        if state.pages:
+        if state.settled:
             marks.add(len(layout.before(state.settled)))
     return Draft(
         format=ask.format,

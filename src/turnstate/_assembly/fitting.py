@@ -1,18 +1,20 @@
 """A state weighed against its budget, and the rebuild that it needs or would gain from."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from .._base.errors import OverBudget
 from .._curator.interface import Curation, Curator, Scene
-from .._curator.plan import live_request, summarised_only
+from .._curator.plan import summarised_only
 from .._curator.schedule import summary_is_ready
+from .._curator.speech import live_steps
 from .._events.kinds import Rebuilt, Record
 from .._settings.recipe import Prices
 from .._settings.rules import Rule
+from .._settings.tool_roles import ToolRole
 from .._state.fold import apply
 from .._state.gauge import Gauge
 from .._state.state import State
@@ -42,9 +44,16 @@ class Fitting:
     """Sizes here are the counter's own; what usage has taught is applied only at the edges."""
 
     def __init__(
-        self, state: State, meter: Meter, tools: int, rules: Sequence[Rule], curator: Curator
+        self,
+        state: State,
+        meter: Meter,
+        tools: int,
+        rules: Sequence[Rule],
+        curator: Curator,
+        roles: Mapping[str, ToolRole],
     ) -> None:
         self.state, self.meter, self._rules, self._curator = state, meter, rules, curator
+        self._roles = {**roles, **(state.recipe.tool_roles or {})}
         self.prices = prices_of(state, meter)
         learned = state.gauges.get(meter.model, Gauge())
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned
@@ -78,9 +87,9 @@ class Fitting:
             due = ready or self._curator.due(self._scene(room, warm))
             fit = self._rebuild(room, due, warm) if due else Fit(self.state)
             return Fit(self.state) if fit.too_large else fit
-        fit = self._rebuild(room, self._why, warm, forced=True)
+        fit = self._rebuild(room, self._why, warm)
         if fit.too_large and (self._optional or self.state.lines):
-            return self._rebuild(room + self._optional, self._why, warm, forced=True, shed=True)
+            return self._rebuild(room + self._optional, self._why, warm, shed=True)
         return fit
 
     def make_room(self, tokens: int, warm: bool) -> Rebuilt | None:
@@ -112,14 +121,14 @@ class Fitting:
         return sum(self.meter.entry(g.entry) for g in groups if g.layer not in ("carried", "tail"))
 
     def _scene(self, room: int, warm: bool) -> Scene:
-        return Scene(self.state, self.meter, room, self._size, self._rules, self.prices, warm)
+        return Scene(
+            self.state, self.meter, room, self._size, self._rules, self.prices, warm, self._roles
+        )
 
-    def _rebuild(
-        self, room: int, why: str, warm: bool, *, forced: bool = False, shed: bool = False
-    ) -> Fit:
+    def _rebuild(self, room: int, why: str, warm: bool, *, shed: bool = False) -> Fit:
         # A rebuild brings in the summary's lines for what it takes out.
         growth = 0 if shed else still_to_show(self.state)
-        made = self._curator.curate(self._scene(room - growth, warm), forced=forced)
+        made = self._curator.curate(self._scene(room - growth, warm))
         if not shed and (not made.changes or made.size >= self._size):
             return Fit(self.state, too_large=self._size > room)
         fit = self._apply(made, why, warm, shed=shed)
@@ -133,6 +142,7 @@ class Fitting:
             stubs=made.stubs,
             notes=made.notes,
             since=made.since,
+            end=made.end,
             shed=shed,
             before=self.tokens,
             after=0,
@@ -164,7 +174,7 @@ class Fitting:
             largest = max(items, key=lambda item: len(item.text)).title
             pinned = sum(self.meter.entry(group.entry) for group in state.shown.groups)
             parts[f"the working set (its largest entry is {largest!r})"] = pinned
-        if live := live_request(state.steps):
+        for live in live_steps(state.steps)[:1]:
             parts[f"the user's message (event {live.seq})"] = self.meter.step(live)
         parts["the newest step at its shortest, and framing"] = size - sum(parts.values())
         listed = ", ".join(f"{k} {round(n * self.gauge.scale):,}" for k, n in parts.items() if n)

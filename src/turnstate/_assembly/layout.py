@@ -59,7 +59,7 @@ def account(state: State, layout: Layout, silent: list[int]) -> dict[str, list[A
     return {
         "held": ranges(held),
         "partial": partial,
-        "noted": ranges(note.event for page in state.pages for note in page.notes),
+        "noted": ranges(seq for page in state.pages for note in page.notes for seq in note.events),
         "cited": ranges(s for i in state.work.values() if i.sort == "summary" for s in i.sources),
         "found": ranges(s for i in state.work.values() if i.sort == "found" for s in i.sources),
         "late": [late] if (late := unsummarised(state)) else [],

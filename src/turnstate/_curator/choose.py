@@ -2,201 +2,195 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from math import fsum, inf
 from typing import NamedTuple
 
 from .._events.kinds import Note
 from .._tokens.meter import Meter
 from . import worth
-from .names import names
-from .notes import note, render, shown
-from .sources import GAP, RETURNED, TRIED, Source
+from .excerpt import LANDMARK
+from .notes import PROSE, Source, note, shown
+from .tuning import Tuning
 
-_PASSAGE_CHARS = {"record": 0, "aside": 0, "typed": 260, "stub": 1200}
-_PASSAGE = 200
-_MENTION = 3
-"""A name alone is rated up, since a passage is rated for all its lines and the names in them."""
-_IN_CONTEXT = 0.1
-"""What a passage adds for a name that is already mentioned."""
-_MOST_MENTIONS = 200
-_FIRST = ("typed", "stub")
-_FIRST_SHARE = 0.5
-_FLEETING = ("reply", "aside")
-_MENTIONING = ("result", "failure", *TRIED)
+_FIRST = ("typed", "answer", "stub")
+_SHORT_OUTPUT = 30
+"""Each line of a longer output matters less."""
 
 
-class _Piece(NamedTuple):
-    """A passage of a source; or a name from it; or with neither, only its heading."""
+class _Passage(NamedTuple):
+    """Some lines of a source; or with none, only its heading."""
 
     source: int
     lines: Sequence[int]
-    name: str | None
     features: set[str]
     worth: float
+    """What it tells a reader, apart from its features."""
     tokens: int
-
-
-def latest_results(sources: Sequence[Source]) -> dict[str, int]:
-    """For each thing that was asked, the event of its latest good answer."""
-    answers = (s for s in sources if s.sort in RETURNED and s.sort != "failure")
-    return {source.subject: source.event for source in answers if source.subject}
+    words: str = ""
+    """Prose that has been kept once is worth nothing again."""
 
 
 class Chooser:
+    """A name or a line of code is worth more for each place where it appears, since what recurs
+    will recur again; and it is worth nothing once the request holds it."""
+
     def __init__(
-        self, leaving: Sequence[Source], held: Sequence[Source], now: int, meter: Meter
+        self,
+        sources: Sequence[Source],
+        held: Sequence[Source],
+        now: int,
+        meter: Meter,
+        tuning: Tuning,
     ) -> None:
         """`held` stays in the request, and so need not be said again."""
-        self._sources, self._now, self._meter = leaving, now, meter
-        everything = sorted([*leaving, *held], key=lambda source: source.event)
-        found = [worth.all_features(source) for source in held]
-        # A reply's names will not outlast it, so a record that it repeats still needs its own.
-        lasting = (f for s, f in zip(held, found, strict=True) if s.sort not in _FLEETING)
-        self._held = worth.covers(set[str]().union(*lasting))
-        self._latest = latest_results(everything)
-        self._outdated = {line: s.event for s in everything for line in s.replaces if line[12:]}
-        headings = zip(leaving, map(render, leaving), strict=True)
-        self._headings = [(meter.text(h) + 1, worth.heading_features(s, h)) for s, h in headings]
-        self._pieces: list[_Piece] = []
-        for index, source in enumerate(leaving):
+        self._sources, self._now, self._meter, self._tuning = sources, now, meter, tuning
+        self._heat: dict[str, float] = defaultdict(float)
+        self._proposals = self._find_proposals([*sources, *held])
+        self._focus: dict[str | None, float] = defaultdict(float)
+        for source in (source for source in (*sources, *held) if source.file):
+            recency = 1 / (1 + (now - source.event) / tuning.focus_halved)
+            self._focus[source.file] += recency * (
+                tuning.focus_edit if source.sort == "code" else 1
+            )
+        self.held: set[str] = set()
+        for source in held:
+            found = worth.features(source.lines, source.sort) | worth.heading_features(source)
+            self._warm(source, found)
+            # A reply's names will not outlast it, so a record that it repeats still needs its own.
+            self.held |= found if source.sort not in ("reply", "aside") else set()
+        self._headings = [(meter.text(s.heading) + 2, worth.heading_features(s)) for s in sources]
+        self._passages: list[_Passage] = []
+        for index, source in enumerate(sources):
             pieces = list(self._cut_up(index))
-            self._pieces += pieces
-            passages = (piece.features for piece in pieces if piece.lines or piece.name)
-            found.append(self._headings[index][1].union(source.mentions, *passages))
-        self._heat = worth.heat(zip([*held, *leaving], found, strict=True), now)
-        self._needs: list[tuple[int, ...]] = []
-        for index, source in enumerate(leaving):
-            # A result means nothing without the call before it.
-            call = leaving[index - 1] if index and source.sort in RETURNED else None
-            follows = call and call.sort in TRIED and call.step == source.step
-            self._needs.append((index, index - 1) if follows else (index,))
+            self._passages += pieces
+            self._warm(source, self._headings[index][1].union(*(p.features for p in pieces)))
 
-    def _cut_up(self, index: int) -> Iterator[_Piece]:
-        source, count = self._sources[index], self._meter.text
-        if source.sort in RETURNED and self._latest.get(source.subject or "", 0) > source.event:
-            return
-        if source.sort in TRIED:
-            yield _Piece(index, (), None, {worth.tried(source)}, 0, 0)
-        numbers: Sequence[int] = range(len(source.lines))
-        if outdated := self._outdated:
-            numbers = [
-                n for n in numbers if outdated.get(source.lines[n].strip(), 0) <= source.event
-            ]
-        runs, mentioned = list(_passages(source, numbers)), []
-        for position, run in enumerate(runs):
+    def _find_proposals(self, sources: Iterable[Source]) -> set[int]:
+        """The replies that a short answer, such as "yes" or "the second one", points to."""
+        talk = sorted(
+            (s for s in sources if s.sort in ("reply", "aside", "typed")), key=lambda s: s.event
+        )
+        most = self._tuning.short_answer
+        pairs = (pair for pair in pairwise(talk) if pair[0].sort != "typed" == pair[1].sort)
+        return {before.event for before, after in pairs if sum(map(len, after.lines)) <= most}
+
+    def _freshness(self, source: Source) -> float:
+        return 1 / (1 + (self._now - source.event) / self._tuning.weight(source.sort).halved)
+
+    def _warm(self, source: Source, features: Iterable[str]) -> None:
+        weight, fresh = self._tuning.weight(source.sort), self._freshness(source)
+        name, line = weight.name * fresh, weight.line * fresh
+        if source.section == "excerpts":
+            # An agent goes back to the files that it has touched lately, and above all changed.
+            focus = self._focus.get(source.file, 0.5) ** self._tuning.focus
+            name, line = name * focus**0.5, line * focus
+        if source.sort != "code":
+            line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5
+        for feature in features:
+            self._heat[feature] += line if feature[0] == worth.LINE else name
+
+    def _cut_up(self, index: int) -> Iterator[_Passage]:
+        source, tuning = self._sources[index], self._tuning
+        weight, fresh = tuning.weight(source.sort), self._freshness(source)
+        if source.sort == "read" or weight.heading:
+            yield _Passage(index, (), set(), weight.heading * fresh * self._headings[index][0], 0)
+        proposal = source.event in self._proposals and source.sort in ("reply", "aside")
+        at, length = 0, sum(map(len, source.lines))
+        for run in worth.passages(
+            source, tuning.read_passage if source.sort == "read" else tuning.passage
+        ):
             lines = [shown(source, n) for n in run]
-            text = "\n".join(lines)
-            clipped = GAP in text
-            named = names(text)
-            mentioned += names("\n".join(source.lines[n] for n in run)) if clipped else named
-            own = worth.own_worth(source, position, len(runs), len(text), self._now)
-            features = worth.features(lines, named, source.sort)
-            if own or features:
-                yield _Piece(index, run, None, features, own, count(text) + 2)
-        if source.sort in _MENTIONING or (source.sort == "reply" and len(source.lines) > 25):
-            for name in dict.fromkeys([*mentioned, *source.mentions]):
-                if name not in self._held:
-                    yield _Piece(index, (), name, {name}, 0, count(name) + 1)
+            features, start = worth.features(lines, source.sort), at
+            at += sum(map(len, lines))
+            if features and source.sort in ("read", "output", "result") and 0 < start < at < length:
+                run = worth.trimmed(source, run, features)
+            text = "\n".join(shown(source, n) for n in run)
+            tokens = self._meter.text(text) + 2
+            # A reply's question, and a long message's request, are as likely to be at the end.
+            ends = proposal or source.sort in ("typed", "failure", "result")
+            depth = min(start, 2 * max(length - at, 0) + 100) if ends else start
+            own = weight.words * fresh * tokens / (1 + depth / weight.depth)
+            if proposal:
+                own *= tuning.proposal
+            elif source.sort == "aside":
+                own *= worth.substance(text)
+            elif source.sort in ("read", "code") and LANDMARK.search(text):
+                own += tuning.landmark * fresh
+            words = text.strip() if source.sort not in _FIRST else ""
+            yield _Passage(index, run, features, own, tokens, words)
 
-    def _first(self, tokens: float) -> set[int]:
-        """What people typed and rules wrote goes ahead of all else, newest first, up to a share.
+    def _first(self, numbers: Iterable[int], tokens: float) -> set[int]:
+        """What people said goes ahead of all else, newest first, with the latest proposal.
 
         The start of every message comes before the rest of a long one.
         """
-        typed = [n for n, p in enumerate(self._pieces) if self._sources[p.source].sort in _FIRST]
-        chosen = set()
-        for number in sorted(typed, key=lambda n: (self._pieces[n].lines[0], -n)):
-            piece = self._pieces[number]
-            if (cost := piece.tokens + self._headings[piece.source][0]) <= tokens:
+        latest = max(self._proposals, default=0)
+        ranks = {}
+        for number in numbers:
+            passage = self._passages[number]
+            source = self._sources[passage.source]
+            if passage.lines and source.sort in _FIRST and passage.lines[0] < 12:
+                ranks[number] = passage.lines[0], -number
+            elif passage.lines and source.event == latest and source.sort in PROSE:
+                ranks[number] = (len(source.lines) - 1 - passage.lines[-1]) // 4, -number
+        chosen, opened = set(), set()
+        for number in sorted(ranks, key=ranks.__getitem__):
+            passage = self._passages[number]
+            cost = passage.tokens + self._headings[passage.source][0] * (
+                passage.source not in opened
+            )
+            if cost <= tokens:
                 tokens -= cost
                 chosen.add(number)
+                opened.add(passage.source)
         return chosen
 
-    def notes(self, tokens: float, least: float) -> list[Note]:
-        """The best notes that come to about `tokens`, in the order of the conversation.
+    def notes(self, section: str, tokens: float, least: float, covered: set[str]) -> list[Note]:
+        """The best notes of a section that come to about `tokens`, in the conversation's order.
 
-        Nothing is kept that is worth no more than `least` for each of its tokens.
+        Nothing is kept that is worth no more than `least` for each of its tokens. What the notes
+        hold is added to `covered`.
         """
-        covered, opened = set(self._held), set[int]()
-        kept: dict[int, set[int]] = defaultdict(set)
-        mentions: dict[str, int] = {}
-        listed: dict[int, int] = defaultdict(int)
+        kept: dict[int, set[int]] = {}
+        said: set[str] = set()
         heat = self._heat.__getitem__
 
-        def price(piece: _Piece) -> tuple[int, set[str]]:
-            """The tokens for the headings that it would bring in, and all that it would add."""
-            extra, features = 0, piece.features
-            for index in self._needs[piece.source]:
-                if index not in opened:
-                    extra += self._headings[index][0]
-                    features = features | self._headings[index][1]
-            return extra, features
+        def price(passage: _Passage) -> tuple[int, set[str]]:
+            """The tokens for the heading that it would bring in, and all that it would add."""
+            if passage.source in kept:
+                return 0, passage.features
+            extra, features = self._headings[passage.source]
+            return extra, passage.features | features
 
-        def merit(piece: _Piece) -> float:
-            # A heading will be shared by the note's other pieces, so each bears only a part.
-            extra, features = price(piece)
-            if piece.name:
-                gain = 0 if piece.name in covered else _MENTION * heat(piece.name)
-                return gain / piece.tokens
-            gain = piece.worth + fsum(map(heat, features - covered))
-            gain += _IN_CONTEXT * fsum(map(heat, filter(mentions.__contains__, features)))
-            return gain / max(piece.tokens + extra * (0.4 if piece.lines else 1), 1)
+        def merit(passage: _Passage) -> float:
+            # A heading will be shared by the note's other passages, so each bears only a part.
+            extra, features = price(passage)
+            gain = fsum(map(heat, features - covered)) + passage.worth * (passage.words not in said)
+            return gain / max(passage.tokens + extra * (0.4 if passage.lines else 1), 1)
 
-        first = self._first(_FIRST_SHARE * tokens)
-        queue = [(-inf if n in first else -merit(p), -n) for n, p in enumerate(self._pieces)]
+        mine = [
+            n for n, p in enumerate(self._passages) if self._sources[p.source].section == section
+        ]
+        first = self._first(mine, self._tuning.first * tokens)
+        queue = [(-inf if n in first else -merit(self._passages[n]), -n) for n in mine]
         heapq.heapify(queue)
         while queue and tokens > 4:
             _, key = heapq.heappop(queue)
-            piece = self._pieces[-key]
-            if piece.tokens > tokens:
+            passage = self._passages[-key]
+            if passage.tokens > tokens:
                 continue
-            now = inf if -key in first else merit(piece)
+            now = inf if -key in first else merit(passage)
             if now <= least:
                 continue
             if queue and now < -queue[0][0]:  # What was taken since has made it worth less.
                 heapq.heappush(queue, (-now, key))
                 continue
-            extra, features = price(piece)
-            cost = piece.tokens + extra + (5 if piece.name and not listed[piece.source] else 0)
-            if cost > tokens or (piece.name and listed[piece.source] >= _MOST_MENTIONS):
-                continue
-            tokens -= cost
-            opened.update(self._needs[piece.source])
-            kept[piece.source].update(piece.lines)
-            # A name that now stands in a passage needs no mention.
-            for name in features & mentions.keys():
-                mention = self._pieces[mentions.pop(name)]
-                tokens += mention.tokens
-                listed[mention.source] -= 1
-            if piece.name:
-                mentions[piece.name] = -key
-                listed[piece.source] += 1
-            covered |= worth.covers(features)
-
-        named: dict[int, list[str]] = defaultdict(list)
-        for name, number in sorted(mentions.items(), key=lambda pair: pair[1]):
-            named[self._pieces[number].source].append(name)
-        return [
-            note(self._sources[index], kept[index], named[index])
-            for index in sorted(opened)
-            if kept[index] or named[index] or self._sources[index].sort in TRIED
-        ]
-
-
-def _passages(source: Source, numbers: Sequence[int]) -> Iterator[list[int]]:
-    """Runs of lines that read as a whole. They end at a blank line where one is near."""
-    limit = _PASSAGE_CHARS.get(source.sort, _PASSAGE)
-    run: list[int] = []
-    size = 0
-    for n in numbers:
-        line = source.lines[n]
-        blank = not line.strip()
-        if run and (line == GAP or size + len(line) > (limit / 3 if blank else limit)):
-            yield run
-            run, size = [], 0
-        if not blank and line != GAP:
-            run.append(n)
-            size += len(line)
-    if run:
-        yield run
+            extra, features = price(passage)
+            if passage.tokens + extra <= tokens:
+                tokens -= passage.tokens + extra
+                kept.setdefault(passage.source, set()).update(passage.lines)
+                covered |= features
+                said.update(filter(None, [passage.words]))
+        return [note(self._sources[index], kept[index]) for index in sorted(kept)]

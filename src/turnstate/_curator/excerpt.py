@@ -1,54 +1,48 @@
 """Shortening what is too large to send: its start and end stay, with a handle for the rest."""
 
-import json
+import re
 from collections.abc import Callable
 
-from .._base.data import loads, map_strings
 from .._events.kinds import Stub
 from .._formats.parts import Media
 from .._state.delimit import handle
 from .._state.rebuilds import stubbed
 from .._state.steps import Entry, Step
 from .._tokens.meter import Meter
-from .names import names
 from .tables import as_table
 
 _SCANNED = 200_000
+LANDMARK = re.compile(
+    r"^[ \d]*[→:|]?[ \t]{0,4}(?:(?:export |pub |async |public |static )*"
+    r"(?:def|class|func|fn|function|type|struct|interface|impl|enum) \S|#{1,3} \w"
+    r"|(?:--- )?FAIL|ERROR|\w*Error:|diff --git).{0,140}",
+    re.MULTILINE,
+)
 
 
 def excerpt(text: str, chars: int, seq: int) -> str:
     """At most about `chars` characters of `text`, cut at line ends where there are any near."""
     if len(text) <= chars + 80:
         return text
-    # Part of the room lists the names in the middle, which show whether it is worth recalling.
-    room = chars // 8 if chars >= 1_000 else 0
-    start, end = text[: (chars - room) * 3 // 5], text[len(text) - (chars - room) * 2 // 5 :]
+    # Definitions, headings and errors in the middle show whether it is worth asking for.
+    middle = (
+        _landmarks(text[chars // 2 : -chars // 3][:_SCANNED], chars // 5) if chars >= 1_000 else []
+    )
+    chars -= sum(map(len, middle)) + len(middle)
+    start, end = text[: chars * 3 // 5], text[len(text) - chars * 2 // 5 :]
     if (cut := start.rfind("\n")) > len(start) * 0.8:
         start = start[:cut]
     if 0 <= (cut := end.find("\n")) < len(end) * 0.2:
         end = end[cut + 1 :]
-    missing = len(text) - len(start) - len(end)
-    mentioned = []
-    if room:
-        seen = {*names(start), *names(end)}
-        for name in names(text[len(start) : len(start) + min(missing, _SCANNED)]):
-            if name not in seen and (room := room - len(name) - 2) >= 0:
-                mentioned.append(name)
-    about = f", which mention {', '.join(mentioned)}" if mentioned else ""
-    gap = f"[… {missing:,} characters left out{about}; recall {handle(seq)} …]"
-    return f"{start}\n{gap}\n{end}".strip()
+    gap = f"[… {len(text) - len(start) - len(end):,} characters of {handle(seq)} left out"
+    if middle := [line for line in middle if line not in start and line not in end]:
+        gap = "\n".join([f"{gap}, among them these lines:", *middle, ""])
+    return f"{start}\n{gap} …]\n{end}".strip()
 
 
-def short_arguments(arguments: str, chars: int, seq: int) -> str:
-    """The same object with its long strings excerpted, so that the call still reads as one."""
-    try:
-        value = map_strings(loads(arguments), lambda text: excerpt(text, chars, seq))
-    except (ValueError, RecursionError):
-        value = None
-    short = json.dumps(value, ensure_ascii=False)
-    if not isinstance(value, dict) or len(short) > 3 * chars + 400:
-        short = json.dumps({"arguments": excerpt(arguments, chars, seq)}, ensure_ascii=False)
-    return short if len(short) < len(arguments) else arguments
+def _landmarks(text: str, room: int) -> list[str]:
+    lines = (found[0] for found in LANDMARK.finditer(text, text.find("\n") + 1))
+    return [line for line in lines if (room := room - len(line) - 1) >= 0]
 
 
 def compact(entry: Entry) -> str:
@@ -59,25 +53,18 @@ def compact(entry: Entry) -> str:
 
 
 def clip(entry: Entry, whole_text: str, chars: int, why: str, *, bare: bool = False) -> Stub | None:
-    """Excerpts each long text of a message. If `bare`, its media and reasoning go too."""
-    whole = entry.original
+    """Excerpts a message's text, never its calls. If `bare`, its media and reasoning go too."""
     text: str | None = excerpt(whole_text, chars, entry.seq)
     media = [part.kind for part in entry.message.content if isinstance(part, Media)]
     shorter = len(text or "") < len(entry.message.text)
     if media and (bare or shorter):
-        text = f"{text}\n[{', '.join(media)} left out; recall {handle(entry.seq)}]".strip()
+        text = f"{text}\n[{', '.join(media)} of {handle(entry.seq)} left out]".strip()
     elif not shorter:
         text = None
-    arguments = {}
-    for position, (call, now) in enumerate(zip(whole.calls, entry.message.calls, strict=True)):
-        if len(call.arguments) > chars:
-            short = short_arguments(call.arguments, chars, entry.seq)
-            if len(short) < len(now.arguments):
-                arguments[str(position)] = short
     reasoning = not (bare and entry.thinks)
-    if text is None and not arguments and reasoning:
+    if text is None and reasoning:
         return None
-    return Stub(event=entry.seq, why=why, text=text, arguments=arguments, reasoning=reasoning)
+    return Stub(event=entry.seq, why=why, text=text, reasoning=reasoning)
 
 
 def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
@@ -99,7 +86,10 @@ def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
 
         return at
 
+    # What the model has just recalled was cut once already, and is spared if it can be.
+    fresh = tuple(result for result in step.results if not result.sources)
     for at, least in (
+        (attempt(fresh, False), tokens // (4 * max(len(fresh), 1))),
         (attempt(step.results, False), tokens // max(len(step.results), 1)),
         (attempt(step.entries, False), tokens // (2 * len(step.entries))),
         (attempt(step.entries, True), 0),

@@ -7,13 +7,14 @@ with no curator at all. So a curator can be tuned or replaced without changing a
 it must expect notes that another curator wrote. Those of a sort that it does not know are text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from .._base.ranges import Range
 from .._events.kinds import Note, Stub
 from .._settings.recipe import Prices
 from .._settings.rules import Rule
+from .._settings.tool_roles import ToolRole
 from .._state.state import State
 from .._tokens.meter import Meter
 
@@ -31,10 +32,12 @@ class Scene(NamedTuple):
     prices: Prices
     warm: bool
     """Whether the provider should still have the last request in its cache."""
+    roles: Mapping[str, ToolRole]
+    """What the recipe and the request's definitions say about tools, by name or pattern."""
 
 
 class Curation(NamedTuple):
-    """What one rebuild does. `Rebuilt` describes the first four fields."""
+    """What one rebuild does. `Rebuilt` describes all fields but `size`."""
 
     dropped: list[Range]
     stubs: list[Stub]
@@ -42,6 +45,7 @@ class Curation(NamedTuple):
     since: int | None
     size: int
     """Of the steps and the digest afterwards. It is over the room only if nothing more could go."""
+    end: int | None = None
 
     @property
     def changes(self) -> bool:
@@ -56,5 +60,5 @@ class Curator(Protocol):
     def due(self, scene: Scene) -> str | None:
         """The reason to rebuild a request that fits, if there is one."""
 
-    def curate(self, scene: Scene, *, forced: bool) -> Curation:
-        """`forced` says that the request does not fit as it is."""
+    def curate(self, scene: Scene) -> Curation:
+        """What should leave so that the request fits, with room to grow."""

@@ -1,70 +1,148 @@
-"""A note as text for a model to read, and that text read back when the digest is made again."""
+"""A note as text for a model to read.
 
+A note's first line is its heading, and any other lines are quoted from the message. That is all
+that is assumed when an old note is made shorter, so its wording can change, and a note from
+another curator can be shortened too.
+"""
+
+import re
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from .._events.kinds import Note
-from .._formats.values import as_object, as_text
-from .sources import GAP, Source, call_source, typed
+from .._events.kinds import Note, Section
+from .._formats.values import as_text, parse
+
+GAP = "…"
 
 _LONGEST_LINE = 400
-_MENTIONS = "\n(the rest mentions "
+_SENTENCE = re.compile(
+    r".{20,400}?(?:(?<=\D[.!?])\s+(?![a-z])|[。！？])|.{1,400}$|.{80,400}\s|.{400}"  # noqa: RUF001
+)
+PROSE = frozenset(
+    (
+        "typed",
+        "answer",
+        "stub",
+        "reply",
+        "aside",
+        "report",
+        "plan",
+        "recap",
+        "instructions",
+        "notice",
+    )
+)
+
+
+class Source(NamedTuple):
+    """One thing that the digest may have a note of. `Note` describes the fields that it shares."""
+
+    event: int
+    step: int
+    sort: str
+    heading: str
+    lines: Sequence[str] = ()
+    subject: str | None = None
+    section: Section = "story"
+    file: str | None = None
+    times: int = 1
+    cites: tuple[int, ...] = ()
+    joins: frozenset[int] = frozenset()
+    """The lines that only continue the one before."""
+    in_call: bool = False
+    """The heading is a call as JSON, and the lines are the value of its last argument. That is how
+    the model made the call, and how it would make the next."""
+
+
+def clipped(text: str, chars: int) -> str:
+    """On one line, as a heading has to be."""
+    line = " ".join(text[: 4 * chars].split())
+    return line if len(line) <= chars else line[:chars] + GAP
+
+
+def prose(source: Source) -> Source:
+    """With paragraphs in sentences, so that a part of one can stay without the rest."""
+    lines: list[str] = []
+    joins: set[int] = set()
+    for line in source.lines:
+        pieces = _SENTENCE.findall(line) if len(line) > 60 else [line]
+        joins.update(range(len(lines) + 1, len(lines) + len(pieces)))
+        lines += pieces
+    return source._replace(lines=lines, joins=frozenset(joins))
 
 
 def shown(source: Source, number: int) -> str:
     line = source.lines[number]
-    if len(line) <= _LONGEST_LINE or source.sort in ("typed", "stub"):
-        return line
-    return line[:_LONGEST_LINE] + GAP
+    return line if len(line) <= _LONGEST_LINE + 2 else line[:_LONGEST_LINE] + GAP
 
 
-def render(source: Source, kept: Collection[int] = (), mentions: Sequence[str] = ()) -> str:
+def render(source: Source, kept: Collection[int]) -> str:
     """The heading and some of the lines. Whatever is left out is marked."""
-
-    def show(numbers: range) -> list[str]:
-        if not kept:
-            return [GAP] if any(source.lines[n].strip() for n in numbers) else []
-        lines: list[str] = []
-        for n in numbers:
-            blank = not source.lines[n].strip()
-            if n in kept and n in source.joins and n - 1 in kept:
-                lines[-1] += source.lines[n]
-            elif n in kept or (blank and n - 1 in kept and n + 1 in kept):
-                lines.append(shown(source, n))
-            elif not blank and lines[-1:] != [GAP]:
-                lines.append(GAP)
-        return lines
-
-    if source.fields is not None:
-        # As JSON, which is how the model made the call and how it would make it again.
-        arguments = {
-            name: "\n".join(show(item)) if isinstance(item, range) else item
-            for name, item in source.fields.items()
-        }
-        text = f"{source.heading} {as_text(arguments)}"
-    else:
-        lines = show(range(len(source.lines)))
-        if source.sort == "record":  # Each of its lines is complete in itself.
-            lines = [line for line in lines if line != GAP]
-        elif source.sort == "aside" and GAP in lines:
-            lines = [*(line for line in lines if line != GAP), GAP]
-        text = "\n".join([source.heading, *lines])
-    return text + (f"{_MENTIONS}{', '.join(mentions)})" if mentions else "")
+    lines: list[str] = []
+    gap = broken = False
+    kept = _bridged(source, kept)
+    for n, line in enumerate(source.lines):
+        broken |= n not in source.joins
+        if n not in kept:
+            gap |= bool(line.strip())
+            continue
+        if gap and source.sort in PROSE:
+            lines += [f"{GAP} "] if broken or not lines else [f"{lines.pop()}{GAP} "]
+            broken = False
+        elif gap and source.sort != "record":  # Each line of a record is complete in itself.
+            lines.append(GAP)
+        text = shown(source, n)
+        lines.append(text if broken or not lines else lines.pop() + text)
+        gap = broken = False
+    if source.in_call:
+        return source.heading + as_text("\n".join(lines + [GAP] * gap)) + "}"
+    text = "\n".join([source.heading, *lines])
+    if source.sort == "record":
+        gap = len(kept) < len(source.lines)
+    if not gap:
+        return text
+    return f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}"
 
 
-def note(source: Source, kept: Collection[int], mentions: Sequence[str]) -> Note:
-    text = render(source, kept, mentions)
+def _bridged(source: Source, kept: Collection[int]) -> set[int]:
+    """With any line between two others that is no longer than a mark in its place would be."""
+    lines = source.lines
+    least = int(source.sort in PROSE)  # Code keeps its blank lines, so that an edit can quote it.
+    between = (n + 1 for n in kept if n + 2 in kept)
+    return {*kept, *(n for n in between if least <= len(lines[n].strip()) <= 6)}
+
+
+def note(source: Source, kept: Collection[int] | None = None) -> Note:
+    """With no `kept`, it has all the lines."""
     return Note(
-        event=source.event, step=source.step, sort=source.sort, text=text, subject=source.subject
+        event=source.event,
+        step=source.step,
+        sort=source.sort,
+        text=render(source, range(len(source.lines)) if kept is None else kept),
+        subject=source.subject,
+        section=source.section,
+        file=source.file,
+        times=source.times,
+        value_at=len(source.heading) if source.in_call else None,
+        cites=tuple(seq for seq in source.cites if seq != source.event),
     )
 
 
-def reread(note: Note) -> Source:
-    text, _, listed = note.text.partition(_MENTIONS)
-    heading, *lines = text.split("\n")
-    mentions = tuple(listed[:-1].split(", ")) if listed else ()
-    source = Source(note.event, note.step, note.sort, heading, lines, note.subject)
-    if note.sort == "call":
-        heading, _, arguments = heading.partition(" {")
-        source = call_source(source._replace(heading=heading), as_object("{" + arguments))
-    source = typed(source) if note.sort == "typed" else source
-    return source._replace(mentions=mentions)
+def reopened(old: Note) -> Source:
+    heading, *lines = old.text.split("\n")
+    source = Source(
+        old.event,
+        old.step,
+        old.sort,
+        heading,
+        lines,
+        old.subject,
+        old.section,
+        old.file,
+        old.times,
+        old.cites,
+    )
+    if old.value_at and isinstance(value := parse(old.text[old.value_at : -1]), str):
+        heading = old.text[: old.value_at]
+        return source._replace(heading=heading, lines=value.split("\n"), in_call=True)
+    return prose(source) if old.sort in PROSE else source

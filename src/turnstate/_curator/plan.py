@@ -1,43 +1,32 @@
-"""One rebuild: which steps stay, which are shortened, and what the digest keeps of the rest."""
+"""One rebuild: the steps that stay, and the three sections of the digest for the rest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from .._base.ranges import Range
-from .._events.kinds import Note, Stub
-from .._state.delimit import handle
-from .._state.digest import Page, paginate
-from .._state.rebuilds import stubbed
+from msgspec.structs import replace
+
+from .._events.kinds import Note
+from .._state.digest import Page, introduced, paginate
 from .._state.state import State
-from .._state.steps import Entry, Step
 from .._state.summary import SPOKEN, covered
-from .choose import Chooser, latest_results
-from .excerpt import compact, shrink
+from . import sources
+from .actions import Action, actions
+from .choose import Chooser
+from .current import Latest
 from .interface import Curation, Scene
-from .notes import reread
-from .sources import RETURNED, Source, sources
+from .keeping import RECENT, Keeping, digest_room, dropped, unseen
+from .notes import Source, note, reopened
+from .speech import live_steps
+from .status import remarks, status, subjects
 from .tuning import Tuning
 from .verdicts import verdicts
 
 _MOST_STEPS = 400
-"""Of a long history that leaves all at once, only the newest steps are read for the digest."""
+"""Of a long history that leaves all at once, only so many of the newest calls are read."""
+_MOST_SAID = 4_000
 _WRAPPER = 30
 _SMALLEST = 400
-RECENT = 2
-"""Steps kept word for word if the recipe names no number, and if they leave room for the digest."""
-
-
-def live_request(steps: Sequence[Step]) -> Step | None:
-    return next((step for step in reversed(steps) if step.role == "user"), None)
-
-
-def digest_room(room: int) -> float:
-    """About half of the room; more of a small one, where the ids alone can take that much."""
-    return max(0.57 * room, min(1_500, 0.8 * room))
-
-
-def plan(scene: Scene, tuning: Tuning, forced: bool) -> Curation:
-    return _Planner(scene, tuning).plan(tuning.kept_if_forced if forced else tuning.kept)
+_SQUEEZED = 0.7
 
 
 def summarised_only(state: State) -> Curation:
@@ -45,185 +34,212 @@ def summarised_only(state: State) -> Curation:
     steps, through = state.steps, covered(state)
     kept = {step.seq for step in steps[-(state.recipe.recent or RECENT) :]}
     kept |= {s.seq for s in steps if s.role == "system" or s.entries[-1].seq > through}
-    kept |= {live.seq} if (live := live_request(steps)) else set()
-    return Curation(_runs(steps, kept), [], [], None, 0)
+    kept |= {step.seq for step in live_steps(steps)}
+    return Curation(dropped(steps, kept), [], [], None, 0)
+
+
+def plan(scene: Scene, tuning: Tuning) -> Curation:
+    return _Planner(scene, tuning).plan()
 
 
 class _Planner:
     def __init__(self, scene: Scene, tuning: Tuning) -> None:
-        state, self.tuning = scene.state, tuning
-        self.state, self.meter, self.room = state, scene.meter, scene.room
-        self.steps, self.pages = state.steps, state.pages
-        self.verdicts = verdicts(state.steps, scene.rules)
-        self.kept: set[int] = set()
-        self.stubs: list[Stub] = []
-        self.size = 0
+        self.state, self.meter, self.room, self.tuning = (
+            scene.state,
+            scene.meter,
+            scene.room,
+            tuning,
+        )
+        self.steps, self.warm = scene.state.steps, scene.warm
+        self.actions = [a for step in self.steps[-_MOST_STEPS:] for a in actions(step, scene.roles)]
+        self.verdicts = verdicts(self.steps, scene.rules)
+        self.keeping = Keeping(scene, tuning, self.verdicts, self.actions)
+        self.read = list(self._read())
+        self.latest = Latest(self.actions, self.read)
+        self.keeping.stub_outdated(self.latest.reads)
 
-    def plan(self, kept: float) -> Curation:
-        self._keep_what_must_stay()
-        self._keep_the_newest()
+    def _read(self) -> Iterator[Source]:
         texts = {seq: v.stub for seq, v in self.verdicts.items() if v.stub is not None}
-        read = [s for step in self.steps[-_MOST_STEPS:] for s in sources(step, texts)]
-        frozen = self._frozen_pages(latest_results(read))
-        self._stub_in_place(read)
-        notes = self._digest(read, frozen, kept)
-        since = self.pages[frozen].position if self.pages[frozen:] else None
-        return Curation(_runs(self.steps, self.kept), self.stubs, notes, since, self.size)
+        new = {step.seq for step in unseen(self.steps)} - self.keeping.kept
+        by_step: dict[int, list[Action]] = {}
+        for action in self.actions:
+            by_step.setdefault(action.step, []).append(action)
+        instructed = False
+        for step in self.steps[-_MOST_SAID:]:
+            yield from sources.spoken(step, instructed=instructed and step.role == "user")
+            calls = by_step.get(step.seq, [])
+            for action in calls:
+                found = list(sources.done(action, texts))
+                if step.seq in new and action.result:
+                    found = [source for source in found if source.event != action.outcome]
+                    found.append(sources.unread(action, action.result))
+                yield from found
+            # Some tools only announce their instructions, which then come in the user's role.
+            instructed = any(a.role == "instructs" and len(a.output.text) < 200 for a in calls)
 
-    def _keep(self, step: Step, share: float | None = None) -> bool:
-        """Keeps a step, unless that would fill more than `share` of the room."""
-        if step.seq not in self.kept:
-            tokens = self.meter.step(step)
-            if share is not None and self.size + tokens > share * self.room:
-                return False
-            self.kept.add(step.seq)
-            self.size += tokens
-        return True
+    def plan(self) -> Curation:
+        keeping = self.keeping
+        usual = min(
+            digest_room(self.room, self.tuning), 0.97 * (self.room - keeping.size + keeping.passing)
+        )
+        frozen = self._frozen_pages(usual)
+        notes = self._digest(frozen, usual, None)
+        if self._size(frozen, notes) > self.room:
+            # A large new message needs the room. What gives way returns at the next rebuild.
+            free = self.room - keeping.size
+            if self._tokens(frozen) > _SQUEEZED * free:
+                notes, frozen = [*(n for page in frozen for n in page.notes), *notes], []
+            notes = self._squeezed(frozen, notes, free)
+        thawed = self.state.pages[len(frozen) :]
+        since = thawed[0].position if thawed else None
+        size = self._size(frozen, notes)
+        return Curation(
+            dropped(self.steps, keeping.kept), keeping.stubs, notes, since, size, self._end()
+        )
 
-    def _keep_what_must_stay(self) -> None:
-        if live := live_request(self.steps):
-            self._keep(live)
-        free = self.room - self.size
-        for newest in self.steps[-1:]:
-            # A result that the model has yet to see may have most of the room, but not all that
-            # the digest needs: what leaves the digest does not come back.
-            wanted = self._tokens(self.pages) + self.meter.steps(self.steps[:-1]) / 4
-            most = max(free * self.tuning.newest, free * 0.9 - wanted)
-            tokens = self.meter.step(newest)
-            self._keep(newest)
-            if newest.role == "assistant" and tokens > most:
-                self.stubs, smaller = shrink(newest, max(int(most), 0), self.meter)
-                self.size -= tokens - smaller
-            elif tokens > self.tuning.bulky * self.room:
-                for result in newest.results:
-                    table = compact(result)
-                    if not result.stub and table != result.original.text:
-                        self._stub(result, "table", table)
-        for step in reversed(self.steps):
-            if any(r.seq in self.verdicts and self.verdicts[r.seq].keep for r in step.results):
-                self._keep(step, 0.9)
-        spare = self.size / max(self.room, 1) + self.tuning.system
-        for step in reversed(self.steps):
-            if step.role == "system":
-                self._keep(step, min(spare, 0.9))
-        opening = next((step for step in self.steps if step.role == "user"), None)
-        if (
-            opening
-            and opening.seq > covered(self.state)
-            and self.meter.step(opening) < 0.4 * self.room
-        ):
-            self._keep(opening, 0.8)
-
-    def _keep_the_newest(self) -> None:
-        """The recipe's recent steps, and before them any plain dialogue that is cheap to keep."""
-        older = self._tokens(self.pages) + self.meter.steps(self.steps) / 3
-        reserved = min(digest_room(self.room), older) / max(self.room, 1)
-        recent, window = self.state.recipe.recent, 0
-        for age, step in enumerate(reversed(self.steps)):
-            if step.seq in self.kept:
-                continue
-            window += self.meter.step(step)
-            if age < (recent or RECENT):
-                stays = self._keep(step, 0.9 if recent else self.tuning.fill - reserved)
-            elif step.seq <= covered(self.state):
-                return
-            else:
-                cheap = not step.results and window <= self.tuning.dialogue * self.room
-                stays = cheap and self._keep(step, self.tuning.fill - reserved)
-            if not stays:
-                return
+    def _end(self) -> int:
+        """The position after all that has left."""
+        left = (step.seq + 1 for step in self.steps if step.seq not in self.keeping.kept)
+        return max(
+            [*left, *(page.position + (page.section == "story") for page in self.state.pages)],
+            default=0,
+        )
 
     def _tokens(self, pages: Iterable[Page]) -> int:
         return sum(self.meter.entry(page.entry) for page in pages)
 
-    def _allowance(self) -> float:
-        return min(digest_room(self.room), 0.97 * (self.room - self.size))
+    def _size(self, frozen: Sequence[Page], notes: Sequence[Note]) -> int:
+        pages = paginate(notes, sorted(self.keeping.kept), self._end(), 0)
+        return self.keeping.size + self._tokens(introduced([*frozen, *pages], self.state.recall))
 
-    def _frozen_pages(self, latest: Mapping[str, int]) -> int:
-        """How many pages stay as they are, and so stay cached. When full, all are made again."""
-        frozen = list(takewhile(lambda page: not _is_outdated(page, latest), self.pages))
+    def _story_room(self, tokens: float) -> float:
+        """The story may have it all, unless there is code or output to quote."""
+        pages = self.state.pages
+        others = any(s.section == "excerpts" for s in self.read)
+        others |= any(page.section == "excerpts" for page in pages)
+        return tokens * (1 - self.tuning.excerpts * others)
+
+    def _frozen_pages(self, tokens: float) -> list[Page]:
+        """The pages of the story that stay as they are, and so stay cached."""
+        state, keeping = self.state, self.keeping
+        parked = (n.step for n in state.parked if n.section == "story")
+        first_parked = min(parked, default=state.seq + 1)
+
+        def stays(page: Page) -> bool:
+            whole = page.section == "story" and page.notes[-1].step < first_parked
+            return whole and not any(map(self.latest.outdates, page.notes))
+
+        frozen = list(takewhile(stays, state.pages))
+        # Pages are replaced from a position on, so those that share one go together.
+        while frozen and any(p.position == frozen[-1].position for p in state.pages[len(frozen) :]):
+            frozen.pop()
         if not frozen:
-            return 0
-        # A former live request among the pages waits for them: moving it would cost the cache.
-        among = [s for s in self.steps if s.seq < frozen[-1].position and s.seq not in self.kept]
-        if self._tokens(frozen) + self.meter.steps(among) > self.tuning.full * self._allowance():
-            return 0
-        if any(step.role != "user" for step in among):
-            return 0
+            return []
+        # A former request among the pages waits for them: moving it would cost the cache.
+        among = [s for s in self.steps if s.seq < frozen[-1].position and s.seq not in keeping.kept]
+        size, gone = self._tokens(frozen) + self.meter.steps(among), self._leaving()
+        if size + 0.05 * gone > self._story_room(tokens) or any(s.role != "user" for s in among):
+            return []
+        if keeping.size + size > self.room * 0.97:
+            return []
         for step in among:
-            self._keep(step)
-        return len(frozen)
+            keeping.keep(step)
+        return frozen
 
-    def _stub_in_place(self, read: Sequence[Source]) -> None:
-        """Among the steps that stay: what a rule has a stub for, and outdated snapshots."""
-        latest = latest_results(read)
-        entries = {e.seq: e for s in self.steps[:-1] if s.seq in self.kept for e in s.results}
-        for source in read:
-            entry, verdict = entries.get(source.event), self.verdicts.get(source.event)
-            if not entry or entry.stub or source.sort not in RETURNED:
-                continue
-            newer = latest.get(source.subject or "", 0)
-            if verdict and verdict.stub is not None:
-                why, text = "rule", f"{verdict.stub}\n[recall {handle(entry.seq)} for all of it]"
-            elif newer > entry.seq and not verdict:
-                why, text = "superseded", f"[superseded by the later result {handle(newer)}]"
-            else:
-                continue
-            self._stub(entry, why, text.strip())
+    def _leaving(self) -> int:
+        return self.meter.steps(step for step in self.steps if step.seq not in self.keeping.kept)
 
-    def _stub(self, entry: Entry, why: str, text: str) -> None:
-        stub = Stub(event=entry.seq, why=why, text=text)
-        saved = self.meter.entry(entry) - self.meter.entry(stubbed(entry, stub))
-        if saved > 0:
-            self.stubs.append(stub)
-            self.size -= saved
-
-    def _digest(self, read: Sequence[Source], frozen: int, kept: float) -> list[Note]:
-        shortened = {stub.event for stub in self.stubs if stub.why != "table"}
-        old = [[reread(note) for note in page.notes] for page in self.pages]
-        held = [s for page in old[:frozen] for s in page]
-        held += [s for s in read if s.step in self.kept and s.event not in shortened]
-        leaving = [s for page in old[frozen:] for s in page]
-        # What was said needs no note where the summary covers it.
-        through = covered(self.state)
-        leaving += [
-            s
-            for s in read
-            if s.step not in self.kept and (s.event > through or s.sort not in SPOKEN)
+    def _material(self, frozen: Sequence[Page]) -> tuple[list[Source], list[Source], list[Source]]:
+        """What may be noted, what the request holds anyway, and where things stand."""
+        kept, through = self.keeping.kept, covered(self.state)
+        shortened = {stub.event for stub in self.keeping.stubs if stub.why != "table"}
+        notes = [n for page in self.state.pages[len(frozen) :] for n in page.notes]
+        notes += self.state.parked
+        # A note that was shortened for lack of room gives way to its parked self.
+        fuller = {(n.event, n.sort, n.subject, n.file) for n in notes if n.parked}
+        old = [
+            reopened(n)
+            for n in notes
+            if n.parked or (n.event, n.sort, n.subject, n.file) not in fuller
         ]
-        leaving.sort(key=lambda source: source.step)
+        held = [reopened(n) for page in frozen for n in page.notes]
+        held += [s for s in self.read if s.step in kept and s.event not in shortened]
+        # What was said needs no note where the summary covers it.
+        new = [
+            s
+            for s in self.read
+            if s.step not in kept and (s.event > through or s.sort not in SPOKEN)
+        ]
+        leaving = sorted([s for s in old if s.section != "status"] + new, key=lambda s: s.step)
+        left = [action for action in self.actions if action.step not in kept]
+        standing = status([source for source in old if source.section == "status"], left)
+        return sorted(self.latest.current(leaving), key=lambda s: s.step), held, standing
 
-        have, allowance = self._tokens(self.pages[:frozen]), self._allowance()
-        share = self.tuning.remade if self.pages[frozen:] else self.tuning.page
-        gone = self.meter.steps(step for step in self.steps if step.seq not in self.kept)
-        tokens = min(allowance - have, share * digest_room(self.room))
-        tokens = min(tokens, self._tokens(self.pages[frozen:]) + max(kept * gone, _SMALLEST))
-        self.size += have
-        chooser = Chooser(leaving, held, self.state.seq, self.meter)
-        while notes := chooser.notes(
-            tokens - _WRAPPER, self.tuning.scarcity / max(self.room, 1) ** 2
-        ):
-            size = self.size + self._tokens(paginate(notes, sorted(self.kept), 0))
-            if size <= self.room:
-                self.size = size
+    def _digest(
+        self, frozen: Sequence[Page], tokens: float, given: Sequence[Note] | None
+    ) -> list[Note]:
+        """The notes that follow `frozen`, chosen from the steps or from `given`."""
+        tuning = self.tuning
+        leaving, held, standing = self._material(frozen)
+        if given is not None:
+            leaving = [reopened(n) for n in given if n.section != "status"]
+        else:
+            before = (
+                self._tokens(self.state.pages) + sum(len(n.text) for n in self.state.parked) // 3
+            )
+            tokens = min(tokens, before + max(tuning.most * self._leaving(), _SMALLEST))
+        stands, parked = self._standing(standing, tuning.status * max(tokens, 1_200), tokens)
+        chooser = Chooser(leaving, [*held, *stands], self.state.seq, self.meter, tuning)
+        have, known = self._tokens(frozen), set(chooser.held)
+        free = tokens - have - sum(self.meter.text(note(s).text) + 1 for s in stands) - _WRAPPER
+        story_room = self._story_room(tokens)
+        if not frozen and self.state.pages and given is None:
+            story_room *= tuning.remade
+        story = chooser.notes(
+            "story",
+            min(free, max(story_room - have, tuning.page * self._leaving())),
+            max(tuning.least_story, tuning.scarcity / max(self.room, 1) ** 2),
+            known,
+        )
+        free -= sum(self.meter.text(n.text) + 1 for n in story) + 2 * _WRAPPER
+        excerpts = chooser.notes("excerpts", free, tuning.least_excerpt, known)
+        told = [*(n for page in frozen for n in page.notes), *story]
+        failures = [reopened(n) for n in told if n.sort == "failure" and not self.latest.mended(n)]
+        stands += remarks(stands, failures) if stands else []
+        return [
+            *story,
+            *excerpts,
+            *map(note, stands),
+            *(replace(note(s), parked=True) for s in parked),
+        ]
+
+    def _standing(
+        self, standing: Sequence[Source], share: float, most: float
+    ) -> tuple[list[Source], list[Source]]:
+        """What is shown of where things stand, and what is only remembered for the next time."""
+        kept = self.keeping.kept
+        newer = {s for action in self.actions if action.step in kept for s in subjects(action)}
+        tokens, shown = min(share, most - 2 * _WRAPPER), set[str | None]()
+        for source in sorted(standing, key=lambda s: (s.sort not in ("list", "task"), -s.event)):
+            cost = self.meter.text(note(source).text) + 1
+            room = max(tokens, most / 2 if not shown else 0)
+            if source.subject not in newer and cost <= room:
+                tokens -= cost
+                shown.add(source.subject)
+        return [s for s in standing if s.subject in shown], [
+            s for s in standing if s.subject not in shown
+        ]
+
+    def _squeezed(self, frozen: Sequence[Page], full: Sequence[Note], tokens: float) -> list[Note]:
+        while tokens > _WRAPPER:
+            notes = [n for n in self._digest(frozen, 0.97 * tokens, full) if not n.parked]
+            if (over := self._size(frozen, notes) - self.room) <= 0:
                 break
-            tokens = 0.9 * tokens - (size - self.room)
-        return notes
-
-
-def _is_outdated(page: Page, latest: Mapping[str, int]) -> bool:
-    return any(note.sort in RETURNED and note.subject in latest for note in page.notes)
-
-
-def _runs(steps: Sequence[Step], kept: set[int]) -> list[Range]:
-    """The steps that are not kept, as ranges in which no kept step begins."""
-    found: list[Range] = []
-    follows = False
-    for index, step in enumerate(steps):
-        if step.seq not in kept:
-            last = max(entry.seq for entry in step.entries)
-            if index + 1 < len(steps):
-                last = min(last, steps[index + 1].seq - 1)
-            found.append((found.pop()[0] if follows else step.seq, last))
-        follows = step.seq not in kept
-    return found
+            tokens = 0.9 * tokens - over
+        else:
+            notes = []
+        same = set(notes)
+        return [
+            *notes,
+            *(replace(n, parked=True) for n in full if n not in same and n.sort != "remark"),
+        ]

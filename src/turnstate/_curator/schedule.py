@@ -7,7 +7,7 @@ from .._state.state import State
 from .._state.summary import covered
 from .._tokens.meter import Meter
 from .interface import Scene
-from .plan import RECENT
+from .keeping import RECENT
 from .tuning import Tuning
 
 
@@ -27,7 +27,7 @@ def why_now(scene: Scene, tuning: Tuning) -> str | None:
     Nobody knows how many calls are still to come. Rebuilding once the excess has cost as much as
     the rebuild will is the rule that can be least wrong about that.
     """
-    state, meter, room, size, _, prices, warm = scene
+    state, meter, room, size, _, prices, warm, _ = scene
     # A budget says how much history the application is happy to carry.
     if size < tuning.worth_a_look * room or state.asked is None or _mid_round(state, meter):
         return None
@@ -42,7 +42,9 @@ def why_now(scene: Scene, tuning: Tuning) -> str | None:
                 excess += tokens
                 carried += prices.read * tokens * max(calls - recent, 0)
                 first = step.seq
-    if excess < max(tuning.least_excess, tuning.excess_share * room):
+    if excess < max(
+        tuning.least_excess, (tuning.excess_share if warm else tuning.cold_excess_share) * room
+    ):
         return None
     if not warm:
         return "the cache is cold"

@@ -1,167 +1,202 @@
-"""Reading a step as material for the digest: what was said, tried, written and returned."""
+"""Reading steps as material for the digest: what was said, tried, written and returned."""
 
-import json
-import re
-from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-from .._base.data import digest, dumps
-from .._formats.parts import Media
-from .._formats.values import as_object, parse
+from .._events.kinds import Section
+from .._formats.parts import Media, Message
+from .._formats.values import as_text
 from .._state.delimit import handle
 from .._state.steps import Entry, Step
+from .actions import FENCE, Action, FileChange, fingerprint
 from .excerpt import excerpt
+from .notes import Source, clipped, prose
+from .outputs import MOST_CHARS
 from .records import record_lines
+from .speech import passages_of
+from .status import SHORT_OUTPUT
 
-GAP = "…"
-TRIED = ("call", "command")
-RETURNED = ("result", "record", "failure", "stub")
-
-_MOST_CHARS = 60_000
-_INLINE = 160
-_FENCE = re.compile(r"```[\w+-]*\n(.*?)```", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=\D[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n+")  # noqa: RUF001
-_NUMBERING = re.compile(r"^ *\d+(?:→|\t(?=\s*\D))|^ +\d+\t", re.MULTILINE)
-_WRAPPER = re.compile(r"</?(?:output|stdout|stderr|observation)>|<returncode>0</returncode>")
-_BOILERPLATE = re.compile(r"<(system-reminder|warning)>[^<]{0,2000}</\1>")
-_FAILED = re.compile(
-    r"<returncode>-?[1-9]|exit(?:ed with)? (?:code|status):? -?[1-9]|^\W{0,3}(?:error|fatal)\b"
-    r'|^\{\s*"(?:(?:ok|success)":\s*false|error":\s*["{])'
-    r"|^Traceback \(most|^(?:--- )?FAIL(?:ED)?\b",
-    re.IGNORECASE | re.MULTILINE,
-)
-_REPLACED = re.compile(r"(?:old|original)_?(?:str|string|text|content|code)$", re.IGNORECASE)
-_PIECE = re.compile(r".{1,240}$|.{80,240}[\s。！？]|.{240}", re.DOTALL)  # noqa: RUF001
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[-.]")
-_ACTS = re.compile(
-    r"(?:^|_)(?:add|book|buy|charge|create|insert|more|new|next|pay|place|post|refund|send|submit"
-    r"|transfer)(?:_|$)"
-)
-_COSMETIC = ("description", "explanation", "timeout")
+_INLINE = 200
+_HEADINGS = {
+    "typed": "{who} said:",
+    "recap": "the client's summary of what came before:",
+    "instructions": "instructions that were loaded:",
+    "report": "a background task reported:",
+    "notice": "the client noted:",
+}
 
 
-class Source(NamedTuple):
-    """One thing that the digest may have a note of."""
-
-    event: int
-    step: int
-    sort: str
-    heading: str
-    lines: list[str]
-    subject: str | None = None
-    """The same for two calls that ask the same thing, and for their results."""
-    fields: Mapping[str, Any] | None = None
-    """A call's arguments. A long one is a range of `lines`."""
-    replaces: frozenset[str] = frozenset()
-    """Lines that a call took out of whatever it edited."""
-    joins: frozenset[int] = frozenset()
-    """The lines that only continue the one before."""
-    mentions: tuple[str, ...] = ()
-    """Names from lines that an earlier digest left out."""
-
-
-def failed(entry: Entry) -> bool:
-    flagged = entry.original.role == "tool" and entry.original.result.error
-    return flagged or _FAILED.search(entry.original.text[:200]) is not None
-
-
-def sources(step: Step, stubs: Mapping[int, str]) -> Iterator[Source]:
-    """`stubs` has the text that a rule gave for a result, by its event."""
+def spoken(step: Step, *, instructed: bool) -> Iterator[Source]:
+    """`instructed` says that the step before it called a tool that loads instructions."""
     for entry in step.said:
         message, seq = entry.original, entry.seq
-        text = excerpt(message.text, _MOST_CHARS, seq)
-        if step.role != "assistant":
-            media = [f"[{part.kind}]" for part in message.parts if isinstance(part, Media)]
-            heading = f"{handle(seq)} {step.role} said:"
-            yield typed(Source(seq, step.seq, "typed", heading, [*text.split("\n"), *media]))
-            continue
-        outputs = [result for result in step.results if not result.turn.ids]
-        fence = [None, *_FENCE.finditer(text)][-1] if outputs else None
-        if fence:
-            text = text[: fence.start()] + text[fence.end() :]
-        if text.strip():
-            sort = "aside" if step.results else "reply"
-            lines = _SENTENCE_END.split(text.strip()) if step.results else text.strip().split("\n")
-            yield Source(seq, step.seq, sort, f"{handle(seq)} assistant said:", lines)
-        subject = None
-        if fence:
-            first, *rest = fence[1].strip().split("\n")
-            subject = digest(dumps(fence[1].strip()))
-            heading = f"{handle(seq)} ran: {first[:300]}{GAP * (len(first) > 300)}"
-            yield Source(seq, step.seq, "command", heading, rest, subject)
-        for output in outputs:
-            yield from _result(step, output, subject, stubs)
-        for key, call in zip(entry.turn.ids, message.calls, strict=True):
-            arguments = as_object(call.arguments)
-            subject = _subject(call.name, arguments)
-            heading = f"{handle(seq)} {' '.join(call.name.split())[:80]}"
-            yield call_source(Source(seq, step.seq, "call", heading, [], subject), arguments)
-            for result in step.results:
-                if result.turn.ids == (key,):
-                    yield from _result(step, result, subject, stubs)
-
-
-def typed(source: Source) -> Source:
-    """With long paragraphs in pieces, so that the start of one can stay without the rest."""
-    lines: list[str] = []
-    joins: set[int] = set()
-    for line in source.lines:
-        pieces = _PIECE.findall(line) or [line]
-        joins.update(range(len(lines) + 1, len(lines) + len(pieces)))
-        lines += pieces
-    return source._replace(lines=lines, joins=frozenset(joins))
-
-
-def _subject(name: str, arguments: Mapping[str, Any]) -> str | None:
-    """None for a tool that seems to act or to turn a page: its results do not supersede."""
-    if _ACTS.search(_WORD_START.sub("_", name).lower()):
-        return None
-    cosmetic = _COSMETIC if "command" in arguments else ()
-    return digest(dumps([name, sorted(p for p in arguments.items() if p[0] not in cosmetic)]))
-
-
-def call_source(source: Source, arguments: Mapping[str, Any]) -> Source:
-    """Short arguments always show, and long ones become lines to choose from.
-
-    The text that an edit replaced is out of date, here and wherever else the digest has it.
-    """
-    fields: dict[str, Any] = {}
-    lines: list[str] = []
-    old: list[str] = []
-    room = 3 * _INLINE
-    for name, item in islice(arguments.items(), 40):
-        text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
-        if _REPLACED.match(name):
-            old += text.split("\n")
-            fields[name] = GAP
-        elif len(text) <= min(_INLINE, room) and "\n" not in text:
-            room -= len(text)
-            fields[name] = item
+        who = _speaker(message)
+        if step.role == "assistant":
+            text = excerpt(message.text, MOST_CHARS, seq)
+            commanded = any(not result.turn.ids for result in step.results)
+            if fence := [None, *FENCE.finditer(text)][-1] if commanded else None:
+                text = text[: fence.start()] + text[fence.end() :]
+            sort = "aside" if step.results or message.calls else "reply"
+            passages = [(sort, text.strip().removeprefix("THOUGHT:").strip())]
+        elif instructed:
+            passages = [("instructions", message.text)]
         else:
-            start = len(lines)
-            lines += text[:_MOST_CHARS].split("\n") if item is text else record_lines(item)
-            fields[name] = range(start, len(lines))
-    gone = frozenset(map(str.strip, old)) - frozenset(map(str.strip, lines))
-    return source._replace(lines=lines, fields=fields, replaces=gone)
+            passages = list(passages_of(message))
+        for sort in dict.fromkeys(sort for sort, text in passages if text and sort != "reminder"):
+            text = excerpt("\n".join(t for s, t in passages if s == sort), MOST_CHARS, seq)
+            heading = _HEADINGS.get(sort, "{who} said:").format(who=who)
+            subject = fingerprint(text) if sort == "instructions" else None
+            yield prose(
+                Source(seq, step.seq, sort, f"{handle(seq)} {heading}", text.split("\n"), subject)
+            )
+        if media := [part.kind for part in message.parts if isinstance(part, Media)]:
+            yield Source(seq, step.seq, "media", f"{handle(seq)} {who} sent {_media(media)}")
 
 
-def _result(
-    step: Step, entry: Entry, subject: str | None, stubs: Mapping[int, str]
-) -> Iterator[Source]:
-    if entry.void or entry.sources:
+def _speaker(message: Message) -> str:
+    name = next(
+        (i.get("name") for i in message.items[:1] if isinstance(i, dict) and "role" in i), None
+    )
+    return (
+        f"{message.role} {as_text(name[:80])}" if isinstance(name, str) and name else message.role
+    )
+
+
+def _media(kinds: Sequence[str]) -> str:
+    listed = ", ".join(
+        f"{kinds.count(k)} {k}{'s' * (kinds.count(k) > 1)}" for k in dict.fromkeys(kinds)
+    )
+    return f"{listed}, not shown here"
+
+
+def done(action: Action, stubs: Mapping[int, str]) -> Iterator[Source]:
+    """The notes that a call may get. `stubs` has the text that a rule gave for a result."""
+    output, result = action.output, action.result
+    if result is not None and result.sources:
+        return  # It repeats an earlier message, which has notes of its own.
+    base = Source(
+        action.outcome, action.step, "result", "", subject=action.subject, cites=(action.event,)
+    )
+    call = f"{handle(action.outcome)} {action.label}"
+    if action.role == "plans":
+        yield _plan(action)
+    elif action.rest and not (action.role == "todos" or action.commits or action.role == "edits"):
+        heading = f"{handle(action.event)} called {action.name or 'a command'} with:"
+        section: Section = "story" if action.role != "reads" else "excerpts"
+        yield Source(action.event, action.step, "call", heading, action.rest, section=section)
+    for change in action.applied:
+        yield from _changed(action, change)
+
+    if result is None:
+        yield base._replace(heading=f"{call} has no result")
+    elif result.seq in stubs:
+        heading = f"{call} {'failed' if output.failed else 'gave'}:"
+        yield prose(
+            base._replace(sort="stub", heading=heading, lines=stubs[result.seq].split("\n"))
+        )
+    elif (reason := output.refusal) is not None:
+        heading = f"{call} was refused and did not run." + " The reason given:" * bool(reason)
+        yield prose(base._replace(sort="answer", heading=heading, lines=reason.split("\n")))
+    elif action.check and action.role == "shell":
+        if len(output.text) <= SHORT_OUTPUT:
+            return  # Where things stand has all of it.
+        heading = f"{handle(result.seq)} the output of `{clipped(action.check, _INLINE)}`:"
+        lines, subject = output.text.split("\n"), fingerprint("check", action.check)
+        yield base._replace(
+            sort="output", heading=heading, lines=lines, subject=subject, section="excerpts"
+        )
+    elif output.failed:
+        yield _failure(action, base, call)
+    else:
+        yield from _answered(action, base, call)
+
+
+def _plan(action: Action) -> Source:
+    text = "\n".join(item for item in action.arguments.values() if isinstance(item, str))
+    verdict = "which was not accepted" if action.went_wrong else "which was accepted"
+    heading = f"{handle(action.event)} assistant proposed this plan, {verdict}:"
+    lines, cites = (text or action.output.text)[:MOST_CHARS].split("\n"), (action.outcome,)
+    return prose(Source(action.event, action.step, "plan", heading, lines, "plan", cites=cites))
+
+
+def _changed(action: Action, change: FileChange) -> Iterator[Source]:
+    file, cites, at = fingerprint(change.path), (action.outcome,), handle(action.event)
+    verb: str = "wrote" if change.how == "written" else change.how
+    base = Source(action.event, action.step, "edit", "", file=file, cites=cites)
+    # Where things stand has the whole path.
+    name = clipped(change.path.rpartition("/")[2] or change.path, _INLINE)
+    if change.removed and not any(line.strip() for line in change.added):
+        verb = "deleted lines from"
+    yield base._replace(heading=f"{at} {verb} {name}", subject=fingerprint(verb, change.path))
+    if any(line.strip() for line in change.added):
+        put = f"{'wrote' if verb == 'wrote' else 'put in'} {clipped(change.path, _INLINE)}:"
+        yield base._replace(
+            sort="code",
+            heading=f"{at} {change.call or put}",
+            lines=change.added,
+            section="excerpts",
+            in_call=change.call is not None,
+        )
+
+
+def _failure(action: Action, base: Source, call: str) -> Source:
+    output = action.output
+    cause = clipped(output.text if output.value is not None else output.last_line(), 300)
+    effect = " and changed nothing" if action.role == "edits" and action.name else ""
+    lines = [line for line in output.text.split("\n") if line.strip() != cause]
+    return base._replace(
+        sort="failure",
+        heading=f"{call} failed{effect}: {cause or 'no message'}",
+        lines=lines if len(lines) > 1 else (),
+        file=action.changes[0].path and fingerprint(action.changes[0].path)
+        if action.changes
+        else None,
+    )
+
+
+def _answered(action: Action, base: Source, call: str) -> Iterator[Source]:
+    output, role = action.output, action.role
+    lines = output.text.split("\n")
+    if (
+        role in ("edits", "todos", "plans")
+        or action.commits
+        or (role == "reads" and output.unchanged)
+    ):
         return
-    text, seq = entry.original.text, entry.seq
-    value = parse(text) if text[:1] in ("{", "[") and len(text) < 10 * _MOST_CHARS else None
-    if seq in stubs:
-        sort, lines = "stub", stubs[seq].split("\n")
-    elif value is not None:
-        sort, lines = "record", record_lines(value)
+    if output.media:
+        yield base._replace(
+            sort="media", heading=f"{call} gave {_media(output.media)}", subject=None
+        )
+        if not output.text.strip():
+            return
+    if role == "asks":
+        yield prose(
+            base._replace(sort="answer", heading=f"{call} was answered:", lines=lines, subject=None)
+        )
+    elif role == "delegates":
+        yield prose(
+            base._replace(sort="report", heading=f"{call} reported:", lines=lines, subject=None)
+        )
+    elif role == "instructs":
+        yield prose(base._replace(sort="instructions", heading=f"{call} loaded:", lines=lines))
+    elif role == "reads" and (output.value is None or action.file):
+        file = action.file and fingerprint(action.file)
+        heading = f"{call} gave{':' if output.text.strip() else ' nothing'}"
+        yield base._replace(
+            sort="read", heading=heading, lines=lines, file=file, section="excerpts"
+        )
+    elif len(output.text) <= _INLINE and len(lines) == 1:
+        yield base._replace(sort="receipt", heading=f"{call} gave: {output.text or 'nothing'}")
+    elif output.value is not None:
+        yield base._replace(
+            sort="record", heading=f"{call} gave:", lines=record_lines(output.value)
+        )
     else:
-        text = _WRAPPER.sub("", _BOILERPLATE.sub("", excerpt(text, _MOST_CHARS, seq)))
-        sort, lines = "result", _NUMBERING.sub("", text).strip("\n").split("\n")
-    if failed(entry):
-        sort = sort if sort == "stub" else "failure"
-        yield Source(seq, step.seq, sort, f"{handle(seq)} failed:", lines, subject)
-    else:
-        yield Source(seq, step.seq, sort, f"{handle(seq)} gave:", lines, subject)
+        yield base._replace(heading=f"{call} gave:", lines=lines)
+
+
+def unread(action: Action, result: Entry) -> Source:
+    """A result that the model has not seen, where its call is too large to be sent as a call."""
+    verb = "failed" if action.output.failed else "given"
+    heading = f"{handle(result.seq)} {action.label} has just {verb}:"
+    lines = action.output.text.split("\n")
+    return prose(Source(result.seq, action.step, "stub", heading, lines, cites=(action.event,)))

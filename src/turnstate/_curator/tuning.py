@@ -1,6 +1,55 @@
-"""The numbers that steer the standard curator."""
+"""The numbers that steer the standard curator.
 
-from dataclasses import dataclass
+They were tuned on recorded coding and support agents. What they say: a person's words matter most,
+then what the assistant and its sub-agents concluded. An agent comes back to what it wrote far more
+often than to what it read. And everything fades, ids in records most slowly.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Weight(NamedTuple):
+    """What the parts of one sort of note are worth."""
+
+    heading: float = 0
+    """For each token of the heading, where that says something by itself."""
+    words: float = 0
+    """For each token of the opening lines."""
+    depth: int = 10_000
+    """After this many characters, a token is worth half as much."""
+    name: float = 1
+    """For each id, path or other name."""
+    line: float = 0
+    """For each line of code."""
+    halved: int = 90
+    """After this many events, all of these are worth half as much."""
+
+
+_WEIGHTS = {
+    "typed": Weight(words=2, depth=1_200, halved=2_000),
+    "answer": Weight(heading=1, words=2, depth=1_200, halved=2_000),
+    "stub": Weight(heading=0.5, words=1, depth=1_200, halved=600),
+    "plan": Weight(words=0.6, halved=1_000),
+    "recap": Weight(words=0.6, halved=1_000),
+    "instructions": Weight(words=0.4, depth=4_000, name=0.2, halved=300),
+    "reply": Weight(words=0.5, depth=3_000, name=0.5, halved=400),
+    "report": Weight(heading=0.3, words=0.4, depth=6_000, name=0.5, halved=400),
+    "aside": Weight(words=0.3, depth=3_000, name=0.3, halved=300),
+    "notice": Weight(words=0.3),
+    "media": Weight(heading=0.4, halved=300),
+    "edit": Weight(heading=0.25, name=0, halved=200),
+    "failure": Weight(heading=0.4, words=0.1, depth=200, name=0.5, halved=150),
+    "receipt": Weight(heading=0.25, name=20, halved=400),
+    "record": Weight(heading=0.1, name=40, halved=600),
+    "result": Weight(heading=0.15, words=0.2, depth=200, name=1.5, line=0.3, halved=120),
+    "call": Weight(words=0.15, depth=600, line=1),
+    "code": Weight(words=0.02, depth=600, line=3),
+    "read": Weight(words=0.04, depth=100, name=0.6, line=1, halved=45),
+    "output": Weight(name=0.6, line=0.3, halved=30),
+}
+_UNKNOWN = Weight(heading=0.15, words=0.2, depth=600)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -9,24 +58,51 @@ class Tuning:
     worth_a_look: float = 0.5
     """The share of the room that it must fill."""
     excess_share: float = 0.4
+    cold_excess_share: float = 0.15
     least_excess: int = 2_000
-    """What a rebuild must free, as a share of the room and in tokens."""
-
+    """What a rebuild must free: a share of the room, less if the cache is cold, and in tokens."""
     kept: float = 0.35
-    kept_if_forced: float = 0.6
-    """At most this much of what leaves comes back as the digest."""
+    """About this much of what leaves comes back as the digest."""
 
     # Shares of the room.
     fill: float = 0.7
-    newest: float = 0.7
+    """What a request should come to after a rebuild, at most."""
+    digest: float = 0.45
     dialogue: float = 0.25
-    bulky: float = 0.15
     system: float = 0.15
+    live: float = 0.5
+    """What was said during the turn in progress, beyond the request itself."""
+    bulky: float = 0.15
+    """A new result from this size is sent as a table, if it can be one."""
 
-    # Shares of the digest's room: one new page, all pages before they are made again, and after.
-    page: float = 0.5
-    full: float = 0.85
-    remade: float = 0.7
+    # Shares of the digest.
+    status: float = 0.25
+    excerpts: float = 0.35
+    """What the story leaves for excerpts, if there are any."""
+    remade: float = 0.75
+    """What is left of the story when it has outgrown its share, and is made again."""
+    first: float = 0.5
+    """What people typed goes in ahead of all else, up to this part of the story."""
 
     scarcity: int = 115_000
-    """In a small room each token of digest brings a rebuild nearer, and must be worth more."""
+    page: float = 0.15
+    most: float = 0.6
+    least_story: float = 0.06
+    least_excerpt: float = 0.02
+    recent: int = 2
+    """What a token must be worth to be kept at all."""
+    focus: float = 0
+    focus_halved: int = 30
+    focus_edit: float = 1.5
+    landmark: float = 0.5
+    read_passage: int = 200
+    passage: int = 200
+    """Code and output are kept in runs of lines of about this many characters."""
+    short_answer: int = 200
+    proposal: float = 3
+    """A reply that gets an answer of at most `short_answer` characters is worth this much more."""
+
+    weights: Mapping[str, Weight] = field(default_factory=lambda: _WEIGHTS)
+
+    def weight(self, sort: str) -> Weight:
+        return self.weights.get(sort, _UNKNOWN)

@@ -6,7 +6,7 @@ from .._base.errors import InvalidInput
 from .._formats.values import as_object
 from .._settings.rules import Exchange, Rule, Verdict
 from .._state.steps import Step
-from .sources import failed
+from .outputs import output_of
 
 
 def verdicts(steps: Sequence[Step], rules: Sequence[Rule]) -> dict[int, Verdict]:
@@ -25,7 +25,7 @@ def verdicts(steps: Sequence[Step], rules: Sequence[Rule]) -> dict[int, Verdict]
                 tool=call.name if call else None,
                 arguments=as_object(call.arguments) if call else {},
                 result=result.original.text,
-                failed=failed(result),
+                failed=output_of(result).failed,
                 age=age,
             )
             if not result.void and (verdict := _first(rules, exchange)):

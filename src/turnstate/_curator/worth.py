@@ -1,118 +1,93 @@
-"""How likely a later step is to need a name, a line or a passage.
-
-The weights were tuned on recorded coding and support agents. What they say: an agent comes back to
-what it wrote far more often than to what it read; what recurs will recur again; a line of a long
-output matters less than a line of a short one; and everything fades, ids in records most slowly.
-"""
+"""What a passage holds that a later step could need, and how likely that is."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 from .names import names
-from .notes import render
-from .sources import RETURNED, TRIED, Source
+from .notes import GAP, PROSE, Source
+
+LINE = "\n"
+"""Starts a feature that is a line of code. Other features are names."""
 
 _SHORTEST_LINE = 20
 _CODE = re.compile(r"[(){}=;\[\]`#]|^\s|//")
 _VALUE = re.compile(r"[\d/@]|^[A-Z]+$")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT")
-_WRITTEN, _READ = "\n", "\r"
+_PARAGRAPH = 300
+
+# An agent that thinks aloud mostly says what it is about to look at. These signs are English, and
+# only shift the order: text in another language is ranked by its place and its names.
+_ABOUT_TO_LOOK = re.compile(
+    r"\W*(?:(?:now|first|next|so|ok|okay|good|great|perfect|also|then|but)\W+)*"
+    r"(?:let me|let's|i'll|i will|i need to|i should|i want to)\s+(?:\w+\s+)?"
+    r"(?:check|look|read|see|search|find|run|verify|examine|inspect|view|try|start|explore|grep)\b",
+    re.IGNORECASE,
+)
+_GUESS = re.compile(
+    r"\?\s*$|^\W*(?:maybe|perhaps|wait|hmm|if|unless|i apologi[sz]e)\b", re.IGNORECASE
+)
+_FINDING = re.compile(
+    r"\b(?:because|since|so that|means|confirm\w*|cause[sd]?|issue|problem|bug|fix\w*|fail\w*"
+    r"|pass(?:e[sd]|ing)?|instead|must|should|need|cannot|never|only|already|not)\b|n't\b",
+    re.IGNORECASE,
+)
 
 
-class _Weight(NamedTuple):
-    name: float
-    line: float
-    halved: int
-    """After this many events, it is worth half as much."""
-
-
-_WEIGHTS = {
-    "call": _Weight(1, 3, 90),
-    "command": _Weight(1, 3, 90),
-    "typed": _Weight(1, 0, 90),
-    "stub": _Weight(1, 0, 90),
-    "record": _Weight(6, 0, 600),
-    "result": _Weight(0.6, 1, 45),
-    "failure": _Weight(0.5, 0, 36),
-    "reply": _Weight(0.5, 0, 90),
-    "aside": _Weight(0.3, 0, 36),
-}
-_SHORT_OUTPUT = 30
-_TRIED = 0.2
-_LATEST_EVENTS = 12
-
-
-def features(lines: Sequence[str], named: Iterable[str], sort: str) -> set[str]:
+def features(lines: Sequence[str], sort: str) -> set[str]:
     """What these lines hold that a later step might reuse: their names, and whole lines of code."""
+    text = "\n".join(lines)
+    named = names(text)
     if sort == "record":
         # Neither the keys of a record nor its timestamps are what later calls are made of.
-        text = "\n".join(lines)
-        return {
-            n
-            for n in filter(_VALUE.search, named)
-            if f"{n}=" not in text and not _TIMESTAMP.match(n)
-        }
+        values = filter(_VALUE.search, named)
+        return {name for name in values if f"{name}=" not in text and not _TIMESTAMP.match(name)}
     found = set(named)
-    if sort in TRIED or sort == "result":
-        mark = _READ if sort == "result" else _WRITTEN
-        code = lines if sort in TRIED else filter(_CODE.search, lines)
-        found.update([mark + line for line in map(str.strip, code) if len(line) >= _SHORTEST_LINE])
+    if sort not in PROSE:
+        code: Iterable[str] = lines if sort == "code" else filter(_CODE.search, lines)
+        found.update([LINE + line for line in map(str.strip, code) if len(line) >= _SHORTEST_LINE])
     return found
 
 
-def covers(held: set[str]) -> set[str]:
-    """What the agent wrote makes a reading of it needless, but not the other way round: the
-    reading is the first to go."""
-    return held | {_READ + feature[1:] for feature in held if feature[0] == _WRITTEN}
+def heading_features(source: Source) -> set[str]:
+    return set(names(source.heading.partition(" ")[2]))
 
 
-def heading_features(source: Source, heading: str) -> set[str]:
-    return set(names(heading.partition(" ")[2])) if source.sort in TRIED else set()
+def passages(source: Source, chars: int) -> Iterator[list[int]]:
+    """Runs of lines that read as a whole. They end at a blank line where one is near."""
+    limit = (
+        0 if source.sort in ("record", "aside") else _PARAGRAPH if source.sort in PROSE else chars
+    )
+    run: list[int] = []
+    size = 0
+    for n, line in enumerate(source.lines):
+        blank = not line.strip()
+        if run and (line == GAP or size + len(line) > (limit / 3 if blank else limit)):
+            yield run
+            run, size = [], 0
+        if not blank and line != GAP:
+            run.append(n)
+            size += len(line)
+    if run:
+        yield run
 
 
-def all_features(source: Source) -> set[str]:
-    found = features(source.lines, names("\n".join(source.lines)), source.sort)
-    heading = render(source) if source.sort in TRIED else ""
-    return found | heading_features(source, heading) | {*source.mentions}
+def trimmed(source: Source, run: list[int], found: set[str]) -> list[int]:
+    """Without the long lines at either end that hold nothing of note."""
+
+    def matters(line: str) -> bool:
+        return len(line) < 30 or LINE + line.strip() in found or any(name in line for name in found)
+
+    first = next((i for i, n in enumerate(run) if matters(source.lines[n])), 0)
+    last = next((i for i in range(len(run), first, -1) if matters(source.lines[run[i - 1]])), None)
+    return run[first:last]
 
 
-def _freshness(source: Source, now: int) -> float:
-    return 1 / (1 + (now - source.event) / _WEIGHTS.get(source.sort, _WEIGHTS["stub"]).halved)
-
-
-def heat(sources: Iterable[tuple[Source, set[str]]], now: int) -> dict[str, float]:
-    """The worth of each feature, summed over the places where it appears."""
-    total: dict[str, float] = defaultdict(float)
-    for source, found in sources:
-        weight, fresh = _WEIGHTS.get(source.sort, _WEIGHTS["stub"]), _freshness(source, now)
-        name, line = weight.name * fresh, weight.line * fresh
-        if source.sort in RETURNED:
-            line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5
-        for feature in found:
-            total[feature] += line if feature[0] in (_WRITTEN, _READ) else name
-        if source.sort in TRIED:
-            total[tried(source)] += _TRIED * fresh
-    return total
-
-
-def tried(source: Source) -> str:
-    """The feature of having made this call, which keeps the agent from making it blindly again."""
-    return f" {source.subject or (source.event, source.heading)}"
-
-
-def own_worth(source: Source, index: int, count: int, chars: int, now: int) -> float:
-    """What passage `index` of `count` tells a reader, apart from the names and lines in it."""
-    if source.sort in ("typed", "stub"):
-        worth = 0.1 * (chars + 40) / (1 + index)
-    elif source.sort == "failure":
-        worth = 2 * (index == count - 1) + (index == 0)  # The cause is usually at the end.
-    elif source.sort == "reply" and now - source.event <= _LATEST_EVENTS:
-        # It is what the user's "yes" or "the second one" points to.
-        worth = 0.01 * (chars + 40) / (1 + index)
-    elif source.sort in ("reply", "aside"):
-        worth = (0.3 if source.sort == "reply" else 0.15) / (1 + index)
-    else:
-        worth = 0.3 * (index == 0)
-    return worth * _freshness(source, now)
+def substance(sentence: str) -> float:
+    """How much more or less than the usual sentence one of the assistant's asides says."""
+    if _ABOUT_TO_LOOK.match(sentence):
+        return 0.15
+    if _GUESS.search(sentence):
+        return 0.4
+    if sentence[0] in " \t`" and sentence[-1] not in ".: ":
+        return 0.2  # Quoted code.
+    return 1.5 if _FINDING.search(sentence) else 1

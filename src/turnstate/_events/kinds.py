@@ -12,6 +12,7 @@ from msgspec import Struct
 from .._base.ranges import Range
 
 Role = Literal["system", "user", "assistant", "tool"]
+Section = Literal["story", "excerpts", "status"]
 Author = Literal["application", "rule", "model"]
 
 
@@ -283,6 +284,22 @@ class Note(Struct, frozen=True, omit_defaults=True, kw_only=True):
     text: str
     subject: str | None = None
     """A fingerprint of the call: a later result for the same one supersedes this."""
+    section: Section = "story"
+    """The story is shown where it happened. The other sections follow all of it."""
+    file: str | None = None
+    """A fingerprint of the path that it is about."""
+    times: int = 1
+    """How many calls it counts."""
+    cites: tuple[int, ...] = ()
+    """Other events that it draws on. If one of them goes, it goes."""
+    value_at: int | None = None
+    """If it is a call as JSON, where the value of the last argument starts in `text`."""
+    parked: bool = False
+    """It is not sent, and is kept for the next rebuild. Such notes come last in theirs."""
+
+    @property
+    def events(self) -> tuple[int, ...]:
+        return self.event, *self.cites
 
 
 class Rebuilt(Payload, frozen=True, kw_only=True):
@@ -300,6 +317,8 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
     """The summary, facts and hits leave too, until there is room for them again."""
     since: int | None = None
     """The notes also take the place of the digest's notes from this step on."""
+    end: int | None = None
+    """The position of the notes that are no part of the story."""
     before: int
     after: int
     """The size of the request in tokens, before and after."""
@@ -522,6 +541,8 @@ class Requested(Payload, frozen=True, kw_only=True):
     budget: int | None = None
     cached: int = 0
     rebuild: int | None = None
+    recall: str | None = None
+    """What its digest said of getting messages back, which may be empty."""
 
 
 class Record(Struct, frozen=True):

@@ -68,11 +68,11 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Rebuilt: _fields(
         masked="why",
         nested="stubs notes",
-        safe="by curator dropped shed since before after cost saving",
+        safe="by curator dropped shed since end before after cost saving",
     ),
     kinds.Requested: _fields(
         copied="purpose",
-        exempt="model lists",  # The lists have tools and params, and otherwise copy the log.
+        exempt="model lists recall",  # The lists have tools and params, and otherwise copy the log.
         safe="format base check head estimate layers budget cached rebuild",
     ),
     kinds.Rewound: _fields(masked="why", safe="before"),
@@ -90,7 +90,9 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Change: _fields(masked="value", copied="quote", safe="event"),
     kinds.FactValue: _fields(masked="text", copied="name quote", safe="event at"),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
-    kinds.Note: _fields(copied="text", safe="event step sort subject"),
+    kinds.Note: _fields(
+        copied="text", safe="event step sort subject section file times cites value_at parked"
+    ),
     kinds.Refusal: _fields(exempt="model", safe="estimate counted limit"),
     kinds.Rejected: _fields(masked="text why"),
     kinds.Stub: _fields(copied="text arguments", safe="event why reasoning"),

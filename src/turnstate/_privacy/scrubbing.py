@@ -53,7 +53,9 @@ def redacted(event: Payload) -> Payload:
 def _without_notes(event: kinds.Rebuilt, gone: Collection[int] | None) -> Payload:
     """Stored requests count a rebuild's strings, so these are emptied and not taken away."""
     notes = [
-        replace(note, text="", subject=None) if gone is None or note.event in gone else note
+        replace(note, text="", subject=None, file=None)
+        if gone is None or any(seq in gone for seq in note.events)
+        else note
         for note in event.notes
     ]
     stubs = [

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 from .._base.errors import InvalidInput, StoreError
 from .privacy import Mask, Retention
 from .rules import Rule
+from .tool_roles import ToolRole, checked_roles
 
 
 def require_number(name: str, value: object, *, least: float, whole: bool = False) -> None:
@@ -153,7 +154,13 @@ class Recipe:
     is usually high and is corrected by the usage that the provider reports."""
     rules: Sequence[Rule] = field(default=(), metadata=_CODE)
     """Functions that decide how old tool results are shortened. See `Rule`."""
-
+    tool_roles: Mapping[str, ToolRole] | None = None
+    """What your tools do, by name or by a pattern such as "get_*", so that old calls are shortened
+    safely. The roles are "reads", "edits", "acts", "shell", "asks", "delegates", "todos", "plans",
+    "instructs" and "exempt". Common coding tools are known already, and other tools "act"."""
+    recall_command: str | None = None
+    """A shell command that prints a message when given its number, such as "turnstate recall
+    chats.db ticket-7". Requests then tell the model that it can run this to read what was cut."""
     screen: Callable[[str], str | None] | None = field(default=None, metadata=_CODE)
     """A function that checks each user message, tool result and retrieved text for prompt
     injection. It returns a reason to keep the text out of requests, or None to let it through."""
@@ -163,6 +170,11 @@ class Recipe:
         if not isinstance(self.rules, list | tuple) or not all(map(callable, self.rules)):
             raise InvalidInput("Recipe.rules must be a list of functions")
         object.__setattr__(self, "rules", tuple(self.rules))
+        if self.tool_roles is not None:
+            object.__setattr__(self, "tool_roles", checked_roles(self.tool_roles))
+        command = self.recall_command
+        if command is not None and not (isinstance(command, str) and command.isprintable()):
+            raise InvalidInput("Recipe.recall_command must be one line of text")
         if (share := self.definition_share) is not None:
             require_number("Recipe.definition_share", share, least=0.001)
             if share >= 1:

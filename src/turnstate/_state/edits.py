@@ -47,17 +47,17 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
     facts.forget(state, lambda f: f.event == event.event and (f.quote or "") not in message.text)
     typed.forget(state, lambda c: c.event == event.event and (c.quote or "\0") not in message.text)
     heading = f"{handle(event.event)} {event.role}, as corrected:"
-    done: set[int] = set()
+    done: set[bool] = set()
 
     def revise(note: Note) -> Note | None:
-        if event.event not in (note.event, note.step):
+        if event.event not in (*note.events, note.step):
             return note
-        if note.event != event.event or done:
+        if note.event != event.event or note.parked in done:
             return None
-        done.add(note.event)
+        done.add(note.parked)
         room = len(note.text) + _CORRECTED_CHARS
         text = message.text[:room] + "…" * (len(message.text) > room)
-        return Note(event=note.event, step=note.step, sort="stub", text=f"{heading}\n{text}")
+        return replace(note, sort="stub", text=f"{heading}\n{text}", subject=None, cites=())
 
     revise_notes(state, revise)
     work.unsource(
@@ -101,7 +101,7 @@ def struck(state: State, record: Record, event: Struck) -> None:
         # A note without the whole quote may still have a part of it.
         return replace(note, text=text) if text != note.text else None
 
-    revise_notes(state, lambda note: revise(note) if note.event == event.event else note)
+    revise_notes(state, lambda note: revise(note) if event.event in note.events else note)
     if not (found := state.find(event.event)):
         return
     index, old = found
@@ -118,7 +118,7 @@ def forget(state: State, gone: Callable[[int], bool], by: int, *, lessons: bool 
     summary.forget(state, lambda line: any(map(gone, line.cites)), by)
     facts.forget(state, lambda fact: fact.event is not None and gone(fact.event))
     typed.forget(state, lambda change: change.event is not None and gone(change.event))
-    revise_notes(state, lambda note: None if gone(note.event) or gone(note.step) else note)
+    revise_notes(state, lambda note: None if any(map(gone, (*note.events, note.step))) else note)
     work.unsource(state, lambda statement: gone(statement.event), by, lessons=lessons)
 
 

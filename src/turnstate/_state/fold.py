@@ -54,6 +54,7 @@ def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
 def _requested(state: State, record: Record, event: kinds.Requested) -> None:
     if event.purpose != "reply":
         return
+    state.offer(event.recall)
     state.retool(event.format, event.head)
     state.asked = Asked(record.seq, record.at, event, state.settled)
     state.edited = None

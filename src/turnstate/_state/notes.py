@@ -16,4 +16,5 @@ def revise_notes(state: State, revise: Callable[[Note], Note | None]) -> None:
             continue
         state.touch(old.position)
         pages += [page(old.position, notes, old.by)] if notes else []
-    state.pages = pages
+    state.set_pages(pages)
+    state.parked = tuple(filter(None, map(revise, state.parked)))

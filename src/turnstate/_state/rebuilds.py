@@ -6,7 +6,7 @@ from .._base.ranges import ranges, within
 from .._events.kinds import Rebuilt, Record, Stub
 from .._formats import with_arguments, with_text, without_reasoning
 from . import summary, work
-from .digest import paginate, pointing
+from .digest import paginate
 from .items import OPTIONAL
 from .state import State
 from .steps import Entry, shared_strings
@@ -22,11 +22,12 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
         state.touch(event.since)
         state.pages = [page for page in state.pages if page.position < event.since]
     notes = [note for note in event.notes if note.text]  # Erasure leaves empty ones.
-    first = sum(stub.text is not None for stub in event.stubs)
-    for page in paginate(notes, [step.seq for step in state.steps], record.seq):
-        state.pages.append(pointing(page, first) if len(notes) == len(event.notes) else page)
-        first += len(page.notes)
-    state.pages.sort(key=lambda page: page.position)
+    whole = len(notes) == len(event.notes)
+    strings = sum(stub.text is not None for stub in event.stubs) if whole else None
+    steps = [step.seq for step in state.steps]
+    state.set_pages([*state.pages, *paginate(notes, steps, event.end, record.seq, strings)])
+    if event.end is not None:
+        state.parked = tuple(note for note in notes if note.parked)
     if leaving:
         work.gather(state, min(leaving[0].seq, event.since or leaving[0].seq), leaving[-1].seq)
     state.cut = max([state.cut, *(last for _, last in event.dropped)])

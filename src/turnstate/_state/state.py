@@ -39,10 +39,10 @@ from copy import copy
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from .._events.kinds import Change, Declared, FactValue, Line, Requested, Span
+from .._events.kinds import Change, Declared, FactValue, Line, Note, Requested, Span
 from .._formats import send_rules
 from .._settings.recipe import Recipe
-from .digest import Page
+from .digest import Page, introduced
 from .gauge import Gauge
 from .items import ApprovedPlan, Item, Key, Shown
 from .steps import Entry, OpenCall, Step
@@ -133,6 +133,10 @@ class State(Struct, kw_only=True):
     steps: list[Step] = []
     pages: list[Page] = []
     """The digest of the steps that have left."""
+    parked: tuple[Note, ...] = ()
+    """Notes that are not sent for now."""
+    recall: str | None = None
+    """What the digest says of getting messages back. Until a request sets it, it says nothing."""
     work: dict[Key, Item] = {}
     shown: Shown = Shown()
     """The working set as messages."""
@@ -171,8 +175,22 @@ class State(Struct, kw_only=True):
 
     @property
     def settled(self) -> int:
-        """The position after the digest. Most rebuilds change nothing before it."""
-        return self.pages[-1].position + 1 if self.pages else HEAD
+        """The position after the digest's story. Most rebuilds change nothing before it."""
+        story = (page for page in reversed(self.pages) if page.section == "story")
+        return next((page.position + 1 for page in story), HEAD)
+
+    def set_pages(self, pages: Iterable[Page]) -> None:
+        ordered = sorted(pages, key=lambda page: page.position)
+        self.pages = introduced(ordered, self.recall)
+        for old, new in zip(ordered, self.pages, strict=True):
+            if old is not new:
+                self.touch(new.position)
+
+    def offer(self, recall: str | None) -> None:
+        """Notes how a request lets the model get messages back."""
+        if recall != self.recall:
+            self.recall = recall
+            self.set_pages(self.pages)
 
     def clone(self) -> "State":
         twin = copy(self)

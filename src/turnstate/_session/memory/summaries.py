@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..._assembly.maintenance_request import Prompt
 from ..._curator.excerpt import excerpt
-from ..._curator.plan import RECENT
+from ..._curator.keeping import RECENT
 from ..._events.kinds import Line, Record, Rejected, Summarised
 from ..._memory import prompts
 from ..._memory.claims import Evidence, is_obligation, judge, omissions

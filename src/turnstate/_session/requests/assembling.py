@@ -73,6 +73,7 @@ def _payload(
         budget=made.budget,
         cached=made.cached,
         rebuild=made.rebuild,
+        recall=made.recall,
     )
 
 

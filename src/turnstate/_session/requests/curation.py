@@ -16,7 +16,7 @@ def _fitting(journal: Journal, state: State) -> tuple[Fitting, bool]:
     format, model = (last.format, last.model) if last else (DEFAULT_FORMAT, "")
     meter = Meter(journal.code.count, format, model)
     tools = last.layers.get("tools", 0) if last else 0
-    fitting = Fitting(state, meter, tools, journal.code.rules, journal.curator)
+    fitting = Fitting(state, meter, tools, journal.code.rules, journal.curator, {})
     now = journal.clock()
     return fitting, last is not None and cache.is_warm(state, meter, last.head, fitting.prices, now)
 

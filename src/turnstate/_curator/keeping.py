@@ -1,0 +1,186 @@
+"""Which steps stay in the request as messages, and which of those are shortened."""
+
+from collections.abc import Mapping, Sequence
+
+from .._base.ranges import Range
+from .._events.kinds import Stub
+from .._settings.rules import Verdict
+from .._state.delimit import handle
+from .._state.rebuilds import stubbed
+from .._state.steps import Entry, Step
+from .._state.summary import covered
+from .actions import Action
+from .excerpt import compact, shrink
+from .interface import Scene
+from .speech import is_request, live_steps
+from .tuning import Tuning
+
+RECENT = 2
+"""Steps kept word for word if the recipe names no number, and if they leave room for the digest."""
+
+_CORE = 0.03
+"""The share of the room that the digest keeps even beside a message that needs all of it."""
+
+
+def unseen(steps: Sequence[Step]) -> list[Step]:
+    """The steps that hold something that came after the model last spoke, newest first."""
+    spoke = next((s.said[-1].seq for s in reversed(steps) if s.role == "assistant"), 0)
+    return [step for step in reversed(steps) if step.entries[-1].seq > spoke or step is steps[-1]]
+
+
+def digest_room(room: int, tuning: Tuning) -> float:
+    """More of a small room, where the ids alone can take that much."""
+    return max(tuning.digest * room, min(1_500, 0.8 * room))
+
+
+class Keeping:
+    """Gives the room to steps in the order of their claims on it."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        tuning: Tuning,
+        verdicts: Mapping[int, Verdict],
+        actions: Sequence[Action],
+    ) -> None:
+        self._state, self._meter, self._room = scene.state, scene.meter, scene.room
+        self._steps, self._tuning = scene.state.steps, tuning
+        self._verdicts, self._actions = verdicts, actions
+        self._digest = sum(self._meter.entry(page.entry) for page in scene.state.pages)
+        self.kept: set[int] = set()
+        self.stubs: list[Stub] = []
+        self.size = 0
+        self.passing = 0
+        """The part of `size` that is kept only because the model has yet to see it."""
+        live = live_steps(self._steps)
+        if live:
+            self.keep(live[0])
+        self._keep_unseen(live)
+        self._keep_what_was_asked_for(live)
+        self._keep_the_newest()
+
+    def keep(self, step: Step, share: float | None = None) -> bool:
+        """Keeps a step, unless that would fill more than `share` of the room."""
+        if step.seq not in self.kept:
+            tokens = self._meter.step(step)
+            if share is not None and self.size + tokens > share * self._room:
+                return False
+            self.kept.add(step.seq)
+            self.size += tokens
+        return True
+
+    def _keep_unseen(self, live: Sequence[Step]) -> None:
+        new = [step for step in unseen(self._steps) if step.seq not in self.kept]
+        before = self.size
+        # The request that is being worked on comes before a result, which can be recalled.
+        asked = [step for step in live if step not in new][:3]
+        for step in asked:
+            self.keep(step, self._tuning.live)
+        before = self.size
+        for step in sorted(new, key=self._meter.step):
+            if self._meter.step(step) > self._tuning.bulky * self._room:
+                for result in step.results:
+                    table = compact(result)
+                    if not result.stub and not result.sources and table != result.original.text:
+                        self._stub(result, "table", table)
+            if not self.keep(step, 1 - _CORE) and step.role == "assistant":
+                self._cut(step)
+        self.passing = self.size - before
+
+    def _cut(self, step: Step) -> None:
+        """It cannot be whole, so it need not crowd out the digest. If even its calls are too
+        large, it is left to the digest: a model would copy a mark that it saw in its own call."""
+        own = {entry.seq for entry in step.entries}
+        self.size += sum(map(self._saved, (stub for stub in self.stubs if stub.event in own)))
+        self.stubs = [stub for stub in self.stubs if stub.event not in own]
+        free = self._room - self.size
+        wanted = self._digest + self._meter.steps(self._steps[:-1]) / 4
+        stubs, size = shrink(step, int(max(free / 2, free * 0.9 - wanted, 0)), self._meter)
+        calls = sum(self._meter.part(c) for entry in step.said for c in entry.message.calls)
+        if size <= free or calls < 200:
+            self.kept.add(step.seq)
+            self.stubs += stubs
+            self.size += size
+
+    def _keep_what_was_asked_for(self, live: Sequence[Step]) -> None:
+        steps, tuning, room = self._steps, self._tuning, max(self._room, 1)
+        lasting = self.size - self.passing
+        for step in live:
+            self.keep(step, min(tuning.live + self.passing / room, 1 - _CORE))
+        exempt = {action.step for action in self._actions if action.role == "exempt"}
+        for step in reversed(steps):
+            rulings = (self._verdicts.get(result.seq) for result in step.results)
+            if step.seq in exempt or any(verdict and verdict.keep for verdict in rulings):
+                self.keep(step, 0.9)
+        spare = self.size / room + tuning.system
+        for step in reversed(steps):
+            if step.role == "system":
+                self.keep(step, min(spare, 0.9))
+        # The opening request, and the project's notes that came before it.
+        start = next((n for n in range(len(steps)) if is_request(steps, n)), -1)
+        opening = [s for s in steps[start::-1] if s.role == "user"] if start >= 0 else []
+        for step in opening[:4]:
+            small = lasting < 0.6 * room and self._meter.step(step) < 0.4 * room
+            digested = any(page.position < step.seq for page in self._state.pages)
+            if small and step.seq > covered(self._state) and not digested:
+                self.keep(step, min(0.8 + self.passing / room, 1 - _CORE))
+
+    def _keep_the_newest(self) -> None:
+        """The recipe's recent steps, and before them any plain dialogue that is cheap to keep."""
+        tuning = self._tuning
+        older = self._digest + self._meter.steps(self._steps) / 3
+        share = tuning.fill - min(digest_room(self._room, tuning), older) / max(self._room, 1)
+        recent, window = self._state.recipe.recent, 0
+        for age, step in enumerate(reversed(self._steps)):
+            if step.seq in self.kept:
+                continue
+            window += self._meter.step(step)
+            if age < (recent or tuning.recent):
+                stays = self.keep(step, 0.9 if recent else share)
+            elif step.seq <= covered(self._state):
+                return
+            else:
+                cheap = not step.results and window <= tuning.dialogue * self._room
+                stays = cheap and self.keep(step, share)
+            if not stays:
+                return
+
+    def stub_outdated(self, reads: Mapping[str, int]) -> None:
+        """Among the steps that stay: what a rule has a stub for, and reads that were made again."""
+        new = {step.seq for step in unseen(self._steps)}
+        for action in self._actions:
+            entry = action.result
+            if not entry or entry.stub or action.step not in self.kept or action.step in new:
+                continue
+            verdict, newer = self._verdicts.get(entry.seq), reads.get(action.subject, 0)
+            if verdict and verdict.stub is not None:
+                self._stub(
+                    entry, "rule", f"{verdict.stub}\n[in place of {handle(entry.seq)}]".strip()
+                )
+            elif newer > entry.seq and not verdict:
+                self._stub(entry, "superseded", f"[superseded by the later result {handle(newer)}]")
+
+    def _stub(self, entry: Entry, why: str, text: str) -> None:
+        stub = Stub(event=entry.seq, why=why, text=text)
+        if (saved := self._saved(stub)) > 0:
+            self.stubs.append(stub)
+            self.size -= saved
+
+    def _saved(self, stub: Stub) -> int:
+        found = self._state.find(stub.event)
+        assert found
+        return self._meter.entry(found[1]) - self._meter.entry(stubbed(found[1], stub))
+
+
+def dropped(steps: Sequence[Step], kept: set[int]) -> list[Range]:
+    """The steps that are not kept, as ranges in which no kept step begins."""
+    found: list[Range] = []
+    follows = False
+    for index, step in enumerate(steps):
+        if step.seq not in kept:
+            last = max(entry.seq for entry in step.entries)
+            if index + 1 < len(steps):
+                last = min(last, steps[index + 1].seq - 1)
+            found.append((found.pop()[0] if follows else step.seq, last))
+        follows = step.seq not in kept
+    return found

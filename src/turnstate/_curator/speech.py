@@ -1,0 +1,95 @@
+"""Telling what a person said from what a program put in the user's role, and what is still live."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from .._formats.parts import Media, Message, Text
+from .._state.steps import Step
+
+_TAGS = (
+    "system-reminder|system_reminder|environment_context|environment_details|user_instructions"
+    "|local-command-caveat|local-command-stdout|command-message|ide_opened_file|turn_aborted"
+    "|task-notification|subagent_notification|user-prompt-submit-hook|INSTRUCTIONS|skill"
+)
+_INSERTED = re.compile(
+    rf"<({_TAGS})>.*?(?:</\1>|\Z)|^# AGENTS\.md instructions for [^\n]*", re.DOTALL
+)
+_COMMAND = re.compile(r"</?command-(?:name|args)>")
+_KINDS = {
+    "report": re.compile(r"\s*<(?:task-notification|subagent_notification)>"),
+    "instructions": re.compile(
+        r"\s*(?:Base directory for this skill|<skill>|<user_instructions>|# AGENTS\.md"
+        r"|<system-reminder>.{0,600}?(?:CLAUDE|AGENTS)\.md)",
+        re.DOTALL,
+    ),
+    "recap": re.compile(
+        r"\W*(?:This session is being continued|Another language model started|summary>"
+        r"|(?:Here is a |Previous )?(?:summary of (?:the|our) (?:\w+ )?conversation"
+        r"|conversation summary))",
+        re.IGNORECASE,
+    ),
+    "notice": re.compile(r"\s*(?:\[Request interrupted by user[^\]]*\]\s*$|Stop hook feedback)"),
+}
+
+
+def passages_of(message: Message) -> Iterator[tuple[str, str]]:
+    """The texts of a message in the user's role, each with its sort. The person's are "typed"."""
+    for part in message.parts:
+        if not isinstance(part, Text) or not part.text.strip():
+            continue
+        if (sort := _sort(part.text)) in ("recap", "notice") or not _INSERTED.search(part.text):
+            yield sort or "typed", _COMMAND.sub("", part.text).strip()
+            continue
+        for found in _INSERTED.finditer(part.text):
+            if found[1]:
+                yield (
+                    _sort(found[0]) or (sort if found[1] == "INSTRUCTIONS" else None) or "reminder",
+                    found[0],
+                )
+        if own := _COMMAND.sub("", _INSERTED.sub("", part.text)).strip():
+            yield "typed", own
+
+
+def _sort(text: str) -> str | None:
+    return next((sort for sort, pattern in _KINDS.items() if pattern.match(text)), None)
+
+
+def follows_a_call(steps: Sequence[Step], index: int) -> bool:
+    """Whether the assistant was still at work when a message arrived."""
+    before = next(
+        (steps[n] for n in range(index - 1, -1, -1) if steps[n].role == "assistant"), None
+    )
+    return before is not None and not _ends_turn(before)
+
+
+def _ends_turn(step: Step) -> bool:
+    called = any(entry.turn.ids for entry in step.said)
+    return step.role == "assistant" and not step.results and not called
+
+
+def is_request(steps: Sequence[Step], index: int) -> bool:
+    """Whether a step is something that the person asked or said."""
+    if steps[index].role != "user":
+        return False
+    message = steps[index].said[0].original
+    pictured = any(isinstance(part, Media) for part in message.parts)
+    sorts = {sort for sort, _ in passages_of(message)}
+    # Where results cannot hold images, a tool's screenshot comes as the next message.
+    return not follows_a_call(steps, index) if pictured else not sorts or "typed" in sorts
+
+
+def live_steps(steps: Sequence[Step]) -> list[Step]:
+    """The messages of the turn in progress, the one that matters most first.
+
+    A turn starts with what the person said after the assistant last finished. Whatever arrives in
+    the user's role while the assistant is at work adds to the request, and does not replace it.
+    So even a reminder in words that we do not know cannot push the request out.
+    """
+    asked: list[Step] = []
+    others: list[Step] = []
+    for index in range(len(steps) - 1, -1, -1):
+        if asked and _ends_turn(steps[index]):
+            break
+        if steps[index].role == "user":
+            (asked if is_request(steps, index) else others).append(steps[index])
+    return asked + others
