@@ -64,9 +64,11 @@ class _Planner:
         by_step: dict[int, list[Action]] = {}
         for action in self.actions:
             by_step.setdefault(action.step, []).append(action)
-        instructed = False
+        instructed, commanding = False, any(not action.name for action in self.actions)
         for step in self.steps[-_MOST_SAID:]:
-            yield from sources.spoken(step, instructed=instructed and step.role == "user")
+            yield from sources.spoken(
+                step, instructed=instructed and step.role == "user", commanding=commanding
+            )
             calls = by_step.get(step.seq, [])
             for action in calls:
                 found = list(sources.done(action, texts))

@@ -25,8 +25,9 @@ _HEADINGS = {
 }
 
 
-def spoken(step: Step, *, instructed: bool) -> Iterator[Source]:
-    """`instructed` says that the step before it called a tool that loads instructions."""
+def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source]:
+    """`instructed` says that the step before it called a tool that loads instructions, and
+    `commanding` that this assistant runs commands by writing them in its text."""
     for entry in step.said:
         message, seq = entry.original, entry.seq
         who = _speaker(message)
@@ -36,6 +37,8 @@ def spoken(step: Step, *, instructed: bool) -> Iterator[Source]:
             if fence := [None, *FENCE.finditer(text)][-1] if commanded else None:
                 text = text[: fence.start()] + text[fence.end() :]
             sort = "aside" if step.results or message.calls else "reply"
+            if commanding and sort == "reply" and FENCE.search(text):
+                sort, who = "aside", f"{who} (no command in this ran)"
             passages = [(sort, text.strip().removeprefix("THOUGHT:").strip())]
         elif instructed:
             passages = [("instructions", message.text)]
