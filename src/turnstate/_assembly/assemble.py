@@ -14,7 +14,7 @@ from .._events.kinds import Payload, Record, Span, ToolSaid
 from .._formats import cache_rules, encode
 from .._formats.parts import Draft, Encoded
 from .._formats.structured import schemas_in
-from .._settings.recipe import Recipe
+from .._settings.recipe import Recipe, tightest
 from .._state.fold import apply
 from .._state.items import Key
 from .._state.state import State
@@ -135,7 +135,7 @@ class Assembly:
             head=self._head,
             estimate=size,
             layers=_layers(fitting, layout, tokens),
-            budget=state.recipe.budget,
+            budget=fitting.budget,
             cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
             rebuild=state.seq if fit.rebuilt else self._rebuild,
             account=held,
@@ -146,10 +146,11 @@ class Assembly:
 
 def _outgrown(fitting: Fitting, state: State) -> list[tuple[str]]:
     """The typed states that take more than their share of the budget. They are sent whole."""
-    found = []
+    found, budget = [], tightest(state.recipe)
+    room = budget and fitting.gauge.room(budget)
     for name, declared in state.declared.items():
         item = state.work.get(Key("state", name))
-        if item and fitting.hard and fitting.meter.text(item.text) > declared.share * fitting.hard:
+        if item and room and fitting.meter.text(item.text) > declared.share * room:
             found.append((name,))
     return found
 

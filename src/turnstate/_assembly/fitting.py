@@ -59,8 +59,12 @@ class Fitting:
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned
         self.fixed = {"tools": tools, "instructions": sum(map(meter.entry, head(state)))}
         self.head = sum(self.fixed.values())
-        budget = state.recipe.budget
-        self.hard = None if budget is None else self.gauge.room(budget)
+        self._given = sum(int(size * self.gauge.scale) for size in self.fixed.values())
+        history = state.recipe.history
+        totals = (state.recipe.budget, history and self._given + history)
+        self.budget = min(filter(None, totals), default=None)
+        """The most tokens that the whole request may have, by the tighter of the two settings."""
+        self.hard = None if self.budget is None else self.gauge.room(self.budget)
         share = state.recipe.definition_share
         floor = int(self.fixed["instructions"] / share) if share else 0
         floor = floor and max(floor, self.head + _LEAST_HISTORY)
@@ -168,7 +172,7 @@ class Fitting:
         return cache.shared_prefix(state, self.meter, self.head)
 
     def over(self, state: State, size: int) -> OverBudget:
-        budget, needed = state.recipe.budget or 0, self.gauge.tokens(size)
+        budget, needed = self.budget or 0, self.gauge.tokens(size)
         parts = dict(self.fixed)
         if items := [item for item in state.work.values() if not item.is_rule]:
             largest = max(items, key=lambda item: len(item.text)).title
@@ -177,9 +181,12 @@ class Fitting:
         for live in live_steps(state.steps)[:1]:
             parts[f"the user's message (event {live.seq})"] = self.meter.step(live)
         parts["the newest step at its shortest, and framing"] = size - sum(parts.values())
+        passed = "and the budget is"
+        if budget != state.recipe.budget:
+            passed = "besides its instructions and tools, and Recipe.history is"
+            budget, needed = budget - self._given, needed - self._given
+            parts = {name: n for name, n in parts.items() if name not in self.fixed}
         listed = ", ".join(f"{k} {round(n * self.gauge.scale):,}" for k, n in parts.items() if n)
         return OverBudget(
-            f"the request needs {needed:,} tokens and the budget is {budget:,}: {listed}",
-            needed,
-            budget,
+            f"the request needs {needed:,} tokens {passed} {budget:,}: {listed}", needed, budget
         )

@@ -71,7 +71,8 @@ class Report:
     tokens: int
     """The number of input tokens, by `Recipe.count` or the built-in estimate."""
     budget: int | None
-    """The most input tokens that the request was allowed, or None if there was no limit."""
+    """The most input tokens that the request was allowed, or None if there was no limit. Under
+    `Recipe.history`, this is that figure plus the request's instructions and tools."""
     layers: Mapping[str, int]
     """The tokens in each part of the request, which add up to `tokens`. The keys are "tools",
     "instructions", "summary", "facts", "carried" (task, plan, decisions and excerpts of older

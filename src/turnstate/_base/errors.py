@@ -45,7 +45,8 @@ class Conflict(TurnstateError):
 class OverBudget(TurnstateError):
     """Raised when the parts of a request that cannot be cut are larger than its budget.
 
-    The `needed` and `budget` attributes give both sizes in tokens.
+    The `needed` and `budget` attributes give both sizes in tokens. If the limit that was passed is
+    `Recipe.history`, neither of them counts the instructions and tools.
     """
 
     def __init__(self, message: str, needed: int = 0, budget: int = 0) -> None:

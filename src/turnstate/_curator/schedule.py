@@ -3,6 +3,7 @@
 from math import inf
 
 from .._formats import binds_thinking
+from .._settings.recipe import tightest
 from .._state.state import State
 from .._state.summary import covered
 from .._tokens.meter import Meter
@@ -14,7 +15,7 @@ from .tuning import Tuning
 def summary_is_ready(state: State, meter: Meter) -> bool:
     """Whether it covers steps that the recipe does not want word for word."""
     recent = state.recipe.recent
-    if not state.recipe.summary or (recent is None and state.recipe.budget is not None):
+    if not state.recipe.summary or (recent is None and tightest(state.recipe) is not None):
         return False
     older = state.steps[: -(recent or RECENT)]
     replies = (step.entries[-1].seq for step in older if step.role == "assistant")

@@ -129,6 +129,10 @@ class Recipe:
     budget: int | None = None
     """The most input tokens that a request may have, including tools and instructions. To stay
     within it, older messages are replaced by excerpts. None means no limit."""
+    history: int | None = None
+    """The most input tokens that a request may have besides its instructions, tools and output
+    schema. Use it when those are large or not yours to control. If `budget` is also set, both
+    limits hold. Given to a preset such as `Recipe.agent`, it replaces the preset's budget."""
     recent: int | None = None
     """How many of the newest steps stay word for word, if the budget allows. A step is a user
     message, or an assistant message with its tool results. None lets turnstate choose."""
@@ -166,7 +170,7 @@ class Recipe:
     injection. It returns a reason to keep the text out of requests, or None to let it through."""
 
     def __post_init__(self) -> None:
-        _require(self, optional=("budget", "recent"), functions=("count", "screen"))
+        _require(self, optional=("budget", "history", "recent"), functions=("count", "screen"))
         if not isinstance(self.rules, list | tuple) or not all(map(callable, self.rules)):
             raise InvalidInput("Recipe.rules must be a list of functions")
         object.__setattr__(self, "rules", tuple(self.rules))
@@ -193,7 +197,7 @@ class Recipe:
         It needs no extra model calls. Old tool results lose their detail. Keyword arguments
         override any setting.
         """
-        return cls(**{"budget": 32_000, **changes})
+        return cls(**_preset(32_000, changes))
 
     @classmethod
     def support(cls, **changes: Any) -> "Recipe":
@@ -202,7 +206,7 @@ class Recipe:
         The summary keeps requests and promises, and loses small talk. You must call `chat.maintain`
         to have it written. Keyword arguments override any setting.
         """
-        return cls(**{"budget": 6_000, "recent": 6, "summary": True, **changes})
+        return cls(**_preset(6_000, changes, recent=6, summary=True))
 
     @classmethod
     def companion(cls, **changes: Any) -> "Recipe":
@@ -211,7 +215,7 @@ class Recipe:
         You must call `chat.maintain` to have the summary and facts written. Old details that are in
         neither may be lost. Keyword arguments override any setting.
         """
-        return cls(**{"budget": 8_000, "summary": True, "facts": True, **changes})
+        return cls(**_preset(8_000, changes, summary=True, facts=True))
 
     @classmethod
     def archive(cls, **changes: Any) -> "Recipe":
@@ -220,7 +224,16 @@ class Recipe:
         It needs no extra model calls. An old message that shares no words with the user's question
         may be missed. Keyword arguments override any setting.
         """
-        return cls(**{"budget": 8_000, "search": Search(tokens=2_000), **changes})
+        return cls(**_preset(8_000, changes, search=Search(tokens=2_000)))
+
+
+def _preset(budget: int, changes: dict[str, Any], **settings: Any) -> dict[str, Any]:
+    return {"budget": budget if changes.get("history") is None else None, **settings, **changes}
+
+
+def tightest(recipe: Recipe) -> int | None:
+    """The lower of `budget` and `history`. Whatever gets a share of the budget gets it of this."""
+    return min(filter(None, (recipe.budget, recipe.history)), default=None)
 
 
 _NESTED: dict[str, type] = {

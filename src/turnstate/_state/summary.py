@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from .._base.ranges import Range
 from .._events.kinds import Line, Record, Summarised
-from .._settings.recipe import chosen
+from .._settings.recipe import chosen, tightest
 from . import work
 from .delimit import handle
 from .items import SUMMARY, Item
@@ -27,7 +27,7 @@ def unsummarised(state: State) -> Range | None:
 
 
 def allowance(state: State) -> int:
-    settings, budget = chosen(state.recipe.summary), state.recipe.budget
+    settings, budget = chosen(state.recipe.summary), tightest(state.recipe)
     return (
         0 if settings is None else min(settings.tokens, budget // 4 if budget else settings.tokens)
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..._events import kinds
 from ..._session.requests.request import Request
-from ..._settings.recipe import Recipe, chosen
+from ..._settings.recipe import Recipe, chosen, tightest
 from .matching import Wanted
 from .past import Past, PastMessage
 
@@ -58,7 +58,7 @@ def _window(loss: Loss, recipe: Recipe) -> Blame:
             "the floor for the definition cut it from the history",
             f"lower Recipe.definition_share from {recipe.definition_share}, or add search=True",
         )
-    more = f"raise Recipe.budget from {recipe.budget:,}" if recipe.budget else "rebuild less often"
+    more = _raise_limit(recipe, loss) or "rebuild less often"
     return Blame(
         "window",
         "it left the window, and nothing was there to bring it back",
@@ -66,9 +66,17 @@ def _window(loss: Loss, recipe: Recipe) -> Blame:
     )
 
 
+def _raise_limit(recipe: Recipe, loss: Loss) -> str | None:
+    """Advises raising whichever of the two limits the request was held to."""
+    if recipe.history and loss.request.report.budget != recipe.budget:
+        return f"raise Recipe.history from {recipe.history:,}"
+    return f"raise Recipe.budget from {recipe.budget:,}" if recipe.budget else None
+
+
 def _room(name: str, tokens: int, recipe: Recipe, part: int) -> str:
-    if recipe.budget and recipe.budget // part < tokens:
-        return f"raise Recipe.budget from {recipe.budget:,}, which holds {name} to 1/{part} of it"
+    if (limit := tightest(recipe)) and limit // part < tokens:
+        setting = "budget" if limit == recipe.budget else "history"
+        return f"raise Recipe.{setting} from {limit:,}, which holds {name} to 1/{part} of it"
     return f"raise {name} from {tokens:,}"
 
 

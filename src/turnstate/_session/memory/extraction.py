@@ -8,7 +8,7 @@ from ..._assembly.maintenance_request import Prompt
 from ..._events.kinds import FactsFound, FactValue, Record, Rejected
 from ..._memory import prompts
 from ..._memory.claims import Evidence, supports
-from ..._settings.recipe import chosen
+from ..._settings.recipe import chosen, tightest
 from ..._state.outdated_words import locate_in
 from ..._state.state import State
 from ..._tokens.meter import Meter
@@ -29,7 +29,7 @@ def facts_job(journal: Journal, state: State) -> Job | None:
     corrected = reread(journal, state.again.get("facts", ()))
     said = chain(corrected, unread(journal, state.read.get("facts", 0), state.seq))
     typed = (item for item in said if item.role == "user" and item.seq not in outputs)
-    room = reading_room(state.recipe.budget) // 2
+    room = reading_room(tightest(state.recipe)) // 2
     evidence, size = take(typed, room, Meter(journal.code.count, "", "").text)
     if not evidence or (len(evidence) < settings.every and size < room):
         return None

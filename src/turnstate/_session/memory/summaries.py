@@ -12,7 +12,7 @@ from ..._curator.keeping import RECENT
 from ..._events.kinds import Line, Record, Rejected, Summarised
 from ..._memory import prompts
 from ..._memory.claims import Evidence, is_obligation, judge, omissions
-from ..._settings.recipe import SummaryLine, chosen
+from ..._settings.recipe import SummaryLine, chosen, tightest
 from ..._state.state import HeldLine, State
 from ..._state.summary import allowance, best, covered, written
 from ..._tokens.meter import Meter
@@ -34,7 +34,7 @@ def _counter(journal: Journal) -> Callable[[str], int]:
 
 
 def summary_job(journal: Journal, state: State) -> Job | None:
-    settings, budget = chosen(state.recipe.summary), state.recipe.budget
+    settings, budget = chosen(state.recipe.summary), tightest(state.recipe)
     if settings is None:
         return None
     recent = state.steps[-(state.recipe.recent or RECENT) :]
@@ -77,7 +77,7 @@ def condense_job(journal: Journal, state: State) -> Job | None:
     evidence = reread(journal, {cite for held in old for cite in held.line.cites})
     if len(old) < 4 or not evidence:
         return None
-    chars = min(3 * reading_room(state.recipe.budget) // len(evidence), 500)
+    chars = min(3 * reading_room(tightest(state.recipe)) // len(evidence), 500)
     shown = [item._replace(text=_relevant(item, old, chars)) for item in evidence]
 
     def digest(answer: str) -> Write:

@@ -9,7 +9,7 @@ from ..._base.errors import InvalidInput
 from ..._events.fingerprints import retrieved_name
 from ..._events.kinds import Moved, Payload, Provided, Record
 from ..._privacy.masking import Masker
-from ..._settings.recipe import chosen, require_number
+from ..._settings.recipe import chosen, require_number, tightest
 from ..._state.items import MOVE, Key, key_of
 from ..._state.state import State
 from ..._state.typed import shown
@@ -57,7 +57,7 @@ class Sources:
 
     def _facts(self, state: State, meter: Meter, masker: Masker) -> list[Payload]:
         """The facts to show, newest first up to their room, as changes to those that are shown."""
-        settings, budget = chosen(state.recipe.facts), state.recipe.budget
+        settings, budget = chosen(state.recipe.facts), tightest(state.recipe)
         there = {i.name: i.text for i in state.work.values() if i.sort == "fact"}
         wanted: dict[str, Provided] = {}
         facts = facts_in_force(self._journal, state) if settings else []

@@ -12,6 +12,7 @@ from ..._formats.values import as_text, parse
 from ..._memory import prompts
 from ..._memory.claims import Evidence, supports
 from ..._memory.fields import Field, describe_fields
+from ..._settings.recipe import tightest
 from ..._state.outdated_words import locate_in
 from ..._state.state import State
 from ..._tokens.meter import Meter
@@ -36,7 +37,7 @@ def update_job(name: str, journal: Journal, state: State) -> Job | None:
     if declared is None or not declared.update or declared.version != schema.version:
         return None
     said = unread(journal, state.read.get(f"state:{name}", 0), state.seq)
-    evidence, _ = take(said, reading_room(state.recipe.budget) // 2, Meter(None, "", "").text)
+    evidence, _ = take(said, reading_room(tightest(state.recipe)) // 2, Meter(None, "", "").text)
     # What the assistant said counts once someone has answered it.
     while len(evidence) > 1 and evidence[-1].role == "assistant":
         evidence.pop()

@@ -13,6 +13,7 @@ from ..._events.kinds import Noted, Proposed, Record, ToolSaid
 from ..._formats import answer, check_format
 from ..._formats.tools import convert_tools
 from ..._formats.values import as_object
+from ..._settings.recipe import tightest
 from ..._state.items import DRAFT, Key
 from ..._state.messages import call_for
 from ..._state.steps import OpenCall
@@ -49,13 +50,13 @@ def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
         raise InvalidInput("offset must be a number of characters")
     seq, text = recall(batch.journal, str(handle))
     # About a third of the budget, so that the page is not itself cut down to an excerpt.
-    end = start + min(batch.state.recipe.budget or _PAGE_CHARS, _PAGE_CHARS)
+    end = start + min(tightest(batch.state.recipe) or _PAGE_CHARS, _PAGE_CHARS)
     more = f"\n[{len(text) - end:,} more characters; go on from offset {end}]" * (len(text) > end)
     return _Answer(text[start:end] + more or "(nothing)", [seq])
 
 
 def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
-    budget = batch.state.recipe.budget
+    budget = tightest(batch.state.recipe)
     query = text_of("query", arguments.get("query"))
     hits = search(batch.journal, query, min(budget // 4, 1_000) if budget else 1_000, batch.state)
     found = render(hits) or "Nothing matches among the messages that are no longer shown."
@@ -63,7 +64,7 @@ def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
 
 
 def _require_room(batch: Batch, text: str, replacing: Key) -> None:
-    if budget := batch.state.recipe.budget:
+    if budget := tightest(batch.state.recipe):
         count = Meter(batch.journal.code.count, "", "").text
         own = whole = count(text)
         for item in batch.state.work.values():
