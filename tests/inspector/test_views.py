@@ -11,7 +11,7 @@ from support.histories import Application, for_histories, histories
 from support.inspected import VIEWS, Case, Reader, converse
 from support.talk import FORMATS, ask, tool_steps
 from turnstate._inspector import body, figures, what_if
-from turnstate._inspector.after_expiry import Kept
+from turnstate._inspector.after_expiry import UnexpiredSession
 from turnstate._inspector.event_history import holders
 from turnstate._inspector.memory import memory_at
 
@@ -23,7 +23,7 @@ def memory():
 
 
 def kept(store, name="case"):
-    return Kept(store._log, name, store._clock)
+    return UnexpiredSession(store._log, name, store._clock)
 
 
 def test_sessions_are_paged_and_searched_literally(store):

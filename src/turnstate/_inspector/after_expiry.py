@@ -1,7 +1,7 @@
 """A session as `store.expire()` would leave it, whether or not that has run yet."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 from .._base.errors import NotFound, erased
 from .._events.kinds import Expired, Record
@@ -14,22 +14,15 @@ from .._stores import erasure
 from .._stores.log import Log
 
 
-class _Scrubbed(Log):
-    """Reads the events before `end` without their working state."""
-
-    def __init__(self, log: Log, end: int) -> None:
-        super().__init__(log.database)
-        self._end = end
-
-    def _select(self, session: int, where: str, values: Sequence[Any]) -> list[Record]:
-        return [
-            Record(r.seq, r.at, after_expiry(r)) if r.seq < self._end else r
-            for r in super()._select(session, where, values)
-        ]
+def _scrubbed_before(end: int, record: Record) -> Record:
+    return Record(record.seq, record.at, after_expiry(record)) if record.seq < end else record
 
 
-class Kept:
-    """Its journals have no vault, and `Journal.current`, which may write, is never called."""
+class UnexpiredSession:
+    """The part of a session that has not expired, for reading only.
+
+    Its journals have no vault, and `Journal.current`, which may write, is never called.
+    """
 
     def __init__(self, log: Log, name: str, clock: Callable[[], float]) -> None:
         self.head = head = log.head(name)
@@ -46,7 +39,7 @@ class Kept:
                 raise erased(f"session {name!r}", "expired")
             lapsed = [Record(head.seq + 1, now, Expired())] if is_due(state, now) else []
             self._unscrubbed = horizon(state, now)
-        self.log = _Scrubbed(log, self._unscrubbed)
+        self.log = Log(log.database, view=partial(_scrubbed_before, self._unscrubbed))
         self.journal = Journal(self.log, name, clock)
         self.standing = self.journal.standing(head).then(lapsed)
 

@@ -8,20 +8,20 @@ from .._session.subjects import subject_shares
 from .._state.fold import apply
 from .._state.standing import Standing
 from .._state.state import HeldChange, State
-from .after_expiry import Kept
+from .after_expiry import UnexpiredSession
 
 # These are nearly all of a long log, and change nothing that is remembered.
 _CONVERSATION = ("system", "user", "assistant", "tool_result", "request", "rebuild", "context")
 _REMEMBERED = [kind for kind in KINDS if kind not in (*_CONVERSATION, "answer", "move")]
 
 
-def memory_at(kept: Kept, seq: int) -> State:
+def memory_at(unexpired: UnexpiredSession, seq: int) -> State:
     """A state whose entries, plan, values, summary and facts are those after event `seq`."""
-    if seq < kept.standing.expired:
+    if seq < unexpired.standing.expired:
         raise Erased(f"the working state at event {seq} has expired", "expired")
-    log, state = kept.log, State()
-    records = list(log.backwards(kept.head.id, _REMEMBERED, seq))[::-1]
-    for record in Standing(log.amendments(kept.head.id, seq)).live(records):
+    log, state = unexpired.log, State()
+    records = list(log.backwards(unexpired.head.id, _REMEMBERED, seq))[::-1]
+    for record in Standing(log.amendments(unexpired.head.id, seq)).live(records):
         apply(state, record)
     return state
 
@@ -34,10 +34,12 @@ class FieldRow(NamedTuple):
     """None for the default."""
 
 
-def typed_states(kept: Kept, state: State) -> list[tuple[Declared, list[FieldRow]]]:
+def typed_states(
+    unexpired: UnexpiredSession, state: State
+) -> list[tuple[Declared, list[FieldRow]]]:
     """Each field's latest value, from this session or from those of `state.subject`."""
-    own = kept.journal.name
-    shared = subject_shares(kept.journal, state.subject) if state.subject else []
+    own = unexpired.journal.name
+    shared = subject_shares(unexpired.journal, state.subject) if state.subject else []
     found = []
     for name, declared in state.declared.items():
         others = [(s, shares.values) for s, shares in shared if declared.scope == "subject"]

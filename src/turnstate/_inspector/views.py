@@ -20,7 +20,7 @@ from .._session.store import Store
 from .._stores.browsing import find_sessions
 from .._stores.codec import microseconds
 from . import body, charts, event_history, figures, what_if
-from .after_expiry import Kept
+from .after_expiry import UnexpiredSession
 from .charts import Series
 from .memory import memory_at, typed_states
 
@@ -46,7 +46,7 @@ def sessions(store: Store, query: Query) -> Values:
     for name, subject, length, updated, due in found:
         with suppress(Erased):
             if due is not None and due <= now:
-                Kept(log, name, clock)
+                UnexpiredSession(log, name, clock)
             rows.append((name, subject, length, updated))
     return {
         "rows": rows,
@@ -65,9 +65,9 @@ class Session:
         # A form would change the line breaks in a name, so it sends the name quoted.
         name = query.get("session") or unquote(query.get("quoted", ""))
         self.name = name_of("the session id", name)
-        self._kept = kept = Kept(log_of(store), self.name, clock_of(store))
-        self._query, self._log, self.head = query, kept.log, kept.head
-        self.mark = "-".join(map(str, (*self.head, kept.standing.expired)))
+        self._unexpired = unexpired = UnexpiredSession(log_of(store), self.name, clock_of(store))
+        self._query, self._log, self.head = query, unexpired.log, unexpired.head
+        self.mark = "-".join(map(str, (*self.head, unexpired.standing.expired)))
         """It changes whenever a page would."""
 
     def charts(self) -> Values:
@@ -90,7 +90,7 @@ class Session:
 
     def timeline(self) -> Values:
         person, head = self._query.get("audience") == "user", self.head
-        standing = self._kept.standing
+        standing = self._unexpired.standing
         kinds = [UserSaid.kind, AssistantSaid.kind] if person else list(KINDS)
 
         def shown(records: Iterator[Record], most: int) -> list[events.Event]:
@@ -126,7 +126,7 @@ class Session:
         seq = number(self._query, "n") or self._request_up_to(self.head.seq)
         if seq is None:
             raise NotFound("this session has no requests")
-        return self._kept.request(seq)
+        return self._unexpired.request(seq)
 
     def request(self) -> Values:
         request = self.replayed()
@@ -134,7 +134,7 @@ class Session:
         earlier = None
         if before and request.purpose == "reply":
             with suppress(Erased):
-                earlier = self._kept.request(before)
+                earlier = self._unexpired.request(before)
         report = request.report
         omissions: dict[tuple[str, int | None], list[Omission]] = {}
         for run in sorted((*report.left_out, *report.shortened), key=lambda run: -run.first):
@@ -154,17 +154,17 @@ class Session:
         }
 
     def _record(self) -> Record:
-        return self._kept.journal.fetch(number(self._query, "n", self.head.seq))
+        return self._unexpired.journal.fetch(number(self._query, "n", self.head.seq))
 
     def event(self) -> Values:
         record = self._record()
-        event = events.event(record, self._kept.standing.status(record))
+        event = events.event(record, self._unexpired.standing.status(record))
         content = record.payload.for_model
         found = event_history.holders(self._log, self.head, record) if content else None
         fates = []
         for stretch in found.stretches[:_MOST_ROWS] if found else ():
             with suppress(Erased):
-                fates.append((stretch, self._kept.request(stretch.first).explain(event)))
+                fates.append((stretch, self._unexpired.request(stretch.first).explain(event)))
         data = event.data
         if isinstance(record.payload, Requested):
             del data["lists"]  # They have pieces of its body, which may have expired.
@@ -179,7 +179,7 @@ class Session:
 
     def memory(self) -> Values:
         seq = self._record().seq
-        state = memory_at(self._kept, seq)
+        state = memory_at(self._unexpired, seq)
         # What other sessions share is known only as it is now.
         partial = bool(state.subject) and seq < self.head.seq
         if partial:
@@ -190,8 +190,8 @@ class Session:
             "partial": partial,
             "entries": [item for item in items if item.is_entry],
             "plans": [item for item in items if item.sort in ("plan", "draft", "progress")],
-            "states": typed_states(self._kept, state),
-            "facts": facts_in_force(self._kept.journal, state),
+            "states": typed_states(self._unexpired, state),
+            "facts": facts_in_force(self._unexpired.journal, state),
             "lines": state.lines,
         }
 
@@ -199,7 +199,7 @@ class Session:
         name, budget = self._query.get("recipe", ""), number(self._query, "budget")
         if name and name not in what_if.RECIPES:
             raise InvalidInput(f"recipe must be one of {', '.join(what_if.RECIPES)}")
-        logged = what_if.logged_recipe(self._kept)
+        logged = what_if.logged_recipe(self._unexpired)
         recipe = what_if.RECIPES[name](prices=logged.prices) if name else logged
         recipe = replace(recipe, budget=budget or recipe.budget)
         most = number(self._query, "requests") or what_if.REQUESTS
@@ -213,7 +213,7 @@ class Session:
         }
         if not (name or budget or "requests" in self._query):
             return values
-        values["outcome"] = outcome = what_if.play(self._kept, recipe, most)
+        values["outcome"] = outcome = what_if.play(self._unexpired, recipe, most)
         if outcome.points:
             asked, head = set(outcome.asked), self.head._replace(seq=outcome.asked[-1])
             real = [p for p in figures.points(self._log, head) if p.seq in asked]

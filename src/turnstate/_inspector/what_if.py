@@ -14,7 +14,7 @@ from .._session.journal import Batch, Journal
 from .._session.store import open as open_store
 from .._settings.recipe import Recipe, recipe_from
 from .._state.standing import Standing
-from .after_expiry import Kept
+from .after_expiry import UnexpiredSession
 from .body import tools_of
 from .figures import Point, points
 
@@ -40,16 +40,20 @@ class Rerun(NamedTuple):
     stopped: str | None
 
 
-def logged_recipe(kept: Kept) -> Recipe:
-    latest = kept.standing.live(kept.log.backwards(kept.head.id, [Configured.kind], kept.head.seq))
+def logged_recipe(unexpired: UnexpiredSession) -> Recipe:
+    latest = unexpired.standing.live(
+        unexpired.log.backwards(unexpired.head.id, [Configured.kind], unexpired.head.seq)
+    )
     recipes = (r.payload.recipe for r in latest if isinstance(r.payload, Configured))
     return recipe_from(next(recipes, {}))
 
 
-def play(kept: Kept, recipe: Recipe, most: int) -> Rerun:
-    standing, deadline = kept.standing, time.monotonic() + _MOST_SECONDS
+def play(unexpired: UnexpiredSession, recipe: Recipe, most: int) -> Rerun:
+    standing, deadline = unexpired.standing, time.monotonic() + _MOST_SECONDS
     # Nothing after the last request could change a figure.
-    last = next(kept.log.backwards(kept.head.id, [Requested.kind], kept.head.seq), None)
+    last = next(
+        unexpired.log.backwards(unexpired.head.id, [Requested.kind], unexpired.head.seq), None
+    )
     asked: list[int] = []
     stopped = None
     tools: dict[tuple[str, str], Any] = {}
@@ -62,7 +66,7 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Rerun:
         copy = journal_of(chat)
         written = copy.refresh().head.seq
         waiting: list[tuple[float, Payload]] = []
-        for record in kept.log.read(kept.head.id, 1, last.seq if last else 0):
+        for record in unexpired.log.read(unexpired.head.id, 1, last.seq if last else 0):
             event, now = record.payload, record.at
             if standing.status(record) not in (None, "corrected", "abandoned", "expired"):
                 pass
@@ -76,7 +80,7 @@ def play(kept: Kept, recipe: Recipe, most: int) -> Rerun:
                 _write(copy, waiting)
                 try:
                     if (key := (event.format, event.head)) not in tools:
-                        tools[key] = tools_of(kept.request(record.seq).body)
+                        tools[key] = tools_of(unexpired.request(record.seq).body)
                     made = chat.request(event.format, model=event.model, tools=tools[key])
                 except (OverBudget, Erased, InvalidInput) as error:
                     stopped = f"It ends at request #{record.seq}: {error}."

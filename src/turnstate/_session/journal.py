@@ -41,7 +41,9 @@ from .._stores.vault import Vault, keep_values
 from .inputs import Time, moment, name_of
 
 
-class Moment(NamedTuple):
+class StateAtHead(NamedTuple):
+    """Where a log ended, and the state that its events up to there fold into."""
+
     head: Head
     state: State
 
@@ -49,7 +51,7 @@ class Moment(NamedTuple):
 class Batch:
     """The events of one write. They land together or not at all."""
 
-    def __init__(self, journal: "Journal", start: Moment, at: float) -> None:
+    def __init__(self, journal: "Journal", start: StateAtHead, at: float) -> None:
         self.journal = journal
         self.start = start
         self.state = start.state.clone()
@@ -108,11 +110,11 @@ class Journal:
         """The typed states that this process has opened, by name, with their classes."""
         self.base: tuple[Record, Base] | None = None
         """The last request written from here, which saves reading it back for the next."""
-        self._latest = Moment(Head(), State())
+        self._latest = StateAtHead(Head(), State())
         self._standing = Head(), Standing()
         self._snapped = 0, 0
 
-    def current(self, now: float | None = None) -> Moment:
+    def current(self, now: float | None = None) -> StateAtHead:
         """The state now. If its time has run out, that is logged first, whatever the call."""
         latest = self.refresh()
         if latest.state.recipe.retention and is_due(
@@ -149,22 +151,22 @@ class Journal:
     def forget(self) -> None:
         """Drops what is held in memory."""
         self._latest, self._standing, self.base = (
-            Moment(Head(), State()),
+            StateAtHead(Head(), State()),
             (Head(), Standing()),
             None,
         )
 
-    def refresh(self) -> Moment:
+    def refresh(self) -> StateAtHead:
         """The state with whatever other writers have added."""
         latest = self._latest
         if self.log.head(self.name) == latest.head:
             return latest
         with self.log.database.reading():
             head = self.log.head(self.name)
-            self._latest = latest = Moment(head, self._catch_up(latest, head))
+            self._latest = latest = StateAtHead(head, self._catch_up(latest, head))
         return latest
 
-    def _catch_up(self, known: Moment, head: Head) -> State:
+    def _catch_up(self, known: StateAtHead, head: Head) -> State:
         if not self.log.continues(known.head, head):
             return self.load(head)
         state = known.state.clone()
@@ -259,7 +261,7 @@ class Journal:
             if key is not None and head.id:
                 log.keep_key(head.id, key, mark, (record.seq for record in result))
         if head != start.head:
-            self._latest = Moment(head, batch.state)
+            self._latest = StateAtHead(head, batch.state)
             if log.watcher:
                 log.watcher(self, batch.records)
         return result

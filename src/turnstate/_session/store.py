@@ -130,20 +130,23 @@ class Store:
         """Permanently deletes the data that is older than its session's `Retention` allows.
 
         Nothing calls this for you, so run it regularly. With `dry_run=True` nothing changes, and
-        the result says what would be deleted.
+        the result says what would be deleted. If a session cannot be read, all the others are
+        still expired, and then a `StoreError` names it.
         """
         return self._erasing(dry_run, Eraser.expired, always=False)
 
     def _erasing(
         self, dry_run: bool, act: Callable[[Eraser], None], *, always: bool = True
     ) -> Erasure:
-        done = run_erasure(Eraser(self._log, self._clock, self._vault), act, dry_run)
+        eraser = Eraser(self._log, self._clock, self._vault)
+        done = run_erasure(eraser, act, dry_run)
         # Even with nothing left to erase, so that one that was interrupted can be finished.
         if not dry_run and (always or done.events):
             with self._lock:
                 for journal in list(self._journals.values()):
                     journal.forget()
             self._log.database.purge()
+        eraser.require_all_read()
         return done
 
     def export(self, subject: str) -> dict[str, Any]:

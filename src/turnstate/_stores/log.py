@@ -36,8 +36,12 @@ class Damaged(StoreError):
 
 
 class Log:
-    def __init__(self, database: Database) -> None:
+    def __init__(
+        self, database: Database, *, view: Callable[[Record], Record] | None = None
+    ) -> None:
+        """Every event that is read passes through `view`. What is stored does not change."""
         self.database = database
+        self._view = view
         self._run = database.run
         self.watcher: Callable[[Any, Sequence[Record]], None] | None = None
         """Called with a session's journal and the events of each write, once that has landed."""
@@ -167,7 +171,7 @@ class Log:
                 records.append(from_row(row, self._blob))
             except ValueError as error:
                 raise Damaged(self._place(session), row.seq, str(error)) from error
-        return records
+        return list(map(self._view, records)) if self._view else records
 
     def _expect(self, session: int, wanted: Sequence[int], found: list[Record]) -> None:
         if len(found) < len(wanted):

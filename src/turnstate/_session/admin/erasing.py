@@ -7,7 +7,7 @@ from math import inf
 from msgspec.structs import replace
 
 from ..._base.data import dumps
-from ..._base.errors import InvalidInput
+from ..._base.errors import InvalidInput, StoreError
 from ..._base.ranges import ranges
 from ..._events import delta
 from ..._events.kinds import Changed, FactsFound, Payload, Record, Requested, Scrubbed, Tombstone
@@ -22,7 +22,7 @@ from ..._privacy.scrubbing import (
 )
 from ..._state.lifetime import log_ends
 from ..._stores import erasure
-from ..._stores.log import Log
+from ..._stores.log import Damaged, Log
 from ..._stores.vault import Vault
 from ..journal import Journal
 from ..messages.redacted import marked
@@ -68,6 +68,8 @@ class Eraser:
         self.gone: list[str] = []
         self.scrubbed: list[str] = []
         self.events = 0
+        self.unreadable: dict[str, StoreError] = {}
+        """The sessions that expiry had to pass over, and why."""
 
     def _journal(self, name: str) -> Journal:
         return Journal(self.log, name, self._clock, self._vault)
@@ -121,19 +123,40 @@ class Eraser:
         self._scrub_borrowers(others)
 
     def expired(self) -> None:
+        """One session that cannot be read must not keep the others' data past its time."""
         for journal in map(self._journal, erasure.due(self.log, self._clock())):
-            state = journal.current().state
-            if (ends := log_ends(state)) is not None and ends <= self._clock():
-                self._delete([journal.name], "expired")
-            elif state.expired > state.scrubbed:
+            try:
+                journal.refresh()
+            except StoreError as error:
+                self.unreadable[journal.name] = error
+                continue
+            try:
+                self._expire(journal)
+            except Damaged as error:  # Any other failure may be a write's, and must undo it all.
+                self.unreadable[journal.name] = error
 
-                def rewrite(record: Record, gone: set[int], last: int = state.expired) -> Payload:
-                    return after_expiry(record) if record.seq < last else record.payload
+    def _expire(self, journal: Journal) -> None:
+        state = journal.current().state
+        if (ends := log_ends(state)) is not None and ends <= self._clock():
+            self._delete([journal.name], "expired")
+        elif state.expired > state.scrubbed:
 
-                self._scrub(journal, rewrite, "expired", since=1, until=state.expired)
-                # The values go too, but for those that were typed again since.
-                kept = _placeholders(journal.records(state.expired))
-                erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
+            def rewrite(record: Record, gone: set[int]) -> Payload:
+                return after_expiry(record) if record.seq < state.expired else record.payload
+
+            self._scrub(journal, rewrite, "expired", since=1, until=state.expired)
+            # The values go too, but for those that were typed again since.
+            kept = _placeholders(journal.records(state.expired))
+            erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
+
+    def require_all_read(self) -> None:
+        if not self.unreadable:
+            return
+        (name, error), *others = self.unreadable.items()
+        more = f" and {len(others):,} more, which store.verify() lists," if others else ""
+        raise StoreError(
+            f"expiry went through every session but {name!r}{more} as it cannot be read: {error}"
+        ) from error
 
     def _lends(self, journal: Journal, after: int = 0) -> bool:
         """Whether the subject's other sessions may have shown something that came from here."""

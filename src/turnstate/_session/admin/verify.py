@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..._base.errors import StoreError
-from ..._events.kinds import Requested
+from ..._events.kinds import Configured, Requested
+from ..._settings.recipe import recipe_from
 from ..._stores.log import Damaged, Log
 from ..journal import Journal
 from ..requests.replaying import restore
@@ -53,8 +54,11 @@ def _check(journal: Journal) -> Iterator[Problem]:
     damaged: set[int] = set()
     for seq in range(1, head.seq + 1):
         try:
-            if isinstance(log.pick(head.id, [seq])[seq].payload, Requested):
+            event = log.pick(head.id, [seq])[seq].payload
+            if isinstance(event, Requested):
                 restore(journal, seq)
+            elif isinstance(event, Configured):
+                recipe_from(event.recipe)
         except Damaged as error:
             # Requests that rest on a damaged event are not further damage.
             if error.seq not in damaged:

@@ -21,7 +21,7 @@ _PAUSE = 3_600
 """Seconds of silence that end a sitting."""
 
 
-class Saying(NamedTuple):
+class SearchableText(NamedTuple):
     speaker: str
     text: str
 
@@ -37,7 +37,7 @@ def _searchable(record: Record) -> bool:
     return isinstance(said, Said) and said.role != "system"
 
 
-def saying(record: Record, standing: Standing) -> Saying | None:
+def searchable_text(record: Record, standing: Standing) -> SearchableText | None:
     """Who said what, as it now stands; None if search may not show it."""
     if not _searchable(record) or standing.status(record) not in (None, "corrected"):
         return None
@@ -50,7 +50,7 @@ def saying(record: Record, standing: Standing) -> Saying | None:
     # In other formats, a name at this level is that of a tool being called.
     name = first.get("name") if isinstance(first, dict) and "role" in first else None
     speaker = name[:_LONGEST_NAME] if isinstance(name, str) and name.strip() else message.role
-    return Saying(speaker, text) if text.strip() else None
+    return SearchableText(speaker, text) if text.strip() else None
 
 
 def catch_up(journal: Journal) -> None:
@@ -100,7 +100,7 @@ def _revise(journal: Journal, head: Head, index: SearchIndex, amendments: Iterab
 def _put(index: SearchIndex, place: int, record: Record, standing: Standing) -> None:
     at = int(record.at)
     sitting = next((e.sitting for e in index.entries([place - 1]) if at - e.at < _PAUSE), place)
-    said = saying(record, standing)
+    said = searchable_text(record, standing)
     if said is None:  # It keeps its place, so that the others keep theirs.
         index.put(IndexEntry(place, record.seq, at, sitting, "", 0, 0), [], 0)
         return

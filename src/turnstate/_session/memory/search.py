@@ -15,7 +15,7 @@ from ..._settings.recipe import chosen
 from ..._state.delimit import handle
 from ..._stores.search_index import SearchIndex
 from ..journal import Journal
-from .indexing import catch_up, saying
+from .indexing import catch_up, searchable_text
 
 _LONGEST_HIT = 800
 """Characters. The rest of a message is there to be recalled by its handle."""
@@ -107,7 +107,7 @@ def _similarity(journal: Journal, embed: Embed, query: Query) -> dict[int, float
     for start in range(0, len(missing), _EMBEDDED_AT_ONCE):
         places = {seq: place for place, seq in missing[start : start + _EMBEDDED_AT_ONCE]}
         records = log.pick(head.id, places).values()
-        said = {places[r.seq]: found for r in records if (found := saying(r, standing))}
+        said = {places[r.seq]: found for r in records if (found := searchable_text(r, standing))}
         texts = [f"{s.speaker}: {s.text[:_LONGEST_EMBEDDED]}" for s in said.values()]
         vectors = embedded(embed, texts, len(wanted)) if texts else []
         with log.database.writing(journal.name):
@@ -137,7 +137,7 @@ def _pack(
     while misfits < _MOST_MISFITS and (page := list(islice(entries, 16))):
         records = journal.log.pick(head.id, [entry.seq for entry in page])
         for entry in page:
-            if not (said := saying(records[entry.seq], standing)):
+            if not (said := searchable_text(records[entry.seq], standing)):
                 continue
             # Finding the best excerpt of a long message is slow, and needless if it cannot fit.
             if hits and min(len(said.text), _LONGEST_HIT) > _MOST_CHARS_A_TOKEN * left:

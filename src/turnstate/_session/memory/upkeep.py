@@ -12,7 +12,7 @@ from ..._formats.parts import Outcome
 from ..._formats.replies import decode, describe
 from ..._state.state import State
 from ..events import Event
-from ..journal import Batch, Journal, Moment
+from ..journal import Batch, Journal, StateAtHead
 from ..model_calls import Raised, Steps
 from ..requests import assembling
 from ..requests.request import Request
@@ -73,7 +73,7 @@ def _is_waiting(state: State, purpose: str) -> bool:
     return state.seq - last < wait
 
 
-def unerased(journal: Journal, seen: Moment) -> bool:
+def unerased(journal: Journal, seen: StateAtHead) -> bool:
     head = journal.log.head(journal.name)
     return (head.id, head.epoch) == (seen.head.id, seen.head.epoch)
 
@@ -83,7 +83,7 @@ def _still_holds(batch: Batch, job: Job) -> bool:
 
 
 def _finish(
-    journal: Journal, job: Job, request: Request, answer: Any, seen: Moment, purpose: str
+    journal: Journal, job: Job, request: Request, answer: Any, seen: StateAtHead, purpose: str
 ) -> Sequence[Record]:
     outcome: Outcome | None = None
     write: Write | str

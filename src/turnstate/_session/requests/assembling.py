@@ -17,7 +17,7 @@ from ..._state.fold import apply
 from ..._state.lifetime import is_due
 from ..._state.state import State
 from ..inputs import Time, name_of
-from ..journal import Batch, Journal, Moment
+from ..journal import Batch, Journal, StateAtHead
 from .context import Sources
 from .policy import Move
 from .replaying import replay, restore
@@ -100,7 +100,7 @@ def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Req
 class Early(NamedTuple):
     """A request assembled ahead of the lock. It is used if the log has not moved since."""
 
-    seen: Moment
+    seen: StateAtHead
     made: Assembled
     sources: Sources
 
