@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 
 import turnstate
 from turnstate import Prices, Recipe, Summary
-from turnstate._analysis.yardstick import Cost, Yardstick, cost, size
+from turnstate._analysis.pricing import Cost, Measurer, cost, size
 from turnstate._tokens.estimate import estimate
 from turnstate._tokens.meter import MESSAGE as MESSAGE_FRAME
 
@@ -95,14 +95,14 @@ def completion(text):
 
 
 def measure(recipe, turns):
-    yardstick, rng = Yardstick(FORMAT, MODEL), random.Random(0)
+    measurer, rng = Measurer(FORMAT, MODEL), random.Random(0)
     run, budget = Run(Cost(), Cost(), Cost()), recipe.budget or 10**9
 
     def summariser(request):
         answer = completion(summarise(request))
         run.calls += 1
-        run.summariser += cost(yardstick.messages(request.body["messages"]), [], budget, PRICES)
-        run.output += size(yardstick.messages([answer["choices"][0]["message"]]))
+        run.summariser += cost(measurer.messages(request.body["messages"]), [], budget, PRICES)
+        run.output += size(measurer.messages([answer["choices"][0]["message"]]))
         return answer
 
     with turnstate.open(":memory:", clock=lambda: 1_800_000_000) as store:
@@ -110,16 +110,16 @@ def measure(recipe, turns):
         instructions, reply = prose(rng, INSTRUCTIONS), prose(rng, REPLY)
         chat.instruct(instructions)
         chat.assistant(reply)
-        whole = yardstick.messages([{"role": "system", "content": instructions}])
+        whole = measurer.messages([{"role": "system", "content": instructions}])
         appended, previous = [], []
         for _ in range(turns):
             message = prose(rng, MESSAGE)
             chat.user(message)
-            whole = whole + yardstick.messages(
+            whole = whole + measurer.messages(
                 [{"role": "assistant", "content": reply}, {"role": "user", "content": message}]
             )
             request = chat.request(FORMAT, model=MODEL)
-            pieces = yardstick.messages(request.body["messages"])
+            pieces = measurer.messages(request.body["messages"])
             run.appending += cost(whole, appended, budget, PRICES)
             run.replies += cost(pieces, previous, budget, PRICES)
             appended, previous, run.last = whole, pieces, size(pieces)

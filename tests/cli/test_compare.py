@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 
 import turnstate
-from turnstate._analysis.compare import window
-from turnstate._analysis.yardstick import Priced, cost
+from turnstate._analysis.baselines import window
+from turnstate._analysis.compare import Tally
+from turnstate._analysis.pricing import Cost, Priced, cost
+from turnstate._analysis.verdict import verdict
 from turnstate._formats import FORMATS
 
 SHORT = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
@@ -19,25 +21,107 @@ def lines(name):
 def test_assembling_wins_on_the_sample(cli, sample):
     file = cli.save("runs.jsonl", *sample)
     result = cli.json("compare", file, "--budget", 12_000)
-    append, sliding, ours = result["strategies"].values()
+    append, sliding, ours, clear = result["strategies"].values()
     assert result["calls"] == sum(m["role"] == "assistant" for r in sample for m in r["messages"])
     assert [run["id"] for run in result["runs"]] == [run["id"] for run in sample]
     assert ours["bill"] < append["bill"] < sliding["bill"]
     assert ours["over"] == 0 < append["over"]
-    assert result["verdict"]["choice"] == "turnstate"
+    cheaper = clear["bill"] < ours["bill"] and not clear["over"]
+    assert result["verdict"]["choice"] == ("clear" if cheaper else "turnstate")
     table = cli.text("compare", file, "--budget", 12_000)
     assert f"{ours['tokens']:,}" in table
-    assert "Assembling pays here" in table
+    assert f"{clear['tokens']:,}" in table
+    assert result["verdict"]["text"] in " ".join(table.split())
+
+
+@pytest.mark.parametrize(
+    ("ours", "clear", "over", "choice", "words"),
+    [
+        (60, 70, 0, "turnstate", "Clearing old results costs 70%."),
+        (60, 50, 0, "clear", "Clearing old results is the cheapest way"),
+        (60, 50, 2, "turnstate", "less than turnstate, but passes the budget on 2 of 9 calls"),
+        (95, 50, 0, "clear", "at 50% of the bill"),
+        (99, 95, 0, "append", "95%, which is less than turnstate."),
+    ],
+)
+def test_the_verdict_says_when_clearing_is_cheaper(ours, clear, over, choice, words):
+    costs = {"append": Cost(9, 100, 5), "window": Cost(5, 150), "turnstate": Cost(5, ours)}
+    advice = verdict(Tally(9, {**costs, "clear": Cost(5, clear, over)}))
+    assert advice.choice == choice
+    assert words in advice.text
+
+
+def test_history_leaves_the_instructions_out_of_every_strategys_limit(cli, sample):
+    system = {"role": "system", "content": "Follow the house style. " * 3000}
+    file = cli.save("run.json", {**sample[2], "messages": [system, *sample[2]["messages"][1:41]]})
+    result = cli.json("compare", file, "--history", 5000)
+    append, *others = result["strategies"].values()
+    assert (result["budget"], result["history"]) == (None, 5000)
+    assert 0 < append["over"] < result["calls"]
+    assert all(15_000 < row["largest"] < append["largest"] and not row["over"] for row in others)
+    assert "the budget is 9,000" in cli.error("compare", file, "--history", 5000, "--budget", 9000)
+
+
+def timed(pause, models="aa", **usage):
+    messages = [{"role": "user", "content": "word " * 2000}, SHORT[1], *SHORT]
+    calls = [{"time": 1e9 + n * pause, "model": m, "usage": usage} for n, m in enumerate(models)]
+    return {"id": "r", "messages": messages, "calls": calls}
+
+
+HOUR = {"cache_creation": {"ephemeral_1h_input_tokens": 7}}
+
+
+@pytest.mark.parametrize(
+    ("run", "options", "price"),
+    [
+        (timed(299), [], (1.25 + 0.1) / 2),
+        (timed(301), [], 1.25),
+        (timed(1, "ab"), [], 1.25),
+        (timed(301, **HOUR), [], (2 + 0.1) / 2),
+        (timed(3601, **HOUR), [], 2),
+        (timed(3601, **HOUR), ["--cache-write", 1.5], 1.5),
+        ({**timed(301), "calls": 2}, [], (1.25 + 0.1) / 2),
+    ],
+)
+def test_recorded_calls_decide_what_the_cache_holds_and_costs(cli, run, options, price):
+    result = cli.json("compare", cli.save("run.json", run), "--budget", 9000, *options)
+    for row in result["strategies"].values():
+        assert row["bill"] / row["tokens"] == pytest.approx(price, abs=0.01)
+
+
+def test_the_session_is_given_each_calls_time_and_model(cli):
+    file = cli.save("run.json", timed(600, "ab", **HOUR))
+    cli.text("compare", file, "--budget", 9000, "--store", "s.db")
+    with turnstate.open("s.db") as store:
+        chat = store.session("r")
+        events = [event for event in chat.events() if event.kind == "request"]
+        assert [event.time.timestamp() for event in events] == [1e9, 1e9 + 600]
+        assert [chat.replay(event).model for event in events] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        ([{"time": 1}], "each of the 2 assistant messages, and has 1"),
+        ([{"time": 1}, {"time": "noon"}], "a call's time must be"),
+        ([{"time": 1}, {"model": 4}], "a call's model must be"),
+        ([{"time": 1}, None], "must be an object"),
+    ],
+)
+def test_wrong_calls_are_refused_with_their_place(cli, calls, expected):
+    error = cli.error("compare", cli.save("run.json", {**timed(1), "calls": calls}), "--budget", 9)
+    assert "run.json, line 1" in error
+    assert expected in error
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_with_nothing_to_cut_all_three_cost_the_same_in_any_format(cli, sample, format):
+def test_with_nothing_to_cut_all_four_cost_the_same_in_any_format(cli, sample, format):
     cli.text("import", "s.db", cli.save("run.json", sample[2]["messages"][:15]))
     cli.text("export", "s.db", "run", "--format", format, "-o", "as.json")
     result = cli.json("compare", "as.json", "--budget", 100_000)
-    append, sliding, ours = result["strategies"].values()
+    append, sliding, ours, clear = result["strategies"].values()
     assert result["calls"] == 7
-    assert append == sliding == ours
+    assert append == sliding == ours == clear
     assert append["bill"] < append["tokens"]
     assert result["verdict"]["choice"] == "append"
 

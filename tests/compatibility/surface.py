@@ -9,6 +9,7 @@ import inspect
 import pkgutil
 import re
 import typing
+from pathlib import Path
 
 import turnstate
 from turnstate import integrations
@@ -122,7 +123,7 @@ def _members(name, kind):
 
 
 def surface():
-    lines = set()
+    lines, released = set(), set(Path(__file__).with_name("surface.txt").read_text().splitlines())
     for name, value in exported().items():
         if (bare := name.removeprefix("turnstate.")) in _PINNED_BARE:
             lines.add(name)
@@ -132,6 +133,9 @@ def surface():
         for option in command.params:
             need = "required" if option.required else "optional"
             lines |= {f"$ turnstate {name} {flag} {need}" for flag in option.opts}
+            # A flag that was required and is now optional still takes every command line it took.
+            if not option.required:
+                lines |= released & {f"$ turnstate {name} {flag} required" for flag in option.opts}
     return sorted(lines)
 
 

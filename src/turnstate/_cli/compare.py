@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from .._analysis import compare as analysis
+from .._analysis.baselines import Limits
 from .._analysis.exposure import Exposure, exposure
-from .._analysis.verdict import verdict
+from .._analysis.verdict import method, verdict
 from .._base.extras import extra
 from .._settings.recipe import Prices
 from .._transcripts.files import require_apart, writing
@@ -25,8 +26,13 @@ _USUAL = Prices()
     "--budget",
     type=click.IntRange(min=1, max=10**9),
     metavar="TOKENS",
-    required=True,
     help="The most input tokens that one request may have.",
+)
+@click.option(
+    "--history",
+    type=click.IntRange(min=1, max=10**9),
+    metavar="TOKENS",
+    help="The same, not counting instructions and tools. Give this, --budget or both.",
 )
 @click.option("--requests", type=PATH, help="Write turnstate's requests to this JSONL file.")
 @click.option("--store", type=STORE, help="Keep each run as a session in this store.")
@@ -42,7 +48,7 @@ _USUAL = Prices()
     "--cache-write",
     type=click.FloatRange(min=0),
     metavar="PRICE",
-    default=_USUAL.write,
+    show_default=f"{_USUAL.write:g}, or {analysis.HOUR_WRITE:g} for a run cached for an hour",
     help="The price of input written to the cache, as a multiple of plain input.",
 )
 @click.option(
@@ -56,21 +62,28 @@ _USUAL = Prices()
 @json_option
 def compare(
     files: tuple[str, ...],
-    budget: int,
+    budget: int | None,
+    history: int | None,
     requests: Path | None,
     store: Location | None,
     html: Path | None,
     cache_read: float,
-    cache_write: float,
+    cache_write: float | None,
     cache_minimum: int,
     format: str | None,
     as_json: bool,
 ) -> None:
-    """Compare the cost of resending all history, a sliding window and turnstate.
+    """Compare the cost of turnstate, resending all history and two simple ways to cut it.
 
     Replays the recorded runs in each FILE call by call. No model is called. "-" is standard input.
     """
-    prices = Prices(read=cache_read, write=cache_write, minimum=cache_minimum)
+    if budget is None and history is None:
+        raise click.UsageError("Missing option '--budget' or '--history'.")
+    limits = Limits(budget, history)
+    write, hour_write = (
+        (_USUAL.write, analysis.HOUR_WRITE) if cache_write is None else (cache_write, cache_write)
+    )
+    prices = Prices(read=cache_read, write=write, minimum=cache_minimum)
     require_apart(requests, store, *files)
     runs = read_runs(files, format)
     require_apart(html, requests, store, *files)
@@ -82,40 +95,42 @@ def compare(
         page = outputs.enter_context(writing(html)) if html else None
         advance = outputs.enter_context(progress("Replaying calls"))
         tallies = analysis.compare(
-            runs, budget, prices, requests=requests, store=store, progress=advance
+            runs,
+            limits,
+            prices,
+            hour_write=hour_write,
+            requests=requests,
+            store=store,
+            progress=advance,
         )
         if page:
-            page.write(report(runs, tallies, budget, prices))
+            page.write(report(runs, tallies, limits, prices))
     total = sum(tallies, analysis.NOTHING)
     outcome = verdict(total)
     if as_json:
         print_json(
             {
                 "budget": budget,
-                "prices": {"read": cache_read, "write": cache_write, "minimum": cache_minimum},
+                "history": history,
+                "prices": {"read": cache_read, "write": write, "minimum": cache_minimum},
                 **_data(total),
                 "verdict": outcome._asdict(),
                 "exposure": _exposure_data(runs),
                 "runs": [
                     {"id": run.id, "file": run.node.file, "format": run.format, **_data(tally)}
-                    | {"exposure": _exposure_data([run])}
+                    | {"exposure": _exposure_data([run]), "prices": asdict(tally.prices or prices)}
                     for run, tally in zip(runs, tallies, strict=True)
                 ],
             }
         )
         return
-    say(f"{count(len(runs), 'run')}, {count(total.calls, 'call')}, budget {budget:,} tokens")
+    say(f"{count(len(runs), 'run')}, {count(total.calls, 'call')}, {limits}")
     say()
     print_table(
         ["", ">Tokens", ">Share", ">Cached bill", ">Share", ">Over budget"],
-        [_row(total, name) for name in analysis.STRATEGIES],
+        [_row(total, name) for name in analysis.LABELS],
     )
-    note = (
-        f"Tokens are estimated. The bill is in tokens of plain input: a cached prefix of"
-        f" {cache_minimum:,} or more costs {cache_read:g} a token, and the rest {cache_write:g}."
-        " It does not say how well a model would answer from the shorter requests."
-    )
-    for paragraph in (outcome.text, note):
+    for paragraph in (outcome.text, method(tallies, prices)):
         click.echo("\n" + textwrap.fill(paragraph, 76))
     say()
     _print_exposure(exposure(runs))

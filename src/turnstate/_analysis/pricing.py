@@ -10,10 +10,13 @@ from typing import Any, NamedTuple, assert_never
 
 from .._base.data import dumps
 from .._events.kinds import Role
-from .._formats import sent_parts, split
-from .._formats.parts import Media, Opaque, Part, Reasoning, Result, Text, ToolCall, Turn
+from .._formats import sent_parts, split, with_text
+from .._formats.parts import Media, Message, Opaque, Part, Reasoning, Result, Text, ToolCall, Turn
 from .._settings.recipe import Prices
+from .._state.steps import Entry, Step, is_output
 from .._tokens.meter import MESSAGE, Meter
+
+_BLANK = "[omitted]"
 
 
 class Priced(NamedTuple):
@@ -22,9 +25,11 @@ class Priced(NamedTuple):
     role: Role
     content: Hashable
     tokens: int
+    blank: "Priced | None" = None
+    """If it is the result of a tool or a command, the same message with its content left out."""
 
 
-class Yardstick:
+class Measurer:
     """Measures the wire data of one run."""
 
     def __init__(self, format: str, model: str) -> None:
@@ -37,15 +42,29 @@ class Yardstick:
 
     def messages(self, data: Any) -> list[Priced]:
         meter, pieces = self._meter, []
-        for message in split(meter.format, data):
+        messages = split(meter.format, data)
+        for before, message in zip([None, *messages], messages, strict=False):
             # What a provider would not take counts for no strategy.
             if parts := sent_parts(Turn(message), meter.format, meter.model):
-                content = (message.role, *map(_content, parts))
+                result = _is_result(message, before)
+                content = (message.role, result, *map(_content, parts))
                 if (piece := self._known.get(content)) is None:
                     tokens = MESSAGE + sum(map(meter.part, parts))
-                    piece = self._known[content] = Priced(message.role, content, tokens)
+                    blank = self._blank(message, content) if result else None
+                    piece = self._known[content] = Priced(message.role, content, tokens, blank)
                 pieces.append(piece)
         return pieces
+
+    def _blank(self, message: Message, content: Hashable) -> Priced:
+        parts = with_text(message, _BLANK).parts
+        return Priced(message.role, (_BLANK, content), MESSAGE + sum(map(self._meter.part, parts)))
+
+
+def _is_result(message: Message, before: Message | None) -> bool:
+    if message.role == "user" and before:
+        said = Entry(turn=Turn(before), original=before, shared={})
+        return is_output(message, Step(0, before.role, (said,)))
+    return message.role == "tool"
 
 
 def _content(part: Part) -> Hashable:
