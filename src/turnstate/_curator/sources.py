@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from .._events.kinds import Section
-from .._formats.parts import Media, Message
-from .._formats.values import as_text
+from .._formats.parts import Media
+from .._formats.speakers import attribution
 from .._state.delimit import handle
 from .._state.steps import Entry, Step
 from .actions import FENCE, Action, FileChange, fingerprint
@@ -30,7 +30,7 @@ def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source
     `commanding` that this assistant runs commands by writing them in its text."""
     for entry in step.said:
         message, seq = entry.original, entry.seq
-        who = _speaker(message)
+        who = attribution(message.role, message.speaker)
         if step.role == "assistant":
             text = excerpt(message.text, MOST_CHARS, seq)
             commanded = any(not result.turn.ids for result in step.results)
@@ -53,15 +53,6 @@ def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source
             )
         if media := [part.kind for part in message.parts if isinstance(part, Media)]:
             yield Source(seq, step.seq, "media", f"{handle(seq)} {who} sent {_media(media)}")
-
-
-def _speaker(message: Message) -> str:
-    name = next(
-        (i.get("name") for i in message.items[:1] if isinstance(i, dict) and "role" in i), None
-    )
-    return (
-        f"{message.role} {as_text(name[:80])}" if isinstance(name, str) and name else message.role
-    )
 
 
 def _media(kinds: Sequence[str]) -> str:

@@ -543,6 +543,8 @@ class Requested(Payload, frozen=True, kw_only=True):
     rebuild: int | None = None
     recall: str | None = None
     """What its digest said of getting messages back, which may be empty."""
+    labels: bool = False
+    """Whether speakers' names would have gone into the text of a format with no field for them."""
 
 
 class Record(Struct, frozen=True):

@@ -23,7 +23,8 @@ def with_text(message: Message, text: str) -> Message:
     if message.role == "tool":
         return _with_result(message, text)
     if message.format == "plain":
-        return _reread(message, [{"content": text}])
+        name = {"name": message.speaker} if message.speaker else {}
+        return _reread(message, [{"content": text, **name}])
     # A text document is an attachment, so the new text does not go inside one.
     texts = [part for part in message.parts if isinstance(part, Text)]
     kept = next((part for part in texts if part.at[-1] != "data"), None)

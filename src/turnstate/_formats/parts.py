@@ -14,6 +14,8 @@ from .._events.kinds import Role, Usage
 Path = tuple[int | str, ...]
 """Keys and indexes that lead from `Message.items` to a value."""
 
+_LONGEST_NAME = 64
+
 
 class Text(Struct, frozen=True, tag=True):
     text: str
@@ -107,6 +109,17 @@ class Message(Struct, frozen=True):
     @property
     def text(self) -> str:
         return "\n".join(part.text for part in self.content if isinstance(part, Text) and part.text)
+
+    @property
+    def speaker(self) -> str | None:
+        """The `name` that tells its author from others in the same role, if it has one."""
+        first = self.items[0] if self.items else None
+        if not isinstance(first, dict):
+            return None
+        # On a call or a result that is an item of its own, a name is that of the tool.
+        own = "role" in first or (self.format == "plain" and self.role != "tool")
+        name = first.get("name") if own else None
+        return name.strip()[:_LONGEST_NAME] or None if isinstance(name, str) else None
 
     @property
     def calls(self) -> list[ToolCall]:

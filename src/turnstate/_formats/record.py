@@ -79,6 +79,8 @@ class SendRules:
     refused: Callable[[Message], list[tuple[Path, str | None]]] = lambda message: []
     """The blocks of one of its own messages that it does not take back, each with its name in the
     report. A block that held nothing has no name."""
+    names: bool = False
+    """A message has a `name` field that the model sees. Otherwise the name goes into its text."""
     empty_text: bool = False
     """It takes a message whose text is empty."""
     system_in_place: bool = False

@@ -7,6 +7,7 @@ from .media import text_of
 from .models import quirks
 from .parts import Media, Message, Opaque, Part, Reasoning, Result, Text, ToolCall, Turn
 from .registry import same_shape, send_rules, wire_format
+from .speakers import escaped, labelled
 from .values import blank
 
 
@@ -47,6 +48,15 @@ def sendable(
     `stored` says that the provider keeps its responses, and so can find reasoning by its id.
     `continued` says that the next turn goes on with this reply, so reasoning may come last.
     """
+    if not send_rules(format).names and (message := labelled(turn.message)) is not turn.message:
+        turn = replace(turn, message=message)
+    return admitted(turn, format, model, stored=stored, continued=continued)
+
+
+def admitted(
+    turn: Turn, format: str, model: str, *, stored: bool, continued: bool = False
+) -> tuple[Message, tuple[str, ...]]:
+    """As `sendable`, for a turn that already has any label for its speaker."""
     message = turn.message
     parts = message.parts
     if len(parts) == 1:
@@ -57,7 +67,7 @@ def sendable(
             return message, ()
     if native(message, format):
         return _own(turn, format, model, stored, continued)
-    return _foreign(message)
+    return _foreign(message, not send_rules(format).names)
 
 
 def _own(
@@ -109,14 +119,14 @@ def _takes_reasoning(turn: Turn, format: str, model: str, stored: bool, continue
     return send_rules(format).takes_reasoning(turn, format, model, stored, continued)
 
 
-def _foreign(message: Message) -> tuple[Message, tuple[str, ...]]:
+def _foreign(message: Message, labels: bool) -> tuple[Message, tuple[str, ...]]:
     kept: list[Part] = []
     lost: dict[str, None] = {}
     # What a user or a tool gave is never left out quietly: the writer carries it or refuses.
     given = message.role in ("user", "tool")
     for part in message.content:
         if type(part) is Media and (text := text_of(part)) is not None:
-            part = Text(text)
+            part = Text(escaped(text) if labels and message.role == "user" else text)
         elif type(part) is Opaque and part.name == "tool_reference":
             part = Text(f"Tool available: {part.block.get('tool_name')}")
         if type(part) is Text:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from .._base.errors import CannotCarry
 from .media import describe
 from .models import quirks
@@ -11,8 +13,9 @@ from .names import call_id, tool_name
 from .params import setting, settings
 from .parts import Draft, Encoded, Media, Message, Opaque, Part, Reasoning, Text, ToolCall, Turn
 from .paths import put
-from .registry import wire_format
-from .sendable import label, may_continue, native, sendable
+from .registry import send_rules, wire_format
+from .sendable import admitted, label, may_continue, native, sendable
+from .speakers import NOBODY, labelled, with_label
 
 USER_GLUE = "Continue."
 ASSISTANT_GLUE = "OK."
@@ -67,10 +70,16 @@ class Writer:
             "tool": self.tool,
         }
         turns = self.turns()
+        labels, after_name = not send_rules(self.format).names, False
         for n, turn in enumerate(turns):
             parts = turn.message.parts
             unfinished = bool(parts) and type(parts[-1]) is Reasoning
             message = self.admit(turn, unfinished and self.continues(turns, n))
+            if labels and message.parts and message.role != "system":
+                from_user = message.role == "user"
+                if after_name and from_user and turn.seq and not turn.message.speaker:
+                    message = self.set_apart(turn)
+                after_name = from_user and turn.message.speaker is not None
             if message.parts and message.role == "system":
                 self.system(turn, message)
             elif message.parts:
@@ -79,6 +88,12 @@ class Writer:
             self.ends.append(len(self.out))
         self.encoded.body = self.body()
         return self.encoded
+
+    def set_apart(self, turn: Turn) -> Message:
+        """Providers join neighbours of one role, so it would pass for the last speaker's words."""
+        self.encoded.added.append(NOBODY)
+        apart = replace(turn, message=with_label(labelled(turn.message), NOBODY))
+        return admitted(apart, self.format, self.model, stored=self.stored)[0]
 
     def turns(self) -> list[Turn]:
         return self.draft.turns

@@ -73,7 +73,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Requested: _fields(
         copied="purpose",
         exempt="model lists recall",  # The lists have tools and params, and otherwise copy the log.
-        safe="format base check head estimate layers budget cached rebuild",
+        safe="format base check head estimate layers budget cached rebuild labels",
     ),
     kinds.Rewound: _fields(masked="why", safe="before"),
     kinds.Scrubbed: _fields(safe="reason events"),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .._base.data import loads
 from .._formats.parts import Media, Message, Opaque, Text, ToolCall
+from .._formats.speakers import unlabelled
 
 
 class Logged(NamedTuple):
@@ -27,10 +28,10 @@ class Alignment(NamedTuple):
 def look(message: Message) -> Hashable | None:
     """What makes two messages the same one: not ids, reasoning, blank lines or optional fields.
 
-    None is a message that says nothing.
+    Nor does the label that we give a speaker. None is a message that says nothing.
     """
     content = message.content
-    texts = [part.text.strip() for part in content if isinstance(part, Text)]
+    texts = [unlabelled(part.text).strip() for part in content if isinstance(part, Text)]
     if message.role == "assistant":
         text = "".join("".join(texts).split())  # Streams break its text at any point.
     else:

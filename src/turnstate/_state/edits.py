@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from .._events.kinds import Corrected, Excluded, Note, Record, Struck
 from .._formats import answer, read
 from .._formats.parts import Message
+from .._formats.speakers import needs_labelling
 from . import facts, summary, typed, work
 from .delimit import handle
 from .messages import close_calls, open_calls, take_out
@@ -39,6 +40,7 @@ def excluded(state: State, record: Record, event: Excluded) -> None:
 def corrected(state: State, record: Record, event: Corrected) -> None:
     state.leave(event.event, event.event, "corrected", record.seq)
     message = read(event.format, event.role, event.items)
+    state.labelled = state.labelled or needs_labelling(message)
     for purpose in ("summary", "facts"):
         if event.event <= state.read.get(purpose, 0):
             state.again[purpose] = tuple(sorted({*state.again.get(purpose, ()), event.event}))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from .._events.kinds import AssistantSaid, Record, Said, ToolSaid
 from .._formats import read, send_rules
 from .._formats.parts import Opaque, Reasoning, Result, Text, ToolCall, Turn
+from .._formats.speakers import needs_labelling
 from . import work
 from .gauge import Gauge
 from .state import HEAD, State
@@ -43,6 +44,7 @@ def user(state: State, record: Record, event: Said) -> None:
     if _is_empty(state, entry):
         return
     state.grown = True
+    state.labelled = state.labelled or needs_labelling(entry.message)
     if state.steps and is_output(entry.message, state.steps[-1]):
         state.steps[-1] = replace(state.steps[-1], results=(entry,))
     else:
@@ -78,6 +80,9 @@ def assistant(state: State, record: Record, event: AssistantSaid) -> None:
         moved = not asked or state.grown or state.edited is not None
     else:
         moved = state.asked is not None and state.edited is not None
+    if state.labelled and not (state.asked and state.asked.payload.labels):
+        moved = True  # It was written after those messages as they were without labels.
+    state.labelled = state.labelled or needs_labelling(entry.message)
     step = last if last and follows_itself and _is_unfinished(last) else None
     entry = entry.changed(
         ids=open_calls(state, entry, step.seq if step else record.seq),

@@ -169,6 +169,8 @@ class State(Struct, kw_only=True):
     """The first position that has changed since the latest request."""
     grown: bool = False
     """Whether a message has arrived since the latest request."""
+    labelled: bool = False
+    """Whether a message has arrived that labels for speakers would change."""
     heads: dict[str, str] = {}
     """The tools last sent in each format."""
     gauges: dict[str, Gauge] = {}

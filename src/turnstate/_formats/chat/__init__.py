@@ -29,6 +29,7 @@ FORMAT = WireFormat(
         takes_reasoning=lambda turn, format, model, *_: rules.same_maker(turn, format, model),
         refused=rules.refused,
         piecemeal=False,
+        names=True,
     ),
     cache=OPENAI_CACHE,
     signs=rules.SIGNS,
@@ -41,7 +42,10 @@ LOCAL_FORMAT = replace(
     writer=LocalWriter,
     params=replace(FORMAT.params, length_key=lambda model: None, thinking_room=0),
     sending=replace(
-        FORMAT.sending, call_id=re.compile(r"[a-zA-Z0-9]{9}"), make_id=lambda letters: letters[:9]
+        FORMAT.sending,
+        call_id=re.compile(r"[a-zA-Z0-9]{9}"),
+        make_id=lambda letters: letters[:9],
+        names=False,
     ),
     cache=CacheRules(prices=LOCAL_PRICES),
     signs=Signs(),  # Nothing in the data tells it from the format that it is a variant of.

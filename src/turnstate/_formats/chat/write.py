@@ -15,6 +15,10 @@ _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 _SEE_NEXT = "The result is attached to the next user message."
 
 
+def _name(message: Message) -> Item:
+    return {"name": message.speaker} if message.speaker else {}
+
+
 class ChatWriter(Writer):
     attached: tuple[Item, ...] = ()
     """Media from the results of the current step. Only a user message can hold it."""
@@ -39,7 +43,8 @@ class ChatWriter(Writer):
         if message.format in CHATS:
             self.add_user(message.items[0])
         else:
-            self.add_user({"role": "user", "content": self.content(turn, message.parts)})
+            content = self.content(turn, message.parts)
+            self.add_user({"role": "user", "content": content, **_name(message)})
 
     def add_user(self, item: Item) -> None:
         self.out.append(item)
@@ -58,7 +63,7 @@ class ChatWriter(Writer):
         if message.format in CHATS:
             item = self.own_reply(turn, message, calls)
         else:
-            item = {"role": "assistant", "content": words(message.parts) or None}
+            item = {"role": "assistant", "content": words(message.parts) or None, **_name(message)}
             if calls:
                 item["tool_calls"] = [self.call(call, sent) for call, sent in calls]
         if calls and self.needs_reasoning() and item.get("reasoning_content") is None:

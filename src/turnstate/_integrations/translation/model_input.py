@@ -11,6 +11,7 @@ from ..._formats.blocks import recognise, shape
 from ..._formats.media import address
 from ..._formats.parts import Media, Message
 from ..._formats.plain import result as plain_result
+from ..._formats.speakers import with_speaker
 from . import ANTHROPIC, CHAT, GEMINI, RESPONSES
 
 Block = dict[str, Any]
@@ -56,11 +57,11 @@ def user(format: str, content: str | list[Block], name: str | None = None) -> Me
     content = plain(content, "a user's message")
     blocks = [] if isinstance(content, str) else content
     if any("type" not in block for block in blocks):
-        return read("plain", "user", [{"content": content}])
+        return with_speaker(read("plain", "user", [{"content": content}]), name)
     if format in (ANTHROPIC, RESPONSES) and _needs_own_format(format, blocks):
         if format == RESPONSES:
             blocks = [{**b, "type": "input_text"} if b["type"] == "text" else b for b in blocks]
-        return read(format, "user", [{"role": "user", "content": blocks}])
+        return with_speaker(read(format, "user", [{"role": "user", "content": blocks}]), name)
     return read(CHAT, "user", [present(role="user", content=content, name=name)])
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ..._formats.speakers import attribution
 from .obligations import ACTIONS, COMMITS, TENTATIVE, is_obligation
 from .stretch import Evidence, Stretch
 from .words import Term, keys, read, stem
@@ -56,6 +57,8 @@ def omissions(
             quote = sentence.replace('"', "'")
             if len(quote) > _LONGEST_QUOTE:
                 quote = quote[:_LONGEST_QUOTE].rsplit(" ", 1)[0] + "..."
+            if said.speaker:
+                opening = opening.replace(said.role, attribution(said.role, said.speaker), 1)
             rank = (bool(deeds), said.role == "assistant", said.seq)
             missed[about] = (rank, f'{opening}: "{quote}"', said.seq)
     return [(line, (seq,)) for _, line, seq in sorted(missed.values(), reverse=True)]

@@ -25,6 +25,7 @@ class Evidence(NamedTuple):
     role: str  # "user", "assistant", "tool" or "system"
     text: str
     at: float = 0  # seconds since 1970, or 0 where unknown
+    speaker: str | None = None  # the message's name
 
 
 class Utterance(NamedTuple):
@@ -35,6 +36,7 @@ class Utterance(NamedTuple):
     terms: list[Term]
     keys: set[str]
     dates: set[str]  # borne out by when it was said
+    speaker: str | None
 
 
 class Stretch:
@@ -48,11 +50,17 @@ class Stretch:
                 turn, speaker = turn + 1, event.role
             text = plain(event.text)
             parts = [(sentence, terms(sentence)) for sentence in sentences(text)]
-            found = [term for _, part in parts for term in part]
+            name = terms(plain(event.speaker or ""))
+            found = name + [term for _, part in parts for term in part]
             dates = _dates(event.at, text.lower())
-            said = Utterance(event.seq, event.role, turn, parts, found, keys(found), dates)
+            said = Utterance(
+                event.seq, event.role, turn, parts, found, keys(found), dates, event.speaker
+            )
             self.events.append(said)
             if event.role in _OPPOSITE:
+                for term in name:
+                    self.parties.setdefault(term.key, said)
+                    self.roles.setdefault(term.key, event.role)
                 self._meet(_SELF, text, said, event.role)
                 self._meet(_OTHER, text, said, _OPPOSITE[event.role])
         self._counts = Counter(key for said in self.events for key in said.keys)

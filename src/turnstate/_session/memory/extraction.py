@@ -61,7 +61,8 @@ def facts_job(journal: Journal, state: State) -> Job | None:
         ]
         return lambda batch, request: _write(batch, request, events[-1], new, rejected)
 
-    prompt = Prompt(prompts.FACTS, "\n".join(data), events, 600, prompts.FACTS_SCHEMA)
+    instructions = prompts.FACTS + prompts.SEVERAL_PEOPLE * any(item.speaker for item in evidence)
+    prompt = Prompt(instructions, "\n".join(data), events, 600, prompts.FACTS_SCHEMA)
     return Job("facts", prompt, evidence, digest)
 
 

@@ -1,11 +1,13 @@
 """Bringing a session's search index up to its log. Only a search does this."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ..._events.fingerprints import indexed_text
 from ..._events.kinds import Record, Rewound, Said, ThreadClosed, ToolSaid
+from ..._formats.speakers import attribution
 from ..._memory.cues import cues, date_terms
 from ..._memory.ranking import IndexEntry
 from ..._memory.terms import label, speaker_term, terms
@@ -16,7 +18,8 @@ from ..journal import Journal
 
 _EVENTS_PER_WRITE = 2_000
 """Other writers get their turn while a long log is indexed for the first time."""
-_LONGEST_NAME = 64
+_AS_A_ROLE = re.compile(r"""\W*(?:user|assistant|system|developer|tool)\W*(?:"|$)""", re.IGNORECASE)
+"""A name that, standing alone, would pass for another party's role."""
 _PAUSE = 3_600
 """Seconds of silence that end a sitting."""
 
@@ -46,10 +49,9 @@ def searchable_text(record: Record, standing: Standing) -> SearchableText | None
     assert isinstance(record.payload, Said)
     calls = [f"{call.name}({call.arguments})" for call in message.calls]
     text = "\n".join(filter(None, [message.text, *calls]))
-    first = record.payload.items[0] if record.payload.items else None
-    # In other formats, a name at this level is that of a tool being called.
-    name = first.get("name") if isinstance(first, dict) and "role" in first else None
-    speaker = name[:_LONGEST_NAME] if isinstance(name, str) and name.strip() else message.role
+    speaker = message.speaker or message.role
+    if speaker != message.role and _AS_A_ROLE.match(speaker):
+        speaker = attribution(message.role, speaker)
     return SearchableText(speaker, text) if text.strip() else None
 
 

@@ -44,7 +44,7 @@ def evidence_in(standing: Standing, records: Iterable[Record]) -> Iterator[Evide
             calls = [f"[calls {call.name} {call.arguments[:300]}]" for call in message.calls]
             text = " ".join([excerpt(message.text, _MESSAGE_CHARS[said.role], record.seq), *calls])
             if text.strip():
-                yield Evidence(record.seq, said.role, text.strip(), record.at)
+                yield Evidence(record.seq, said.role, text.strip(), record.at, message.speaker)
 
 
 def unread(journal: Journal, after: int, last: int) -> Iterator[Evidence]:
@@ -65,7 +65,7 @@ def take(
     """The first messages that come to `tokens`, and at least one; with their size."""
     taken, size = list[Evidence](), 0
     for item in evidence:
-        cost = count(item.text) + 6
+        cost = count(item.text) + 6 + (count(item.speaker) + 2 if item.speaker else 0)
         if taken and size + cost > tokens:
             return taken, tokens
         taken.append(item)

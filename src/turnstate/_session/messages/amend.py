@@ -15,6 +15,7 @@ from ..._events.kinds import (
     Said,
 )
 from ..._formats import answer, say
+from ..._formats.speakers import with_speaker
 from ..._state.lifetime import configured
 from ..._state.state import State
 from ..events import message_of
@@ -52,6 +53,7 @@ def correct(batch: Batch, seq: int, content: Any, why: str | None) -> list[Recor
         message = say(said.role, content)
         if not message.parts or (isinstance(content, str) and not content.strip()):
             raise InvalidInput(f"the correction of event {seq} is empty; exclude the event instead")
+        message = with_speaker(message, old.speaker if old else None)
     message, earlier = batch.masker.message(message), standing.corrections.get(record.seq)
     if earlier and earlier.payload.content == message.items:
         return [earlier]

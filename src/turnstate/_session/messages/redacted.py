@@ -6,8 +6,10 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from ..._events.kinds import SAID, Payload, Said, Tombstone
+from ..._formats import map_text
 from ..._formats.marks import mark_text
 from ..._formats.parts import Message
+from ..._formats.speakers import unlabelled
 from ..._stores.log import Log
 from ..events import message_of
 
@@ -39,7 +41,9 @@ class Marks:
     def _found(self) -> dict[tuple[str, str | None], list[Message]]:
         found: dict[tuple[str, str | None], list[Message]] = {}
         for message in self._messages:
-            if mark := mark_of(self._log, message):
+            # The caller may hold it as we sent it, with a label for its speaker.
+            forms = message, map_text(message, unlabelled)
+            for mark in filter(None, {mark_of(self._log, form) for form in forms}):
                 found.setdefault((SAID[message.role].kind, mark), []).append(message)
         return found
 

@@ -74,6 +74,7 @@ def _payload(
         cached=made.cached,
         rebuild=made.rebuild,
         recall=made.recall,
+        labels=True,
     )
 
 

@@ -11,6 +11,7 @@ from ..._base.data import dumps, loads
 from ..._base.errors import Conflict, InvalidInput, NotFound
 from ..._events.kinds import Noted, Proposed, Record, ToolSaid
 from ..._formats import answer, check_format
+from ..._formats.speakers import escaped, speaker_label
 from ..._formats.tools import convert_tools
 from ..._formats.values import as_object
 from ..._settings.recipe import tightest
@@ -22,7 +23,7 @@ from ..events import Call, Event
 from ..inputs import name_of, optional_text, text_of
 from ..journal import Batch, Journal
 from ..memory.search import render
-from ..messages.reading import recall
+from ..messages.reading import in_force, recall
 from ..requests.context import search
 from . import plans
 from .entries import note
@@ -52,7 +53,10 @@ def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     # About a third of the budget, so that the page is not itself cut down to an excerpt.
     end = start + min(tightest(batch.state.recipe) or _PAGE_CHARS, _PAGE_CHARS)
     more = f"\n[{len(text) - end:,} more characters; go on from offset {end}]" * (len(text) > end)
-    return _Answer(text[start:end] + more or "(nothing)", [seq])
+    message, page = in_force(batch.journal, seq)[1], text[start:end]
+    if message.role != "tool":
+        page = speaker_label(message) + escaped(page)
+    return _Answer(page + more or "(nothing)", [seq])
 
 
 def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
