@@ -15,6 +15,7 @@ from .notes import PROSE, Source, note, shown
 from .tuning import Tuning
 
 _FIRST = ("typed", "answer", "stub")
+_REPEATABLE = 60
 _SHORT_OUTPUT = 30
 """Each line of a longer output matters less."""
 
@@ -55,11 +56,12 @@ class Chooser:
                 tuning.focus_edit if source.sort == "code" else 1
             )
         self.held: set[str] = set()
+        self._said = "\n".join(line for s in held if s.sort in _FIRST for line in s.lines)
         for source in held:
             found = worth.features(source.lines, source.sort) | worth.heading_features(source)
             self._warm(source, found)
             # A reply's names will not outlast it, so a record that it repeats still needs its own.
-            self.held |= found if source.sort not in ("reply", "aside") else set()
+            self.held |= worth.covers(found) if source.sort not in ("reply", "aside") else set()
         self._headings = [(meter.text(s.heading) + 2, worth.heading_features(s)) for s in sources]
         self._passages: list[_Passage] = []
         for index, source in enumerate(sources):
@@ -89,7 +91,7 @@ class Chooser:
         if source.sort != "code":
             line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5
         for feature in features:
-            self._heat[feature] += line if feature[0] == worth.LINE else name
+            self._heat[feature] += line if feature[0] in (worth.WRITTEN, worth.READ) else name
 
     def _cut_up(self, index: int) -> Iterator[_Passage]:
         source, tuning = self._sources[index], self._tuning
@@ -118,7 +120,10 @@ class Chooser:
                 own *= worth.substance(text)
             elif source.sort in ("read", "code") and LANDMARK.search(text):
                 own += tuning.landmark * fresh
-            words = text.strip() if source.sort not in _FIRST else ""
+            # A short answer means something new each time that it is given.
+            words = text.strip() if source.sort not in _FIRST or len(text) > _REPEATABLE else ""
+            if source.sort in _FIRST and words and all(line in self._said for line in lines):
+                continue
             yield _Passage(index, run, features, own, tokens, words)
 
     def _first(self, numbers: Iterable[int], tokens: float) -> set[int]:
@@ -135,13 +140,14 @@ class Chooser:
                 ranks[number] = passage.lines[0], -number
             elif passage.lines and source.event == latest and source.sort in PROSE:
                 ranks[number] = (len(source.lines) - 1 - passage.lines[-1]) // 4, -number
-        chosen, opened = set(), set()
+        chosen, opened, said = set(), set(), {""}
         for number in sorted(ranks, key=ranks.__getitem__):
             passage = self._passages[number]
             cost = passage.tokens + self._headings[passage.source][0] * (
                 passage.source not in opened
             )
-            if cost <= tokens:
+            if cost <= tokens and not (passage.words and passage.words in said):
+                said.add(passage.words)
                 tokens -= cost
                 chosen.add(number)
                 opened.add(passage.source)
@@ -191,6 +197,6 @@ class Chooser:
             if passage.tokens + extra <= tokens:
                 tokens -= passage.tokens + extra
                 kept.setdefault(passage.source, set()).update(passage.lines)
-                covered |= features
+                covered |= worth.covers(features)
                 said.update(filter(None, [passage.words]))
         return [note(self._sources[index], kept[index]) for index in sorted(kept)]

@@ -14,6 +14,7 @@ from .._formats.values import as_text, parse
 
 GAP = "…"
 
+_GAPS = re.compile(r"(?:… *(?=\s…)\s)+(…)")
 _LONGEST_LINE = 400
 _SENTENCE = re.compile(
     r".{20,400}?(?:(?<=\D[.!?])\s+(?![a-z])|[。！？])|.{1,400}$|.{80,400}\s|.{400}"  # noqa: RUF001
@@ -100,8 +101,8 @@ def render(source: Source, kept: Collection[int]) -> str:
     if source.sort == "record":
         gap = len(kept) < len(source.lines)
     if not gap:
-        return text
-    return f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}"
+        return _GAPS.sub(r"\1", text)
+    return _GAPS.sub(r"\1", f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}")
 
 
 def _bridged(source: Source, kept: Collection[int]) -> set[int]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from .names import names
 from .notes import GAP, PROSE, Source
 
-LINE = "\n"
-"""Starts a feature that is a line of code. Other features are names."""
+WRITTEN, READ = "\n", "\r"
+"""These start a feature that is a line of code. Other features are names."""
 
 _SHORTEST_LINE = 20
 _CODE = re.compile(r"[(){}=;\[\]`#]|^\s|//")
@@ -44,8 +44,15 @@ def features(lines: Sequence[str], sort: str) -> set[str]:
     found = set(named)
     if sort not in PROSE:
         code: Iterable[str] = lines if sort == "code" else filter(_CODE.search, lines)
-        found.update([LINE + line for line in map(str.strip, code) if len(line) >= _SHORTEST_LINE])
+        mark = WRITTEN if sort in ("code", "call") else READ
+        found.update([mark + line for line in map(str.strip, code) if len(line) >= _SHORTEST_LINE])
     return found
+
+
+def covers(held: set[str]) -> set[str]:
+    """What the agent wrote makes a reading of it needless, but not the other way round: the
+    reading is the first to go."""
+    return held | {READ + feature[1:] for feature in held if feature[0] == WRITTEN}
 
 
 def heading_features(source: Source) -> set[str]:
@@ -75,7 +82,7 @@ def trimmed(source: Source, run: list[int], found: set[str]) -> list[int]:
     """Without the long lines at either end that hold nothing of note."""
 
     def matters(line: str) -> bool:
-        return len(line) < 30 or LINE + line.strip() in found or any(name in line for name in found)
+        return len(line) < 30 or READ + line.strip() in found or any(name in line for name in found)
 
     first = next((i for i, n in enumerate(run) if matters(source.lines[n])), 0)
     last = next((i for i in range(len(run), first, -1) if matters(source.lines[run[i - 1]])), None)
