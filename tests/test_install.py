@@ -62,7 +62,7 @@ def test_compare_runs_once_installed(source, request, tmp_path):
     turnstate = python.with_name("turnstate")
     runs = run(python, PROJECT / "examples/sample_runs.py", cwd=tmp_path)
     (tmp_path / "runs.jsonl").write_text(runs)
-    assert "Assembling pays" in run(
+    assert "of the tokens of appending" in run(
         turnstate, "compare", "runs.jsonl", "--budget=12000", cwd=tmp_path
     )
     assert (
