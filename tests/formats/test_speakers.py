@@ -128,3 +128,9 @@ def test_the_recall_tool_says_who_spoke():
     call = {"id": "c", "type": "function", "function": function}
     chat.add([{"role": "assistant", "tool_calls": [call]}])
     assert chat.run_tool(chat.pending_calls()[0]).text == '[speaker "Bram"] I love sesame.'
+
+
+def test_a_masked_name_is_sent_as_its_whole_placeholder():
+    body = sent(session(said("bram@example.com", "Hello"), mask=True), "anthropic")
+    assert inside('[speaker "[EMAIL_') in body
+    assert "example.com" not in body

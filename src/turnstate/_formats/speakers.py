@@ -26,7 +26,9 @@ _LABEL = re.compile(r'\A\[speaker (?:"(?:[^"\\]|\\.)*"|unnamed)\] ?')
 
 def quoted(name: str) -> str:
     """A JSON string on one line, in which nothing can close the quotes or open a label."""
-    visible = "".join(c if c.isprintable() and c not in "[]" else " " for c in name)
+    visible = "".join(c if c.isprintable() else " " for c in name)
+    # Other brackets stay, since a masked name is a placeholder that has them.
+    visible = _LOOKALIKE.sub(lambda found: f"({found[0][1:]}", visible)
     return json.dumps(visible, ensure_ascii=False)
 
 
