@@ -116,6 +116,7 @@ def test_what_if_gives_what_a_session_under_that_budget_sent(memory):
     reader = Reader(memory)
     assert "These are the first 5 requests" in reader.text("what-if", budget=2_000, requests=5)
     assert "It ends at request #" in reader.text("what-if", budget=5)
+    assert "Recipe.history is 5" in reader.text("what-if", history=5)
 
 
 def test_a_correction_is_followed_into_the_digest(memory):

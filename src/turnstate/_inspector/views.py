@@ -200,8 +200,9 @@ class Session:
         if name and name not in what_if.RECIPES:
             raise InvalidInput(f"recipe must be one of {', '.join(what_if.RECIPES)}")
         logged = what_if.logged_recipe(self._unexpired)
-        recipe = what_if.RECIPES[name](prices=logged.prices) if name else logged
-        recipe = replace(recipe, budget=budget or recipe.budget)
+        history = number(self._query, "history") or None
+        recipe = what_if.RECIPES[name](prices=logged.prices, history=history) if name else logged
+        recipe = replace(recipe, budget=budget or recipe.budget, history=history or recipe.history)
         most = number(self._query, "requests") or what_if.REQUESTS
         values: Values = {
             "recipes": what_if.RECIPES,
@@ -209,9 +210,11 @@ class Session:
             "budget": budget or "",
             "most": most,
             "usual": recipe.budget,
+            "history": history or "",
+            "usual_history": recipe.history,
             "outcome": None,
         }
-        if not (name or budget or "requests" in self._query):
+        if not (name or budget or history or "requests" in self._query):
             return values
         values["outcome"] = outcome = what_if.play(self._unexpired, recipe, most)
         if outcome.points:
