@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._settings.recipe import Prices
 
@@ -34,7 +34,8 @@ class Quirks:
     assistant_first: bool = False
     """It takes a conversation that opens with the assistant's greeting."""
     temperature: bool = True
-    most_images: int = 600
+    most_images: int | None = None
+    """For a model that takes fewer than its provider's others."""
     checks_signatures: bool = True
     """The first call of a step must have a thought signature."""
     takes_breakpoints: bool = False
@@ -107,6 +108,34 @@ GEMINI_PRICES: PriceTable = (
 # A local server keeps its cache until another conversation needs the space.
 LOCAL_PRICES: PriceTable = (("", Prices(write=1, minimum=0, ttl=86_400)),)
 _OTHER_PRICES = Prices()
+
+
+class MediaLimits(NamedTuple):
+    """What a provider takes in one request that has images or files."""
+
+    size: int
+    """The bytes of the whole body."""
+    images: int
+    few: int = 0
+    side_if_many: int | None = None
+    """The most pixels a side, once there are more than `few` images."""
+
+
+_ANTHROPIC_MEDIA = MediaLimits(32_000_000, 600, few=20, side_if_many=2000)
+_OPENAI_MEDIA = MediaLimits(512_000_000, 1500)
+_GEMINI_MEDIA = MediaLimits(100_000_000, 3000)
+
+
+def anthropic_media(model: str) -> MediaLimits:
+    return _ANTHROPIC_MEDIA._replace(images=quirks(model).most_images or _ANTHROPIC_MEDIA.images)
+
+
+def openai_media(model: str) -> MediaLimits | None:
+    return _OPENAI_MEDIA if quirks(model).at_openai else None
+
+
+def gemini_media(model: str) -> MediaLimits:
+    return _GEMINI_MEDIA
 
 
 @lru_cache(maxsize=256)

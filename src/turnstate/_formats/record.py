@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .._events.kinds import Role
-from .models import PriceTable
+from .models import MediaLimits, PriceTable
 from .parts import Message, Part, Path, Result, Turn
 from .paths import put
 
@@ -87,6 +87,8 @@ class SendRules:
     """One of its own system messages can stay where it is, and so leaves earlier thinking valid."""
     binds_thinking: bool = False
     """Thinking is signed together with the tools and all else that came before it."""
+    media_limits: Callable[[str], MediaLimits | None] = lambda model: None
+    """The limits on images and bytes for a model, if they are known."""
     piecemeal: bool = True
     """A caller may hand over one reply as several messages in a row."""
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..models import ANTHROPIC_PRICES
+from ..models import ANTHROPIC_PRICES, anthropic_media
 from ..record import CacheRules, MessageRules, ParamRules, SendRules, WireFormat
 from . import read, replies, rules
 from .write import AnthropicWriter
@@ -24,6 +24,7 @@ FORMAT = WireFormat(
         ask_for_schema=rules.ask_for_schema,
     ),
     sending=SendRules(
+        media_limits=anthropic_media,
         call_id=re.compile(r"[a-zA-Z0-9_-]+"),
         longest_name=128,
         refused=rules.refused,

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ..._base.errors import InvalidInput
 from ..images import image_size
 from ..media import PDF, WEB_IMAGES, describe
+from ..models import anthropic_media
 from ..parts import Media, Message, Text, Turn
 from ..paths import put, without
 from ..sendable import binds_thinking, sendable
@@ -17,7 +18,7 @@ from .cache import as_blocks, mark
 MAX_TOKENS = 4096
 _FORMAT = "anthropic"
 _SAMPLING = ("temperature", "top_p", "top_k")
-_FEW_IMAGES, _SIDE_IF_FEW, _SIDE_IF_MANY = 20, 8000, 2000
+_LONGEST_SIDE = 8000
 
 
 class AnthropicWriter(Writer):
@@ -169,11 +170,11 @@ class AnthropicWriter(Writer):
                 self.images.append((turn, part))
 
     def check_images(self) -> None:
-        most = self.quirks.most_images
+        _, most, few, side_if_many = anthropic_media(self.model)
         if len(self.images) > most:
             thing = f"one of {len(self.images)} images, where a request takes {most}"
             raise self.cannot(self.images[0][0], thing)
-        side = _SIDE_IF_FEW if len(self.images) <= _FEW_IMAGES else _SIDE_IF_MANY
+        side = side_if_many if side_if_many and len(self.images) > few else _LONGEST_SIDE
         for turn, image in self.images:
             if image.data and image.mime not in WEB_IMAGES:
                 raise self.cannot(turn, describe(image))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ..breakpoints import OPENAI_CACHE
-from ..models import LOCAL_PRICES, quirks
+from ..models import LOCAL_PRICES, openai_media, quirks
 from ..record import CacheRules, MessageRules, ParamRules, SendRules, Signs, WireFormat
 from . import read, replies, rules
 from .local import LocalWriter
@@ -25,6 +25,7 @@ FORMAT = WireFormat(
         ask_for_schema=rules.ask_for_schema,
     ),
     sending=SendRules(
+        media_limits=openai_media,
         call_id=re.compile(r".{1,40}", re.DOTALL),
         takes_reasoning=lambda turn, format, model, *_: rules.same_maker(turn, format, model),
         refused=rules.refused,

@@ -2,7 +2,7 @@
 
 import re
 
-from ..models import GEMINI_PRICES
+from ..models import GEMINI_PRICES, gemini_media
 from ..record import CacheRules, EditRules, MessageRules, ParamRules, SendRules, Signs, WireFormat
 from . import read, replies
 from .tools import TOOLS
@@ -40,7 +40,10 @@ FORMAT = WireFormat(
         drop_emptied=read.drop_emptied, set_result=read.set_result, result_value=read.response
     ),
     sending=SendRules(
-        not_in_name=re.compile(r"[^A-Za-z0-9_.:-]"), longest_name=128, empty_text=True
+        media_limits=gemini_media,
+        not_in_name=re.compile(r"[^A-Za-z0-9_.:-]"),
+        longest_name=128,
+        empty_text=True,
     ),
     cache=CacheRules(prices=GEMINI_PRICES),
     signs=Signs(

@@ -3,6 +3,7 @@
 import re
 
 from ..breakpoints import OPENAI_CACHE
+from ..models import openai_media
 from ..record import EditRules, MessageRules, ParamRules, SendRules, WireFormat
 from . import read, replies, rules
 from .write import ResponsesWriter
@@ -29,7 +30,9 @@ FORMAT = WireFormat(
     ),
     edits=EditRules(drop_emptied=read.drop_emptied, drop_reasoning=read.unlinked),
     sending=SendRules(
-        call_id=re.compile(r".{1,64}", re.DOTALL), takes_reasoning=rules.takes_reasoning
+        media_limits=openai_media,
+        call_id=re.compile(r".{1,64}", re.DOTALL),
+        takes_reasoning=rules.takes_reasoning,
     ),
     cache=OPENAI_CACHE,
     signs=rules.SIGNS,
