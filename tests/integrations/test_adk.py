@@ -12,6 +12,7 @@ import turnstate
 from support import native_agents as shared
 from support.native_agents import BUDGET, EMAIL, assert_plain_log, of_kind, requests, steps
 from support.provider import CACHED, INPUT, OUTPUT, SIGNATURE, Provider, Refuse, Say
+from support.recalling import recalls_and_forgets
 from support.speakers import PNG
 from support.validity import problems
 
@@ -374,3 +375,17 @@ def test_what_would_get_past_the_log_is_refused(rig):
             rig.run(rig.agent(**options), "Hello.")
         assert isinstance(raised.value.__cause__, turnstate.InvalidInput)
     assert (rig.provider.bodies, rig.names) == ([], [])
+
+
+def test_recall(rig):
+    from turnstate.integrations.adk import TurnstatePlugin
+
+    def photo():
+        """A photo."""
+        image = rig.types.Part.from_bytes(data=base64.b64decode(PNG), mime_type="image/png")
+        return {"place": "At the depot.", "image": image}
+
+    rig.plugin, agent = TurnstatePlugin(rig.store, recall=True), rig.agent(tools=[photo])
+    recalls_and_forgets(
+        rig.store, ID, rig.provider, "gemini", lambda text: rig.run(agent, text), rig.kept_by_adk
+    )

@@ -54,12 +54,12 @@ def model_for(provider, format, **settings):
 usual = cache(model_for)
 
 
-def graph_for(model, source, *, recipe=None, before=(), tools=(track,), **options):
+def graph_for(model, source, *, recipe=None, recall=False, before=(), tools=(track,), **options):
     from langchain.agents import create_agent
 
     from turnstate.integrations.langchain import TurnstateMiddleware
 
-    ours = [] if source is None else [TurnstateMiddleware(source, recipe=recipe)]
+    ours = [] if source is None else [TurnstateMiddleware(source, recipe=recipe, recall=recall)]
     return create_agent(model, list(tools), middleware=[*before, *ours], **options)
 
 

@@ -10,6 +10,7 @@ import turnstate
 from support import native_agents as shared
 from support.native_agents import BUDGET, EMAIL, assert_plain_log, of_kind, requests, steps
 from support.provider import CACHED, INPUT, OUTPUT, SIGNATURE, Provider, Refuse, Say
+from support.recalling import recalls_and_forgets
 from support.speakers import PNG_URL
 from support.validity import problems
 
@@ -373,3 +374,20 @@ def test_what_would_get_past_the_log_is_refused(rig):
     with pytest.raises(turnstate.InvalidInput, match="expected a chat"):
         type(rig.session)(rig.store)
     assert rig.provider.bodies == []
+
+
+@both_ways
+def test_recall(rig, stream):
+    def photo():
+        """A photo."""
+        sdk = rig.sdk
+        return [sdk.ToolOutputText(text="At the depot."), sdk.ToolOutputImage(image_url=PNG_URL)]
+
+    rig.session = type(rig.session)(rig.chat, recall=True)
+    agent = rig.agent(tools=[rig.sdk.function_tool(photo)])
+
+    def ask(text):
+        rig.run(agent, text, stream=stream)
+
+    recalls_and_forgets(rig.store, "s", rig.provider, "openai-responses", ask, None)
+    assert len(agent.tools) == 1

@@ -95,7 +95,8 @@ class TestPydanticAI(AdapterContract):
         from turnstate.integrations.pydantic_ai import TurnstateCapability
 
         def make(source, format, *, tools=(track,), output=str, recipe=None, after=(), **more):
-            ours = [] if source is None else [TurnstateCapability(source, recipe=recipe)]
+            options = {"recipe": recipe, "recall": more.pop("recall", False)}
+            ours = [] if source is None else [TurnstateCapability(source, **options)]
             inner = pydantic_ai.Agent(
                 model_for(provider, format) if isinstance(format, str) else format,
                 tools=tools,

@@ -2,7 +2,7 @@
 
 A test module inherits `AdapterContract` and supplies a fixture `agent`, which makes a real agent:
 
-    agent(source, format, *, tools=, instructions=, output=, recipe=)
+    agent(source, format, *, tools=, instructions=, output=, recipe=, recall=)
 
 The agent has `ask(content, stream=False)` and `history()`. It keeps the conversation `ID` in the
 framework's own persistence, so that a second agent carries on from the first.
@@ -18,6 +18,7 @@ from pydantic import BaseModel
 
 import turnstate
 from support.provider import CACHED, INPUT, OUTPUT, SIGNATURE, Provider, Refuse, Say
+from support.recalling import recalls_and_forgets
 from support.speakers import PNG
 from support.validity import problems
 
@@ -264,6 +265,11 @@ class AdapterContract:
         if format != GEMINI:  # There, each framework has its own place for a result's image.
             check(store.session(ID), provider)
         assert kinds(store.session(ID))["rewind"] == 0
+
+    @every_format
+    def test_recall(self, agent, provider, store, image, photo_tool, format):
+        helper = agent(store, format, tools=[photo_tool], recall=True)
+        recalls_and_forgets(store, ID, provider, format, helper.ask, helper.history)
 
     @every_format
     def test_structured_output_by_tool_with_a_retry(self, agent, provider, store, by_tool, format):

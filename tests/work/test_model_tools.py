@@ -128,9 +128,11 @@ def test_a_step_number_may_be_written_loosely(chat, step):
 def test_recall_reads_a_long_result_in_pages_that_go_with_it(chat):
     chat.add([calling("a")])
     result = chat.tool_result("a", words(1_200, "SECRET"))
-    pages = [use(chat, "memory_recall", handle=f"#{result.seq}", offset=n).text for n in (0, 4_000)]
-    assert pages[0].endswith("go on from offset 4000]")
-    assert pages[0][:4_000] + pages[1][:4_000] == result.text[:8_000]
+    first = use(chat, "memory_recall", handle=f"#{result.seq}").text
+    end = int(first.rpartition("go on from offset ")[2].rstrip("]"))
+    second = use(chat, "memory_recall", handle=f"#{result.seq}", offset=end).text
+    assert end > 1_000
+    assert first[:end] + second[:1_000] == result.text[: end + 1_000]
     chat.exclude(result)
     assert "SECRET" not in sent(ask(chat))
     assert "excluded" in use(chat, "memory_recall", handle=result.seq).text

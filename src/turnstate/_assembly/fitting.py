@@ -108,6 +108,15 @@ class Fitting:
         taken = self.head + self._pinned + self._size + _FRAMING
         return sys.maxsize if self.limit is None else self.limit - taken
 
+    def for_newest(self) -> int:
+        """The most that the newest step can have if all leaves that may, with some to spare."""
+        if self.limit is None:
+            return sys.maxsize
+        room, steps = self.limit - self.head - self._pinned - _FRAMING, self.state.steps
+        live = live_steps(steps)
+        asked = max(self.meter.steps(live[:1]), min(self.meter.steps(live), room // 2))
+        return int(0.95 * room) - asked
+
     def rebuild_now(self, why: str, warm: bool) -> Fit:
         room = max(2 * self._size, 2_000)
         if self.limit is not None:

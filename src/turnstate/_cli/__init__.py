@@ -17,6 +17,7 @@ from .import_ import import_
 from .log import log
 from .move import move
 from .output import printable
+from .recall import recall
 from .search import search
 from .sessions import sessions
 from .show import show
@@ -53,6 +54,7 @@ for command in (
     sessions,
     log,
     search,
+    recall,
     show,
     facts,
     diagnose,

@@ -609,6 +609,15 @@ class Chat:
 
         `handle` is a reference like "#12", as shortened requests show it, or an event or its
         number. Raises `NotFound` if that is not a message, or was excluded, withheld, rewound or
-        abandoned.
+        abandoned. A line such as "[attachment 1 of #12: image (image/png)]" stands where an image
+        or a file was, and `recall_media` returns those.
         """
-        return reading.recall(self._journal, handle)[1]
+        return reading.recall(self._journal, handle).text
+
+    def recall_media(self, handle: str | EventRef) -> list[str]:
+        """Returns the images and files of a message, in the order in which `recall` names them.
+
+        Each is a `data:` URL with its bytes, or else the URL or the provider's file id by which it
+        was given. `handle` and the errors are those of `recall`.
+        """
+        return reading.media_of(self._journal, handle)

@@ -6,6 +6,7 @@ from typing import Any
 from .._base.extras import extra
 from .._integrations.agents import broken_off
 from .._integrations.bridge import Sessions, Source
+from .._integrations.recall import wanted
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
 from .._session.requests.request import Request
@@ -19,7 +20,7 @@ with extra("adk"):
     from google.adk.models.llm_response import LlmResponse
     from google.adk.plugins import BasePlugin
 
-    from .._integrations.adk import places, wire
+    from .._integrations.adk import places, recall_tool, wire
 
 __all__ = ["TurnstatePlugin"]
 
@@ -45,12 +46,17 @@ class TurnstatePlugin(BasePlugin):
     and session ids, and `recipe` gives its settings. With a chat, that chat is always used. With a
     function, the chat is the one that it returns for ADK's context.
 
+    With `recall=True` the model gets a tool, `memory_recall`, to read what was cut.
+
     Put it after any other plugins. ADK's own session is not changed.
     """
 
-    def __init__(self, source: Source[Context], *, recipe: Recipe | None = None) -> None:
+    def __init__(
+        self, source: Source[Context], *, recipe: Recipe | None = None, recall: bool = False
+    ) -> None:
         super().__init__(name="turnstate")
         self._sessions = Sessions(source, recipe)
+        self._recall = wanted(recall)
         self._calls: dict[_Key, _Call] = {}
 
     def chat(self, context: Context) -> Chat:
@@ -61,6 +67,8 @@ class TurnstatePlugin(BasePlugin):
         self, *, callback_context: Context, llm_request: LlmRequest
     ) -> None:
         wire.check(callback_context, llm_request)
+        if self._recall:
+            recall_tool.offer(llm_request)
         chat = await off_loop(self.chat, callback_context)
         request = await off_loop(wire.ask, chat, callback_context, llm_request)
         wire.send(request, llm_request)

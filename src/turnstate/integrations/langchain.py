@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from .._base.extras import extra
+from .._integrations import recall as _recall
 from .._integrations.bridge import Sessions, Source
 from .._integrations.translation.exchange import ModelCall
 from .._session.aio.threads import off_loop
@@ -12,6 +13,7 @@ from .._settings.recipe import Recipe
 with extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
     from langchain_core.messages import AIMessage
+    from langchain_core.tools import StructuredTool
     from langgraph.runtime import Runtime
 
     from .._integrations.langchain import inward, outward
@@ -27,11 +29,23 @@ class TurnstateMiddleware(AgentMiddleware[Any, Any, Any]):
     `recipe` gives its settings. With a chat, that chat is always used. With a function, the chat is
     the one that it returns for the run's `Runtime`.
 
+    With `recall=True` the model gets a tool, `memory_recall`, to read what was cut.
+
     Put it last in the agent's `middleware`. The graph's state is not changed.
     """
 
-    def __init__(self, source: Source[Runtime[Any]], *, recipe: Recipe | None = None) -> None:
+    def __init__(
+        self, source: Source[Runtime[Any]], *, recipe: Recipe | None = None, recall: bool = False
+    ) -> None:
         self._sessions = Sessions(source, recipe)
+        if _recall.wanted(recall):
+            tool = StructuredTool(
+                name=_recall.NAME,
+                description=_recall.DESCRIPTION,
+                args_schema=_recall.schema(),
+                func=_recall.stand_in,
+            )
+            self.tools = [tool]
 
     def wrap_model_call(
         self,

@@ -7,6 +7,7 @@ from .._base.errors import InvalidInput
 from .._base.extras import extra
 from .._integrations.openai_agents import items as _items
 from .._integrations.openai_agents.ledger import Ledger
+from .._integrations.recall import wanted
 from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
@@ -26,9 +27,12 @@ class TurnstateSession:
     Pass both `session=session` and `run_config=session.run_config()` to each run, so that every
     model request is built from the log. It serves one run at a time. The `wrapper` argument of the
     methods is for the SDK; leave it out when you call them yourself.
+
+    With `recall=True` the model gets a tool, `memory_recall`, to read what was cut.
     """
 
-    def __init__(self, chat: Chat | AsyncChat) -> None:
+    def __init__(self, chat: Chat | AsyncChat, *, recall: bool = False) -> None:
+        self._recall = wanted(recall)
         self._ledger = Ledger(sync_chat(chat))
         self._configured = False
         self.session_id: str = self._ledger.chat.id
@@ -44,7 +48,7 @@ class TurnstateSession:
         config = config or RunConfig()
         if isinstance(config.model, Front):
             raise InvalidInput("this config is already from run_config; pass the original one")
-        front = Front(self._ledger, config)
+        front = Front(self._ledger, config, self._recall)
         self._configured = True
         return replace(config, model=front, call_model_input_filter=front.note_agent)
 

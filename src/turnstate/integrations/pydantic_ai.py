@@ -5,12 +5,13 @@ from typing import Any
 
 from .._base.errors import InvalidInput
 from .._base.extras import extra
+from .._integrations import recall as _recall
 from .._integrations.bridge import Sessions, Source
 from .._session.aio.threads import off_loop
 from .._settings.recipe import Recipe
 
 with extra("pydantic-ai"):
-    from pydantic_ai import RunContext
+    from pydantic_ai import FunctionToolset, RunContext, Tool
     from pydantic_ai.capabilities import (
         AbstractCapability,
         CapabilityOrdering,
@@ -31,17 +32,30 @@ class TurnstateCapability(AbstractCapability[Any]):
     `conversation_id`, and `recipe` gives its settings. With a chat, that chat is always used. With
     a function, the chat is the one that it returns for the `RunContext`.
 
+    With `recall=True` the model gets a tool, `memory_recall`, to read what was cut.
+
     The run's own message history is not changed, so keep passing `message_history`.
     """
 
-    def __init__(self, source: Source[RunContext[Any]], *, recipe: Recipe | None = None) -> None:
+    def __init__(
+        self, source: Source[RunContext[Any]], *, recipe: Recipe | None = None, recall: bool = False
+    ) -> None:
         super().__init__()
         self._sessions = Sessions(source, recipe)
         self._run: AgentRun | None = None
+        self._tools: FunctionToolset[Any] | None = None
+        if _recall.wanted(recall):
+            tool = Tool.from_schema(
+                _recall.stand_in, _recall.NAME, _recall.DESCRIPTION, _recall.schema()
+            )
+            self._tools = FunctionToolset([tool])
 
     @classmethod
     def get_serialization_name(cls) -> None:
         """An agent's spec cannot hold an open store."""
+
+    def get_toolset(self) -> FunctionToolset[Any] | None:
+        return self._tools
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")

@@ -5,6 +5,7 @@ from itertools import dropwhile
 from typing import Any
 
 from ..._assembly.assemble import UNFINISHED
+from ..._assembly.offered import RECALL_TOOL
 from ..._base.data import plain
 from ..._events.kinds import Record, Said, ToolSaid
 from ..._formats.parts import Message
@@ -40,7 +41,7 @@ def gist(items: list[Item]) -> object:
     """What stays the same as the SDK turns a session's items into a model's input.
 
     It may drop ids and reasoning, calls and results that lack their partner, and all but the
-    latest use of a call id.
+    latest use of a call id. What was recalled is in the log alone.
     """
     said = [(item["role"], item.get("content")) for item in items if "role" in item]
     calls = {
@@ -48,6 +49,11 @@ def gist(items: list[Item]) -> object:
     }
     results = {
         i["call_id"]: i["output"] for i in items if i.get("call_id") in calls and "output" in i
+    }
+    results |= {
+        i["call_id"]: None
+        for i in items
+        if i.get("name") == RECALL_TOOL and i.get("call_id") in results
     }
     return said, {id: (calls[id], output) for id, output in results.items()}
 

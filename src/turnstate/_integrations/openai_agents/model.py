@@ -16,6 +16,7 @@ from typing import Any
 from agents import (
     Agent,
     AgentOutputSchemaBase,
+    FunctionTool,
     Handoff,
     Model,
     ModelResponse,
@@ -37,6 +38,7 @@ from ..._base.data import plain
 from ..._base.errors import InvalidInput
 from ..._formats import check_params
 from ..._session.aio.threads import off_loop
+from .. import recall
 from ..agents import broken_off
 from .items import FORMAT, Item
 from .ledger import Ledger, OpenRequest
@@ -48,8 +50,8 @@ _agent: ContextVar[Agent[Any]] = ContextVar("agent")
 
 
 class Front(Model):
-    def __init__(self, ledger: Ledger, config: RunConfig) -> None:
-        self._ledger, self._config = ledger, config
+    def __init__(self, ledger: Ledger, config: RunConfig, recalls: bool) -> None:
+        self._ledger, self._config, self._recalls = ledger, config, recalls
         self._used: dict[object, list[Model]] = {}
 
     async def note_agent(self, data: CallModelData[Any]) -> ModelInputData:
@@ -136,6 +138,9 @@ class Front(Model):
         agent, run = _agent.get(None), get_model_run_owner()
         if agent is None:
             raise InvalidInput("give your call_model_input_filter to session.run_config(...)")
+        if self._recalls and all(tool.name != recall.NAME for tool in tools):
+            # A run's config cannot add tools. The runner looks calls up in this very list.
+            tools.append(_recall_tool())
         model = get_model(agent, self._config)
         used = self._used.setdefault(run, [])
         used[:] = [model, *(other for other in used if other is not model)]
@@ -175,6 +180,15 @@ class Front(Model):
             agent, self._config, model, prepared_overrides=chosen, has_tools=has_tools
         )
         return replace(settings, tool_choice=given.tool_choice)
+
+
+def _recall_tool() -> FunctionTool:
+    async def run(*_: Any) -> str:
+        return recall.stand_in()
+
+    return FunctionTool(
+        recall.NAME, recall.DESCRIPTION, recall.schema(), run, strict_json_schema=False
+    )
 
 
 def _definitions(tools: list[Tool], handoffs: list[Handoff], model: str) -> list[Item]:

@@ -81,6 +81,7 @@ class AsyncChat(Twin[Chat]):
     timeline = awaited(Chat.timeline)
     transcript = awaited(Chat.transcript)
     recall = awaited(Chat.recall)
+    recall_media = awaited(Chat.recall_media)
 
     def tools(self, format: str, *, only: Sequence[str] | None = None) -> list[dict[str, Any]]:
         """Returns the same tool definitions as `Chat.tools`. Do not await it."""

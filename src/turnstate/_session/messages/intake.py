@@ -15,6 +15,7 @@ from ..._formats.parts import Message
 from ..._state.alignment import look
 from ..._state.state import State
 from ..journal import Batch
+from .recalling import in_place_of
 
 _OUR_BLOCKS = re.compile(r"system(-\d{1,4})?|role|agent")
 """Names that turnstate gives to blocks itself, which no pattern or detector may change."""
@@ -30,6 +31,12 @@ def read_messages(messages: Any, format: str | None) -> list[Message]:
 
 def said(message: Message) -> Said:
     return SAID[message.role](format=message.format, items=message.items, joined=message.joined)
+
+
+def append(batch: Batch, message: Message) -> Record:
+    """Logs a message that is already masked."""
+    real = in_place_of(batch, message)
+    return batch.add(real) if real else batch.add(said(message), masked=True)
 
 
 def opening_of(messages: list[Message]) -> list[Message]:
@@ -57,7 +64,7 @@ def add(batch: Batch, messages: list[Message]) -> list[Record]:
             number += 1
         batch.add(Instructed(name=block_name(number), format=message.format, items=message.items))
     for message in messages[len(opening) :]:
-        batch.add(said(message), masked=True)
+        append(batch, message)
     return batch.records[first:]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._assembly.assemble import repairs
 from ..._assembly.layout import lay_out
@@ -19,7 +19,9 @@ from ..._events.kinds import (
     Wire,
 )
 from ..._formats import check_format, encode
-from ..._formats.parts import Draft, Media, Message
+from ..._formats.media import address, describe, text_of
+from ..._formats.parts import Draft, Media, Message, Text
+from ..._state import delimit
 from ..._state.fold import apply
 from ..._state.standing import Standing
 from ..._state.state import State
@@ -89,7 +91,16 @@ def in_force(journal: Journal, seq: int) -> tuple[int, Message]:
     return seq, message
 
 
-def recall(journal: Journal, handle: str | EventRef) -> tuple[int, str]:
+class Recalled(NamedTuple):
+    seq: int
+    text: str
+    """With a line in the place of each image or file."""
+    media: list[tuple[int, Media]]
+    """Those images and files, each with the place in `text` where its line starts."""
+    message: Message
+
+
+def recall(journal: Journal, handle: str | EventRef) -> Recalled:
     if not isinstance(handle, str):
         seq = number_of(handle)
     elif match := _HANDLE.fullmatch(handle):
@@ -97,5 +108,21 @@ def recall(journal: Journal, handle: str | EventRef) -> tuple[int, str]:
     else:
         raise NotFound(f"{handle!r:.60} is not a handle; they look like '#12'")
     seq, message = in_force(journal, seq)
+    lines: list[str] = []
+    media: list[tuple[int, Media]] = []
+    for part in message.content:
+        if isinstance(part, Text) and part.text:
+            lines.append(part.text)
+        elif isinstance(part, Media):
+            media.append((sum(map(len, lines)) + len(lines), part))
+            lines.append(f"[attachment {len(media)} of {delimit.handle(seq)}: {describe(part)}]")
+            lines += filter(None, [text_of(part)])
     calls = [f"{call.name}({call.arguments})" for call in message.calls]
-    return seq, "\n".join(filter(None, [message.text, *calls]))
+    return Recalled(seq, "\n".join([*lines, *calls]), media, message)
+
+
+def media_of(journal: Journal, handle: str | EventRef) -> list[str]:
+    return [
+        address(media) or media.file_id or f"data:application/octet-stream;base64,{media.data}"
+        for _, media in recall(journal, handle).media
+    ]

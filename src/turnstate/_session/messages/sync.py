@@ -26,7 +26,8 @@ from ..._state.state import State
 from ..events import message_of
 from ..journal import Batch
 from .amend import rewind
-from .intake import is_stated, opening_of, said
+from .intake import append, is_stated, opening_of
+from .recalling import stand_in_look
 from .redacted import Marks
 
 _KINDS = [Tombstone.kind, *(kind.kind for kind in SAID.values())]
@@ -61,7 +62,7 @@ def sync(batch: Batch, messages: list[Message]) -> list[Record]:
             _retire_interrupted(batch)
         elif message.role == "tool" and (call := calls.get(message.result.call_id)):
             message = _answering(batch.state, message, call)
-        record = batch.add(said(message), masked=True)
+        record = append(batch, message)
         if amendment := amended.get(seen):
             batch.add(replace(amendment, event=record.seq))
     if rest and rest[-1].role != "assistant":
@@ -106,6 +107,7 @@ def _redacted_since(batch: Batch, first: int, marks: Marks) -> dict[Hashable, To
     for item in parted:
         if item.optional and isinstance(gone := batch.journal.fetch(item.seq).payload, Tombstone):
             found = dict.fromkeys(item.looks, gone) | found
+    found.pop(stand_in_look(batch), None)  # It is the same for every recalled result.
     return found
 
 
@@ -169,16 +171,19 @@ def _align(batch: Batch, messages: Sequence[Message], marks: Marks) -> Alignment
 
 def _logged(batch: Batch, marks: Marks) -> Iterator[Logged]:
     journal, head = batch.journal, batch.start.head
-    standing = journal.standing(head)
+    standing, stand_in = journal.standing(head), stand_in_look(batch)
     for record in journal.log.backwards(head.id, _KINDS, head.seq):
         payload, status = record.payload, standing.status(record)
         if status == "rewound":
             continue
+        kind = payload.was if isinstance(payload, Tombstone) else payload.kind
+        also = (stand_in,) if kind == ToolSaid.kind else ()
         if isinstance(payload, Tombstone) and payload.mark:
-            yield Logged(record.seq, tuple(map(look, marks.matching(payload))), optional=True)
+            yield Logged(record.seq, (*map(look, marks.matching(payload)), *also), optional=True)
         versions = (record, standing.corrections.get(record.seq))
         forms = (message_of(version.payload) for version in versions if version)
         looks = tuple(seen for form in forms if form and (seen := look(form)) is not None)
+        looks += also if looks else ()
         optional = (
             status not in (None, "corrected")
             or (isinstance(payload, AssistantSaid) and payload.interrupted)

@@ -3,7 +3,6 @@
 A bad call is the model's mistake, so it gets an error as its result and raises nothing.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ from ..._base.data import dumps, loads
 from ..._base.errors import Conflict, InvalidInput, NotFound
 from ..._events.kinds import Noted, Proposed, Record, ToolSaid
 from ..._formats import answer, check_format
-from ..._formats.speakers import escaped, speaker_label
 from ..._formats.tools import convert_tools
 from ..._formats.values import as_object
 from ..._settings.recipe import tightest
@@ -23,46 +21,30 @@ from ..events import Call, Event
 from ..inputs import name_of, optional_text, text_of
 from ..journal import Batch, Journal
 from ..memory.search import render
-from ..messages.reading import in_force, recall
+from ..messages.recalling import recalled, share, whole_number
 from ..requests.context import search
 from . import plans
 from .entries import note
 
-_PAGE_CHARS = 20_000
+_SEARCH_TOKENS = 1_000
 _MODEL_SHARE, _WHOLE_SHARE = 0.25, 0.5
 """The working set cannot be cut, so a model may add to it only while its own entries, and all the
 entries together, are within these parts of the budget."""
 
 
 class _Answer(NamedTuple):
-    text: str
+    content: str | list[Any]
     sources: Sequence[int] = ()
 
 
-def _whole(value: Any) -> Any:
-    """Models write 2 as "2" and as 2.0 too."""
-    found = re.fullmatch(r"(\d{1,18})(?:\.0)?", str(value))
-    return int(found[1]) if found else value
-
-
 def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
-    handle, start = _whole(arguments.get("handle")), _whole(arguments.get("offset") or 0)
-    if type(start) is not int or start < 0:
-        raise InvalidInput("offset must be a number of characters")
-    seq, text = recall(batch.journal, str(handle))
-    # About a third of the budget, so that the page is not itself cut down to an excerpt.
-    end = start + min(tightest(batch.state.recipe) or _PAGE_CHARS, _PAGE_CHARS)
-    more = f"\n[{len(text) - end:,} more characters; go on from offset {end}]" * (len(text) > end)
-    message, page = in_force(batch.journal, seq)[1], text[start:end]
-    if message.role != "tool":
-        page = speaker_label(message) + escaped(page)
-    return _Answer(page + more or "(nothing)", [seq])
+    return _Answer(*recalled(batch, arguments))
 
 
 def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
-    budget = tightest(batch.state.recipe)
     query = text_of("query", arguments.get("query"))
-    hits = search(batch.journal, query, min(budget // 4, 1_000) if budget else 1_000, batch.state)
+    tokens = min(max(share(batch.journal, batch.state)[0], 1), _SEARCH_TOKENS)
+    hits = search(batch.journal, query, tokens, batch.state)
     found = render(hits) or "Nothing matches among the messages that are no longer shown."
     return _Answer(found, [hit.event for hit in hits])
 
@@ -93,7 +75,7 @@ def _note(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
 
 
 def _plan(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
-    steps, done = arguments.get("propose"), _whole(arguments.get("complete"))
+    steps, done = arguments.get("propose"), whole_number(arguments.get("complete"))
     if bool(steps) == bool(done):
         raise InvalidInput("give either propose or complete")
     if done:
@@ -119,10 +101,11 @@ _TEXT = {"type": "string"}
 _TOOLS = {
     "memory_recall": _Tool(
         _recall,
-        "Read in full an earlier message or result that was shortened or left out.",
+        "Read in full an earlier message or result, with its images. The digest and shortened "
+        "results mark each message with a number, such as #12.",
         {
-            "handle": {**_TEXT, "description": "Its number, such as #12."},
-            "offset": {"type": "integer", "description": "The character to start from."},
+            "handle": {**_TEXT, "description": "That number."},
+            "offset": {"type": "integer", "description": "Where to go on in a long one."},
         },
         ["handle"],
     ),
