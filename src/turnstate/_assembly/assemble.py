@@ -1,6 +1,6 @@
 """One request from one state: repair, fit, lay out, encode, and account."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -8,13 +8,17 @@ from msgspec.structs import replace
 
 from .._base.data import dumps
 from .._base.errors import InvalidInput
+from .._curator.actions import Action
 from .._curator.interface import Curator
+from .._curator.keeping import unseen
+from .._curator.pointers import in_place, is_whole, pointers
 from .._events.fingerprints import tools_head
-from .._events.kinds import Payload, Record, Span, ToolSaid
+from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
 from .._formats import cache_rules, encode
 from .._formats.parts import Draft, Encoded
 from .._formats.structured import schemas_in
 from .._settings.recipe import Recipe, tightest
+from .._settings.tool_roles import ToolRole
 from .._state.fold import apply
 from .._state.items import Key
 from .._state.state import State
@@ -76,6 +80,8 @@ class Assembly:
 
     Search hits depend on what the request will hold, so the shell looks them up between two
     calls: `make_room` settles what stays, and `finish` takes the hits and writes the request.
+    So does what a read that answers "unchanged" points to: after `finish`, the shell looks up the
+    `pointers`, hands each result to `restore`, and if that took any, calls `finish` again.
     """
 
     def __init__(self, state: State, ask: Ask, now: float, updates: Iterable[Payload]) -> None:
@@ -118,10 +124,43 @@ class Assembly:
             self._rebuild = self.state.seq
         return min(tokens, self._fitting().free())
 
+    def pointers(self) -> tuple[list[Action], Mapping[str, ToolRole]]:
+        """Those that can be changed at no cost to the cache, and the roles of the tools."""
+        state, roles = self.state, self._fitting().roles
+        if not state.steps:
+            return [], roles
+        first = unseen(state.steps)[-1].seq
+        first = first if state.edited is None else min(first, state.edited)
+        return list(pointers(state.steps[state.index(first) :], roles)), roles
+
+    def restore(self, pointer: Action, source: int, text: str) -> bool:
+        """Shows an earlier result in a pointer's place, if the request lacks it and has room."""
+        state, fitting = self.state, self._fitting()
+        if is_whole(state, source):
+            return False
+        whole = part = fitting.free()
+        new = unseen(state.steps)
+        if any(step.seq == pointer.step for step in new):  # Older steps make way for it.
+            asked = fitting.meter.steps(step for step in new if step.role == "assistant")
+            whole = max(whole, fitting.for_newest() - asked)
+            part = whole // 2
+        if (stub := in_place(pointer.outcome, source, text, whole, part, fitting.meter)) is None:
+            return False
+        event = Rebuilt(
+            why="a read pointed to a result that was cut",
+            curator=self._ask.curator.name,
+            stubs=[stub],
+            before=fitting.tokens,
+            after=0,
+        )
+        self._add([event])
+        self._before[-1] = replace(event, after=self._fitting().tokens)
+        return True
+
     def finish(self, hits: Payload | None = None) -> Assembled:
         """Raises `OverBudget` if what must be sent cannot fit."""
         self._add([hits] if hits else [])
-        fitting, before = self._fitting(), self._before
+        fitting = self._fitting()
         fit, layout, encoded, size = _encode_within(fitting, self._ask, self._warm)
         gauge, state = fitting.gauge, fit.state
         tokens = gauge.tokens(size)
@@ -129,15 +168,18 @@ class Assembly:
         held = account(state, layout, encoded.silent)
         held["outgrown"] = _outgrown(fitting, state)
         held["partial"] += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
+        if fit.rebuilt:
+            self._before.append(replace(fit.rebuilt, after=tokens))
+            self.state, self._rebuild = state, state.seq
         return Assembled(
-            before=[*before, replace(fit.rebuilt, after=tokens)] if fit.rebuilt else before,
+            before=list(self._before),
             body=encoded.body,
             head=self._head,
             estimate=size,
             layers=_layers(fitting, layout, tokens),
             budget=fitting.budget,
             cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
-            rebuild=state.seq if fit.rebuilt else self._rebuild,
+            rebuild=self._rebuild,
             account=held,
             recall=state.recall if state.pages else None,
             sources=[entry.shared for entry in (*layout.system, *layout.entries)],

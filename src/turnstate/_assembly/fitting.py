@@ -53,7 +53,7 @@ class Fitting:
         roles: Mapping[str, ToolRole],
     ) -> None:
         self.state, self.meter, self._rules, self._curator = state, meter, rules, curator
-        self._roles = {**roles, **(state.recipe.tool_roles or {})}
+        self.roles = {**roles, **(state.recipe.tool_roles or {})}
         self.prices = prices_of(state, meter)
         learned = state.gauges.get(meter.model, Gauge())
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned
@@ -135,7 +135,7 @@ class Fitting:
 
     def _scene(self, room: int, warm: bool) -> Scene:
         return Scene(
-            self.state, self.meter, room, self._size, self._rules, self.prices, warm, self._roles
+            self.state, self.meter, room, self._size, self._rules, self.prices, warm, self.roles
         )
 
     def _rebuild(self, room: int, why: str, warm: bool, *, shed: bool = False) -> Fit:

@@ -62,6 +62,7 @@ def account(state: State, layout: Layout, silent: list[int]) -> dict[str, list[A
         "noted": ranges(seq for page in state.pages for note in page.notes for seq in note.events),
         "cited": ranges(s for i in state.work.values() if i.sort == "summary" for s in i.sources),
         "found": ranges(s for i in state.work.values() if i.sort == "found" for s in i.sources),
+        "copied": ranges(s for entry in layout.entries if entry.stub for s in entry.sources),
         "late": [late] if (late := unsummarised(state)) else [],
         "gone": state.gone + [Span(seq, seq, "not_carried") for seq in silent if seq],
     }

@@ -44,6 +44,9 @@ _WORDS = {
     "abandoned": "its thread was abandoned",
     "done": "done",
     "removed": "removed",
+    "restored": "it only said that an earlier result still holds, so that result was sent instead",
+    "restored_in_part": "it only said that an earlier result still holds, so part of that was sent",
+    "copied": "it had been cut, and a later result repeats it or part of it",
     "oversized": "too large, so its start and end were sent",
 }
 # These cover whole stretches, so an event's own reason is the better answer.
@@ -155,6 +158,8 @@ def explain(
         span = Span(seq, seq, "later")
     elif not sent and _is_noted(record, spans, account.get("found", [])):
         sent, span = True, Span(seq, seq, "found")
+    elif not sent and _is_noted(record, spans, account.get("copied", [])):
+        sent, span = True, Span(seq, seq, "copied", span.by if span else None)
     elif not sent and _is_noted(record, spans, account.get("noted", [])):
         sent, span = True, Span(seq, seq, "digest", span.by if span else None)
     elif not sent and _is_noted(record, spans, account.get("cited", [])):

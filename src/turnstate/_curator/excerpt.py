@@ -67,6 +67,12 @@ def clip(entry: Entry, whole_text: str, chars: int, why: str, *, bare: bool = Fa
     return Stub(event=entry.seq, why=why, text=text, reasoning=reasoning)
 
 
+def recalled_size(step: Step, meter: Meter) -> int:
+    """The tokens of what a step brought back, with its calls; 0 if it brought nothing back."""
+    copies = [result for result in step.results if result.sources]
+    return sum(map(meter.entry, (*step.said, *copies))) if copies else 0
+
+
 def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
     """Stubs that bring a step down to `tokens`, or as near as it can go, and its new size.
 
@@ -88,8 +94,9 @@ def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
 
     # What the model has just recalled was cut once already, and is spared if it can be.
     fresh = tuple(result for result in step.results if not result.sources)
+    spare = max(tokens - recalled_size(step, meter), 0)
     for at, least in (
-        (attempt(fresh, False), tokens // (4 * max(len(fresh), 1))),
+        (attempt(fresh, False), spare // (4 * max(len(fresh), 1))),
         (attempt(step.results, False), tokens // max(len(step.results), 1)),
         (attempt(step.entries, False), tokens // (2 * len(step.entries))),
         (attempt(step.entries, True), 0),

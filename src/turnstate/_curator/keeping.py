@@ -10,7 +10,7 @@ from .._state.rebuilds import stubbed
 from .._state.steps import Entry, Step
 from .._state.summary import covered
 from .actions import Action
-from .excerpt import compact, shrink
+from .excerpt import compact, recalled_size, shrink
 from .interface import Scene
 from .speech import is_request, live_steps
 from .tuning import Tuning
@@ -95,7 +95,9 @@ class Keeping:
         self.stubs = [stub for stub in self.stubs if stub.event not in own]
         free = self._room - self.size
         wanted = self._digest + self._meter.steps(self._steps[:-1]) / 4
-        stubs, size = shrink(step, int(max(free / 2, free * 0.9 - wanted, 0)), self._meter)
+        spared = recalled_size(step, self._meter)
+        least = (free + min(spared, free)) / 2
+        stubs, size = shrink(step, int(max(least, free * 0.9 - wanted, 0)), self._meter)
         calls = sum(self._meter.part(c) for entry in step.said for c in entry.message.calls)
         if size <= free or calls < 200:
             self.kept.add(step.seq)

@@ -102,7 +102,9 @@ def render(source: Source, kept: Collection[int]) -> str:
         gap = len(kept) < len(source.lines)
     if not gap:
         return _GAPS.sub(r"\1", text)
-    return _GAPS.sub(r"\1", f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}")
+    return _GAPS.sub(
+        r"\1", f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}"
+    )
 
 
 def _bridged(source: Source, kept: Collection[int]) -> set[int]:

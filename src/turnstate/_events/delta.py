@@ -20,7 +20,7 @@ from .kinds import Record, Requested
 SHARED_CHARS = 40
 """From this length, a stored request points to a logged string instead of copying it."""
 
-_HOLDING = ("held", "noted", "cited", "found")
+_HOLDING = ("held", "noted", "cited", "found", "copied")
 _POINTER = re.compile(r"^@(\d+)\.(\d+)(?:-(\d+))?$", re.MULTILINE)
 
 

@@ -272,6 +272,8 @@ class Stub(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Shorter arguments, as JSON text, by the position of the call in the message."""
     reasoning: bool = True
     """False once the message's reasoning is no longer sent."""
+    source: int | None = None
+    """The event whose content `text` repeats, if that is another. If it goes, this goes."""
 
 
 class Note(Struct, frozen=True, omit_defaults=True, kw_only=True):

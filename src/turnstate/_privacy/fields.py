@@ -95,7 +95,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     ),
     kinds.Refusal: _fields(exempt="model", safe="estimate counted limit"),
     kinds.Rejected: _fields(masked="text why"),
-    kinds.Stub: _fields(copied="text arguments", safe="event why reasoning"),
+    kinds.Stub: _fields(copied="text arguments", safe="event why reasoning source"),
     kinds.Usage: _fields(safe="input output cache_read cache_write"),
 }
 

@@ -60,7 +60,7 @@ def _without_notes(event: kinds.Rebuilt, gone: Collection[int] | None) -> Payloa
     ]
     stubs = [
         Stub(event=stub.event, why="erased", text=stub.text and "")
-        if gone is not None and stub.event in gone
+        if gone is not None and (stub.event in gone or stub.source in gone)
         else stub
         for stub in event.stubs
     ]

@@ -41,6 +41,8 @@ def rebuilt(state: State, record: Record, event: Rebuilt) -> None:
         if stub.why != "erased" and (found := state.find(stub.event)):
             index, old = found
             new = replace(stubbed(old, stub), stub=(stub.why, record.seq))
+            if stub.source is not None:
+                new = replace(new, sources=(stub.source,))
             if stub.text in shared:
                 new = replace(new, shared={**old.shared, stub.text: shared[stub.text]})
             state.put(index, old, new)

@@ -52,7 +52,7 @@ def share(journal: Journal, state: State) -> tuple[int, Meter]:
     free, meter = room_for_results(journal, state)
     calls = [c for step in state.steps[-1:] for entry in step.said for c in entry.message.calls]
     many = max(sum(call.name.endswith((RECALL_TOOL, "memory_search")) for call in calls), 1)
-    return int(max(free * _SHARE / many, min(free / many, _USEFUL))) - _FRAMING, meter
+    return int(max(free * _SHARE / many, min(2 * free * _SHARE / many, _USEFUL))) - _FRAMING, meter
 
 
 def page(found: Recalled, start: int, tokens: int, meter: Meter, go_on: str = _GO_ON) -> Page:

@@ -82,10 +82,14 @@ def _assemble(state: State, wanted: Ask, now: float, sources: Sources) -> Assemb
     """The shell's part in assembling: it fetches what the pure steps need, as they need it."""
     meter = wanted.meter
     assembly = Assembly(state, wanted, now, sources.updates(state, meter))
-    if not (tokens := sources.wanted(assembly.state)):
-        return assembly.finish()
-    room = assembly.make_room(tokens)
-    return assembly.finish(sources.find(assembly.state, meter, room))
+    hits = None
+    if tokens := sources.wanted(assembly.state):
+        room = assembly.make_room(tokens)
+        hits = sources.find(assembly.state, meter, room)
+    made = assembly.finish(hits)
+    while sources.bring_back(assembly):
+        made = assembly.finish()
+    return made
 
 
 def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Request:

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..._assembly.assemble import Assembly
 from ..._base.errors import InvalidInput
 from ..._events.fingerprints import retrieved_name
 from ..._events.kinds import Moved, Payload, Provided, Record
@@ -18,7 +19,9 @@ from ..inputs import optional_text, text_of
 from ..journal import Batch, Journal
 from ..memory.facts import Fact, facts_in_force, struck
 from ..memory.search import Hit, find, render
+from ..messages.reading import Recalled
 from ..typed.values import current
+from .earlier_reads import earlier_read
 from .policy import Move, Retry
 
 
@@ -28,6 +31,7 @@ class Sources:
     def __init__(self, journal: Journal, move: Move | None = None) -> None:
         self._journal = journal
         self._move = move
+        self._looked_up: dict[int, Recalled | None] = {}
         self.masker: Masker | None = None
         """Holds the values that were taken out of what it handed over, for the vault."""
 
@@ -90,6 +94,18 @@ class Sources:
                 done = self._journal.standing(self._journal.refresh().head).strikes
                 if strike.quote not in done.get(own.event, ()):
                     yield strike
+
+    def bring_back(self, assembly: Assembly) -> bool:
+        """Gives it what its reads that answer "unchanged" point to. Returns whether it took any."""
+        pointers, roles = assembly.pointers()
+        took = False
+        for pointer in pointers:
+            if pointer.outcome not in self._looked_up:
+                self._looked_up[pointer.outcome] = earlier_read(self._journal, pointer, roles)
+            if found := self._looked_up[pointer.outcome]:
+                text = self.masker.text(found.text) if self.masker else found.text
+                took |= assembly.restore(pointer, found.seq, text)
+        return took
 
     def wanted(self, state: State) -> int:
         """A search is made once for each message of the user's, so that hits keep their place."""
