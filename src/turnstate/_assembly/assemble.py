@@ -23,7 +23,7 @@ from .._state.fold import apply
 from .._state.items import Key
 from .._state.state import State
 from .._tokens.meter import MESSAGE, Meter
-from . import cache
+from . import cache, media_limits
 from .fitting import Fit, Fitting, prices_of
 from .layout import Layout, account, lay_out
 from .offered import annotated_roles, recall_offer
@@ -100,6 +100,16 @@ class Assembly:
         prices = prices_of(state, ask.meter)
         warm = cache.is_warm(state, ask.meter, self._head, prices, now)
         self._warm = warm and (ask.cache or cache_rules(ask.format).automatic)
+        if stubs := self._media(state).stubs([ask.tools, ask.params]):
+            self._log_rebuild(self._fitting().stub(stubs, media_limits.WHY, self._warm))
+
+    def _media(self, state: State) -> media_limits.MediaRoom:
+        return media_limits.MediaRoom(state, self._ask.format, self._ask.model)
+
+    def _log_rebuild(self, rebuilt: Payload | None) -> None:
+        if rebuilt:
+            self._add([rebuilt])
+            self._rebuild = self.state.seq
 
     def _add(self, events: Iterable[Payload]) -> None:
         for event in events:
@@ -119,9 +129,7 @@ class Assembly:
 
     def make_room(self, tokens: int) -> int:
         """Frees up to `tokens` for search hits, and returns how many they may take."""
-        if rebuilt := self._fitting().make_room(tokens, self._warm):
-            self._add([rebuilt])
-            self._rebuild = self.state.seq
+        self._log_rebuild(self._fitting().make_room(tokens, self._warm))
         return min(tokens, self._fitting().free())
 
     def pointers(self) -> tuple[list[Action], Mapping[str, ToolRole]]:
@@ -163,6 +171,7 @@ class Assembly:
         fitting = self._fitting()
         fit, layout, encoded, size = _encode_within(fitting, self._ask, self._warm)
         gauge, state = fitting.gauge, fit.state
+        self._media(state).check(encoded.body)
         tokens = gauge.tokens(size)
         shared = min(fitting.shared(state), size) if self._warm else 0
         held = account(state, layout, encoded.silent)

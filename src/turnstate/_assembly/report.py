@@ -47,6 +47,7 @@ _WORDS = {
     "restored": "it only said that an earlier result still holds, so that result was sent instead",
     "restored_in_part": "it only said that an earlier result still holds, so part of that was sent",
     "copied": "it had been cut, and a later result repeats it or part of it",
+    "media": "sent without its images and attachments, to stay within the provider's limits",
     "oversized": "too large, so its start and end were sent",
 }
 # These cover whole stretches, so an event's own reason is the better answer.
