@@ -49,12 +49,6 @@ class Chooser:
         self._sources, self._now, self._meter, self._tuning = sources, now, meter, tuning
         self._heat: dict[str, float] = defaultdict(float)
         self._proposals = self._find_proposals([*sources, *held])
-        self._focus: dict[str | None, float] = defaultdict(float)
-        for source in (source for source in (*sources, *held) if source.file):
-            recency = 1 / (1 + (now - source.event) / tuning.focus_halved)
-            self._focus[source.file] += recency * (
-                tuning.focus_edit if source.sort == "code" else 1
-            )
         self.held: set[str] = set()
         self._said = "\n".join(line for s in held if s.sort in _FIRST for line in s.lines)
         for source in held:
@@ -68,6 +62,11 @@ class Chooser:
             pieces = list(self._cut_up(index))
             self._passages += pieces
             self._warm(source, self._headings[index][1].union(*(p.features for p in pieces)))
+
+    def count_uses(self, outdated: Iterable[Source]) -> None:
+        """What stood in an earlier version is more likely to be needed from the current one."""
+        for source in outdated:
+            self._warm(source, worth.features(source.lines, source.sort))
 
     def _find_proposals(self, sources: Iterable[Source]) -> set[int]:
         """The replies that a short answer, such as "yes" or "the second one", points to."""
@@ -84,10 +83,6 @@ class Chooser:
     def _warm(self, source: Source, features: Iterable[str]) -> None:
         weight, fresh = self._tuning.weight(source.sort), self._freshness(source)
         name, line = weight.name * fresh, weight.line * fresh
-        if source.section == "excerpts":
-            # An agent goes back to the files that it has touched lately, and above all changed.
-            focus = self._focus.get(source.file, 0.5) ** self._tuning.focus
-            name, line = name * focus**0.5, line * focus
         if source.sort != "code":
             line *= (_SHORT_OUTPUT / max(_SHORT_OUTPUT, len(source.lines))) ** 0.5
         for feature in features:

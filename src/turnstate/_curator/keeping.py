@@ -137,7 +137,7 @@ class Keeping:
             if step.seq in self.kept:
                 continue
             window += self._meter.step(step)
-            if age < (recent or tuning.recent):
+            if age < (recent or RECENT):
                 stays = self.keep(step, 0.9 if recent else share)
             elif step.seq <= covered(self._state):
                 return

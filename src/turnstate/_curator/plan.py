@@ -72,6 +72,11 @@ class _Planner:
             calls = by_step.get(step.seq, [])
             for action in calls:
                 found = list(sources.done(action, texts))
+                if action.rest and (not action.name or "command" in action.arguments):
+                    found = [
+                        s._replace(sort="code", section="excerpts") if s.sort == "call" else s
+                        for s in found
+                    ]
                 if step.seq in new and action.result:
                     found = [source for source in found if source.event != action.outcome]
                     found.append(sources.unread(action, action.result))
@@ -192,6 +197,7 @@ class _Planner:
             tokens = min(tokens, before + max(tuning.most * self._leaving(), _SMALLEST))
         stands, parked = self._standing(standing, tuning.status * max(tokens, 1_200), tokens)
         chooser = Chooser(leaving, [*held, *stands], self.state.seq, self.meter, tuning)
+        chooser.count_uses(filter(self.latest.outdates, self.read))
         have, known = self._tokens(frozen), set(chooser.held)
         free = tokens - have - sum(self.meter.text(note(s).text) + 1 for s in stands) - _WRAPPER
         story_room = self._story_room(tokens)

@@ -45,8 +45,8 @@ _WEIGHTS = {
     "record": Weight(heading=0.1, name=40, halved=600),
     "result": Weight(heading=0.15, words=0.2, depth=200, name=1.5, line=0.3, halved=120),
     "call": Weight(words=0.15, depth=600, line=1),
-    "code": Weight(words=0.02, depth=600, line=3),
-    "read": Weight(words=0.04, depth=100, name=0.6, line=1, halved=45),
+    "code": Weight(words=0.02, depth=600, name=2.5, line=3, halved=250),
+    "read": Weight(words=0.04, depth=100, name=1.2, line=1, halved=45),
     "output": Weight(name=0.6, line=0.3, halved=30),
 }
 _UNKNOWN = Weight(heading=0.15, words=0.2, depth=600)
@@ -67,9 +67,12 @@ class Tuning:
     # Shares of the room.
     fill: float = 0.7
     """What a request should come to after a rebuild, at most."""
-    digest: float = 0.45
+    digest: float = 0.46
+    """The most that the digest may take."""
     dialogue: float = 0.25
+    """The newest messages that have no results, which stay as they are."""
     system: float = 0.15
+    """System messages from the middle of the conversation."""
     live: float = 0.5
     """What was said during the turn in progress, beyond the request itself."""
     bulky: float = 0.15
@@ -77,27 +80,30 @@ class Tuning:
 
     # Shares of the digest.
     status: float = 0.25
-    excerpts: float = 0.35
+    """The most that where things stand may take."""
+    excerpts: float = 0.42
     """What the story leaves for excerpts, if there are any."""
     remade: float = 0.75
     """What is left of the story when it has outgrown its share, and is made again."""
     first: float = 0.5
     """What people typed goes in ahead of all else, up to this part of the story."""
 
-    scarcity: int = 115_000
-    page: float = 0.15
+    # Shares of what leaves.
     most: float = 0.6
+    """The most by which the digest grows."""
+    page: float = 0.12
+    """A new page may have this much even if the story has had its share."""
+
     least_story: float = 0.06
-    least_excerpt: float = 0.02
-    recent: int = 2
+    least_excerpt: float = 0.025
     """What a token must be worth to be kept at all."""
-    focus: float = 0
-    focus_halved: int = 30
-    focus_edit: float = 1.5
+    scarcity: int = 115_000
+    """In a small room each token brings a rebuild nearer, and must be worth this over room²."""
+    passage: int = 100
+    read_passage: int = 60
+    """Code and output, and what was only read, are kept in runs of about this many characters."""
     landmark: float = 0.5
-    read_passage: int = 200
-    passage: int = 200
-    """Code and output are kept in runs of lines of about this many characters."""
+    """What a definition or a heading adds to its passage, for showing what a file holds."""
     short_answer: int = 200
     proposal: float = 3
     """A reply that gets an answer of at most `short_answer` characters is worth this much more."""
