@@ -14,7 +14,7 @@ from .._curator.speech import live_steps
 from .._events.kinds import Rebuilt, Record, Stub
 from .._settings.recipe import Prices
 from .._settings.rules import Rule
-from .._settings.tool_roles import ToolRole
+from .._settings.tool_roles import ToolRole, combined
 from .._state.fold import apply
 from .._state.gauge import Gauge
 from .._state.state import State
@@ -53,7 +53,7 @@ class Fitting:
         roles: Mapping[str, ToolRole],
     ) -> None:
         self.state, self.meter, self._rules, self._curator = state, meter, rules, curator
-        self.roles = {**roles, **(state.recipe.tool_roles or {})}
+        self.roles = combined(state.recipe.tool_roles or {}, roles)
         self.prices = prices_of(state, meter)
         learned = state.gauges.get(meter.model, Gauge())
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned

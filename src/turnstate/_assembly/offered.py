@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._settings.recipe import Recipe
-from .._settings.tool_roles import ToolRole
+from .._settings.tool_roles import ToolRole, role_of
 
 RECALL_TOOL = "memory_recall"
 
@@ -30,10 +30,11 @@ def recall_offer(tools: list[Any], recipe: Recipe) -> str:
 
 
 def annotated_roles(tools: list[Any]) -> dict[str, ToolRole]:
-    """The roles that MCP's annotations give."""
-    hints = ((tool["name"], tool.get("annotations")) for tool in _definitions(tools))
-    return {
-        name: "reads"
-        for name, hint in hints
-        if isinstance(hint, dict) and hint.get("readOnlyHint") is True
-    }
+    """The roles that MCP's annotations give. A question or a to-do list keeps its finer role."""
+    roles: dict[str, ToolRole] = {}
+    for tool in _definitions(tools):
+        hints = tool.get("annotations")
+        reads = hints.get("readOnlyHint") if isinstance(hints, dict) else None
+        if isinstance(reads, bool) and role_of(tool["name"], {}) in ("reads", "acts"):
+            roles[tool["name"]] = "reads" if reads else "acts"
+    return roles

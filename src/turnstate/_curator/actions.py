@@ -1,6 +1,7 @@
 """What each call of a step did, by the role of its tool, and what came of it."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,11 +10,12 @@ from .._base.data import digest, dumps
 from .._formats.values import as_object, as_text
 from .._settings.tool_roles import ToolRole, role_of
 from .._state.steps import Entry, Step
+from .changes import CODE, OLD, FileChange, changes_of, patched
 from .notes import GAP
-from .outputs import MOST_CHARS, Output, output_of
-from .shell import How, read_command
+from .outputs import MOST_CHARS, Expected, Output, output_of, shell_complained
+from .shell import Command, read_command, within
 
-FENCE = re.compile(r"```[\w+-]*\n(.*?)```", re.DOTALL)
+FENCE = re.compile(r"```([\w+-]*)\n(.*?)```", re.DOTALL)
 """An agent without tool calls puts its command in the last of these."""
 
 WORK_TREE = "the changes that git has yet to commit"
@@ -22,29 +24,17 @@ WORK_TREE = "the changes that git has yet to commit"
 _PATH = re.compile(
     r"(?:(?:file|notebook|absolute|target)_?)?(?:path|file(?:_?name)?)$", re.IGNORECASE
 )
-_OLD = re.compile(r"(?:old|original)_?(?:str|string|text|content|code)$|search$", re.IGNORECASE)
-_NEW = re.compile(r"new_?(?:str|string|text|content|code|source)$|insert_text$", re.IGNORECASE)
-_CODE = re.compile(
-    rf"{_OLD.pattern}|{_NEW.pattern}|(?:contents?|(?:file_)?text|edits)$", re.IGNORECASE
+_SHELL = re.compile(r"|.*(?:sh|shell|console|command)")
+_APPLIES = re.compile(
+    r"(?:cd \S+ && )?(?:apply_patch|git apply|patch)\b(?!.*--(?:check|dry-run|stat|reverse)|.* -R)"
 )
-_WHOLE = ("content", "contents", "file_text", "text")
-_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$|^\+\+\+ (?:b/)?(\S+)", re.MULTILINE)
-_HOW: dict[str | None, How] = {"Add": "written", "Delete": "deleted"}
+_COMMITTED = re.compile(r"^\[[^\]\n]{1,120} [0-9a-f]{7,40}\] .*", re.MULTILINE)
+_NOT_COMMITTED = re.compile(r"(?:nothing|no changes) (?:added )?to commit|Aborting|Failed|hook")
 _COSMETIC = frozenset(
     ("description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms")
 )
 _WORK_TREE = re.compile(r"git (?:status|diff)(?: +-\S+)*(?: 2>&1)?$")
 _INLINE = 300
-
-
-class FileChange(NamedTuple):
-    path: str
-    how: How
-    added: Sequence[str] = ()
-    removed: frozenset[str] = frozenset()
-    """Without their indentation."""
-    call: str | None = None
-    """If one argument holds all that was added: the call as JSON, up to that argument's value."""
 
 
 class Action(NamedTuple):
@@ -65,6 +55,7 @@ class Action(NamedTuple):
     changes: Sequence[FileChange] = ()
     check: str | None = None
     commits: bool = False
+    command: Command | None = None
     result: Entry | None = None
     output: Output = Output("")
 
@@ -79,16 +70,50 @@ class Action(NamedTuple):
 
     @property
     def applied(self) -> Sequence[FileChange]:
-        """A file that a command writes before it runs a failing check is written all the same."""
+        """A file that a command writes before it runs a failing program is written all the same."""
         if self.result is None or self.output.refusal is not None:
             return ()
-        return self.changes if self.check or not self.output.failed else ()
+        if self.command and shell_complained(self.output):
+            return ()
+        if self.output.failed:
+            return [c for c in self.changes if c.early and not self.output.explained]
+        return self.changes
+
+    @property
+    def commit(self) -> str | None:
+        """The commit that it made: git's line about it, or the command if git was quiet."""
+        if not self.commits or self.result is None:
+            return None
+        if made := _COMMITTED.search(self.output.text):
+            return made[0]
+        doubt = self.went_wrong or self.output.running or self.output.shows_errors(alone=False)
+        if doubt or _NOT_COMMITTED.search(self.output.text):
+            return None
+        return " ".join([self.label, *self.rest[:2]])
+
+    @property
+    def check_failed(self) -> bool:
+        output, command = self.output, self.command
+        if output.code == 0 and command and command.plain:
+            return False
+        if self.commits and (made := _COMMITTED.search(output.text)):
+            # What follows the commit, such as its message or a failed push, is not the check's.
+            output = Output(output.text[: made.start()])
+        parts = [part for part in (self.check or "").split(" && ") if not part.startswith("cd ")]
+        return output.shows_errors(alone=len(parts) == 1)
+
+    @property
+    def announces(self) -> bool:
+        """Some tools only announce their instructions, which then come in the user's role."""
+        said = self.output.text
+        brief = len(said) < 200 and "\n" not in said
+        return self.role == "instructs" and brief and not self.went_wrong
 
     @property
     def supersedes(self) -> bool:
         """Whether its result stands for every earlier one of the same call."""
         fresh = self.result is not None and not self.went_wrong and not self.output.unchanged
-        return self.role == "reads" and fresh
+        return self.role == "reads" and fresh and not self.output.running
 
 
 def fingerprint(*values: Any) -> str:
@@ -100,7 +125,7 @@ def actions(step: Step, roles: Mapping[str, ToolRole]) -> Iterator[Action]:
         for output in (result for result in step.results if not result.turn.ids):
             fence = [None, *FENCE.finditer(entry.original.text[-MOST_CHARS:])][-1]
             base = Action(entry.seq, step.seq, "acts", "", {}, "a command")
-            yield _answered(_command(base, fence[1]) if fence else base, output)
+            yield _answered(_fenced(base, fence[1], fence[2]) if fence else base, output)
         for key, call in zip(entry.turn.ids, entry.original.calls, strict=True):
             name = " ".join(call.name.split())[:80]
             role, arguments = role_of(call.name, roles), as_object(call.arguments)
@@ -111,26 +136,39 @@ def actions(step: Step, roles: Mapping[str, ToolRole]) -> Iterator[Action]:
 def _answered(action: Action, result: Entry | None) -> Action:
     if result is None or result.void:
         return action
-    is_content = bool(action.name) and action.role in ("reads", "delegates", "instructs", "asks")
-    shell = _command_in(action.arguments) is not None
-    return action._replace(
-        result=result, output=output_of(result, is_content=is_content and not shell)
-    )
+    command = action.command
+    expected: Expected = "any"
+    if command and command.searches and not command.check:
+        expected = "search" if action.role == "reads" else "any"
+    elif action.role in ("reads", "delegates", "instructs", "asks"):
+        expected = "content"
+    elif action.role == "edits" and not command:
+        expected = "edit"
+    is_command = command is not None or not action.name
+    return action._replace(result=result, output=output_of(result, expected, command=is_command))
+
+
+def _fenced(action: Action, language: str, code: str) -> Action:
+    if _SHELL.fullmatch(language):
+        return _command(action, code)
+    lines = code.strip().split("\n")
+    return action._replace(label=f"{language[:20]} code", rest=lines, subject=fingerprint(code))
 
 
 def _call(action: Action) -> Action:
     arguments, role = action.arguments, action.role
     if role == "shell" and (command := _command_in(arguments)) is not None:
         return _command(action, command)
-    path = next((v for k, v in arguments.items() if _PATH.match(k) and isinstance(v, str)), None)
+    paths = (v for k, v in arguments.items() if _PATH.match(k) and isinstance(v, str) and v)
+    path = next((v if "://" in v else within("", v) for v in paths), None)
     if role == "edits" and arguments.get("command") == "view":
         role = "reads"
-    changes = list(_changes(arguments, path)) if role == "edits" else []
+    changes = list(changes_of(arguments, path)) if role == "edits" else []
     if role == "shell" or (role == "edits" and not changes):
         role = "acts"
-    code = [key for key in arguments if changes and _CODE.match(key)]
+    code = [key for key in arguments if changes and CODE.match(key)]
     label, rest = _written(action.name, {k: v for k, v in arguments.items() if k not in code})
-    added = [key for key in code if not _OLD.match(key)]
+    added = [key for key in code if not OLD.match(key)]
     if path and len(added) == 1 and isinstance(arguments[added[0]], str) and not rest:
         # The text that an edit replaced is out of date, here as elsewhere.
         others = {k: GAP if k in code else v for k, v in arguments.items() if k not in added}
@@ -147,25 +185,30 @@ def _command_in(arguments: Mapping[str, Any]) -> str | None:
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         if command[1:2] in (["-c"], ["-lc"]):
             return " ".join(command[2:])
-        return ("\n" if "commands" in arguments else " ").join(command)
+        if command[:1] == ["apply_patch"] or "commands" in arguments:
+            return "\n".join(command)
+        return shlex.join(command)
     return command if isinstance(command, str) else None
 
 
 def _command(action: Action, text: str) -> Action:
     command = read_command(text[:MOST_CHARS])
-    bodies = [line for document in command.documents for line in document.split("\n")]
-    changes = [FileChange(path, how) for path, how in command.changes]
+    changes = [
+        FileChange(w.path, w.how, w.text.split("\n") if w.text else (), early=w.early)
+        for w in command.changes
+    ]
+    if _APPLIES.match(command.text[:300]) and (patch := list(patched(text))):
+        changes = patch
+        if "*** Begin Patch" in command.text:  # An argument, whose lines are not commands.
+            command = read_command("apply_patch")
+        rest_of_it = read_command(command.text.partition("\n")[2])
+        command = command._replace(documents=[], acts=rest_of_it.acts)
+    elif len(changes) == 1 and not (command.acts or command.check or command.commits):
+        (only,) = changes
+        if not only.added and only.how != "deleted":
+            changes = [only._replace(added=text.strip().split("\n"), by_command=True)]
     acts = command.acts
-    if command.text.startswith(("apply_patch", "git apply", "patch ")) and "&&" not in command.text:
-        changes = list(_patch(text))
-        acts, bodies = not changes, [] if changes else bodies
-    elif len(changes) == len(command.documents):
-        changes = [
-            c._replace(added=d.split("\n")) for c, d in zip(changes, command.documents, strict=True)
-        ]
-        bodies = []
-    elif len(changes) == 1 and not acts:
-        changes = [changes[0]._replace(added=text.strip().split("\n"), how=changes[0].how)]
+    bodies = [line for document in command.documents for line in document.split("\n")]
     others = {k: v for k, v in action.arguments.items() if k not in _COSMETIC}
     key = next((k for k in ("command", "cmd", "commands") if k in others), "command")
     if action.name:
@@ -187,6 +230,7 @@ def _command(action: Action, text: str) -> Action:
         changes=changes,
         check=command.check,
         commits=command.commits,
+        command=command,
     )
 
 
@@ -204,36 +248,3 @@ def _written(name: str, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
             first, *more = text[:MOST_CHARS].split("\n")
             lines += [f"{key}: {first}", *more]
     return f"{name} {as_text(short)}" if short or not lines else name, lines
-
-
-def _changes(arguments: Mapping[str, Any], path: str | None) -> Iterator[FileChange]:
-    texts = {key: item for key, item in arguments.items() if isinstance(item, str)}
-    if path is None:
-        yield from (change for text in texts.values() for change in _patch(text))
-        return
-    edits = arguments.get("edits")
-    each = [e for e in edits if isinstance(e, dict)] if isinstance(edits, list) else [arguments]
-    pairs = [(k, v[:MOST_CHARS]) for edit in each for k, v in edit.items() if isinstance(v, str)]
-    old = [line for key, text in pairs if _OLD.match(key) for line in text.split("\n")]
-    new = [line for key, text in pairs if _NEW.match(key) for line in [*text.split("\n"), GAP]]
-    del new[-1:]
-    whole = next((texts[key] for key in _WHOLE if key in texts), None)
-    if whole is not None and not old and not new:
-        appends = arguments.get("append") is True or arguments.get("mode") == "append"
-        yield FileChange(path, "edited" if appends else "written", whole[:MOST_CHARS].split("\n"))
-    else:
-        yield FileChange(path, "edited", new, _gone(old, new))
-
-
-def _patch(text: str) -> Iterator[FileChange]:
-    found = list(_PATCHED.finditer(text[:MOST_CHARS]))
-    for head, end in zip(found, [*(f.start() for f in found[1:]), MOST_CHARS], strict=False):
-        lines = text[head.end() : end].split("\n")
-        new = [line[1:] for line in lines if line[:1] in ("+", " ")]
-        old = [line[1:] for line in lines if line[:1] == "-"]
-        path = (head[2] or head[3]).strip()
-        yield FileChange(path, _HOW.get(head[1], "edited"), new, _gone(old, new))
-
-
-def _gone(old: Sequence[str], new: Sequence[str]) -> frozenset[str]:
-    return frozenset(map(str.strip, old)) - frozenset(map(str.strip, new))

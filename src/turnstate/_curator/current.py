@@ -1,5 +1,6 @@
 """Taking out of the digest's material what later calls have made untrue, or only repeat."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from .._events.kinds import Note
@@ -9,6 +10,7 @@ from .notes import GAP, Source
 _RESULTS = ("read", "record", "receipt", "result")
 _REPEATING = ("receipt", "result", "record", "edit")
 _SHORTEST_LINE = 12
+_COUNT = re.compile(r"\A\((?:tried )?\d+ times\) ")
 
 
 class Latest:
@@ -25,9 +27,9 @@ class Latest:
                 self.reads[action.subject] = action.outcome
             if action.result and not action.went_wrong:
                 self._succeeded[action.subject] = action.outcome
-            if action.check and action.result:
+            if action.check and action.result and action.output.refusal is None:
                 self._restated[fingerprint("check", action.check)] = action.outcome
-            if action.commits and action.result and not action.went_wrong:
+            if action.commit:
                 self._files[fingerprint(WORK_TREE)] = action.event
             for change in action.applied:
                 file = fingerprint(change.path)
@@ -57,8 +59,14 @@ class Latest:
 
     def current(self, sources: Sequence[Source]) -> list[Source]:
         """What still holds of `sources`, with repeats counted."""
-        found = [s for s in _counted(sources) if not self.outdates(s)]
+        # A failure waits for the next of its call to leave too, which then carries the count on.
+        found = _counted([s for s in sources if not self._gone(s)])
         return [self._revised(s) if s.section == "excerpts" else s for s in found]
+
+    def _gone(self, source: Source) -> bool:
+        if source.sort == "failure":
+            return self._succeeded.get(source.subject, 0) > source.event
+        return self.outdates(source)
 
     def _revised(self, source: Source) -> Source:
         if not (gone := self._lines.get(source.file)):
@@ -70,13 +78,16 @@ class Latest:
 def _counted(sources: Sequence[Source]) -> Iterator[Source]:
     """A failure counts the earlier ones of its call. Other calls count only a run of their like."""
     tried: dict[str | None, int] = {}
+    last = {source.subject: source for source in sources if source.sort == "failure"}
     run: list[Source] = []
     for source in sources:
-        if source.sort == "failure":
-            before = tried.get(source.subject, 0)
-            tried[source.subject] = times = before + source.times
-            yield _times(source, times, "tried ") if before and source.times == 1 else source
-        elif source.sort not in _REPEATING or source.times > 1:
+        if source.sort == "failure" and source.subject:
+            yield from _merged(run)
+            run = []
+            tried[source.subject] = times = tried.get(source.subject, 0) + source.times
+            if source is last[source.subject]:
+                yield _times(source, times, "tried ") if times > 1 else source
+        elif source.sort not in _REPEATING:
             if source.section == "story":
                 yield from _merged(run)
                 run = []
@@ -90,13 +101,18 @@ def _counted(sources: Sequence[Source]) -> Iterator[Source]:
 
 
 def _likeness(source: Source) -> object:
-    return source.subject or source.event, source.heading.partition(" ")[2], source.lines
+    return source.subject or source.event, _said(source), list(source.lines)
 
 
 def _merged(run: Sequence[Source]) -> Iterator[Source]:
-    yield from [_times(run[-1], len(run), "")] if run[1:] else run
+    yield from [_times(run[-1], sum(s.times for s in run), "")] if run[1:] else run
 
 
 def _times(source: Source, times: int, verb: str) -> Source:
-    at, _, rest = source.heading.partition(" ")
-    return source._replace(heading=f"{at} ({verb}{times} times) {rest}", times=times)
+    at = source.heading.partition(" ")[0]
+    return source._replace(heading=f"{at} ({verb}{times} times) {_said(source)}", times=times)
+
+
+def _said(source: Source) -> str:
+    """The heading without its handle and its count."""
+    return _COUNT.sub("", source.heading.partition(" ")[2])

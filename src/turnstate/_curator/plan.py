@@ -81,8 +81,7 @@ class _Planner:
                     found = [source for source in found if source.event != action.outcome]
                     found.append(sources.unread(action, action.result))
                 yield from found
-            # Some tools only announce their instructions, which then come in the user's role.
-            instructed = any(a.role == "instructs" and len(a.output.text) < 200 for a in calls)
+            instructed = any(action.announces for action in calls)
 
     def plan(self) -> Curation:
         keeping = self.keeping

@@ -7,7 +7,8 @@ from .._formats.parts import Media
 from .._formats.speakers import attribution
 from .._state.delimit import handle
 from .._state.steps import Entry, Step
-from .actions import FENCE, Action, FileChange, fingerprint
+from .actions import FENCE, Action, fingerprint
+from .changes import FileChange
 from .excerpt import excerpt
 from .notes import Source, clipped, prose
 from .outputs import MOST_CHARS
@@ -90,7 +91,7 @@ def done(action: Action, stubs: Mapping[int, str]) -> Iterator[Source]:
     elif (reason := output.refusal) is not None:
         heading = f"{call} was refused and did not run." + " The reason given:" * bool(reason)
         yield prose(base._replace(sort="answer", heading=heading, lines=reason.split("\n")))
-    elif action.check and action.role == "shell":
+    elif action.check and action.role == "shell" and not output.explained:
         if len(output.text) <= SHORT_OUTPUT:
             return  # Where things stand has all of it.
         heading = f"{handle(result.seq)} the output of `{clipped(action.check, _INLINE)}`:"
@@ -98,7 +99,7 @@ def done(action: Action, stubs: Mapping[int, str]) -> Iterator[Source]:
         yield base._replace(
             sort="output", heading=heading, lines=lines, subject=subject, section="excerpts"
         )
-    elif output.failed:
+    elif output.failed or (action.changes and not action.applied):
         yield _failure(action, base, call)
     else:
         yield from _answered(action, base, call)
@@ -106,9 +107,11 @@ def done(action: Action, stubs: Mapping[int, str]) -> Iterator[Source]:
 
 def _plan(action: Action) -> Source:
     text = "\n".join(item for item in action.arguments.values() if isinstance(item, str))
-    verdict = "which was not accepted" if action.went_wrong else "which was accepted"
+    accepted = action.result is not None and not action.went_wrong
+    verdict = "which was accepted" if accepted else "which was not accepted"
+    text = text or action.output.text * accepted
     heading = f"{handle(action.event)} assistant proposed this plan, {verdict}:"
-    lines, cites = (text or action.output.text)[:MOST_CHARS].split("\n"), (action.outcome,)
+    lines, cites = text[:MOST_CHARS].split("\n"), (action.outcome,)
     return prose(Source(action.event, action.step, "plan", heading, lines, "plan", cites=cites))
 
 
@@ -123,6 +126,8 @@ def _changed(action: Action, change: FileChange) -> Iterator[Source]:
     yield base._replace(heading=f"{at} {verb} {name}", subject=fingerprint(verb, change.path))
     if any(line.strip() for line in change.added):
         put = f"{'wrote' if verb == 'wrote' else 'put in'} {clipped(change.path, _INLINE)}:"
+        if change.by_command:
+            put = f"changed {clipped(change.path, _INLINE)} with:"
         yield base._replace(
             sort="code",
             heading=f"{at} {change.call or put}",
@@ -135,26 +140,21 @@ def _changed(action: Action, change: FileChange) -> Iterator[Source]:
 def _failure(action: Action, base: Source, call: str) -> Source:
     output = action.output
     cause = clipped(output.text if output.value is not None else output.last_line(), 300)
-    effect = " and changed nothing" if action.role == "edits" and action.name else ""
+    effect = " and changed nothing" if action.role == "edits" and not action.command else ""
     lines = [line for line in output.text.split("\n") if line.strip() != cause]
     return base._replace(
         sort="failure",
         heading=f"{call} failed{effect}: {cause or 'no message'}",
         lines=lines if len(lines) > 1 else (),
-        file=action.changes[0].path and fingerprint(action.changes[0].path)
-        if action.changes
-        else None,
+        file=fingerprint(action.changes[0].path) if action.changes else None,
     )
 
 
 def _answered(action: Action, base: Source, call: str) -> Iterator[Source]:
     output, role = action.output, action.role
     lines = output.text.split("\n")
-    if (
-        role in ("edits", "todos", "plans")
-        or action.commits
-        or (role == "reads" and output.unchanged)
-    ):
+    only_commits = action.commit and not (action.command and action.command.acts)
+    if role in ("edits", "todos", "plans") or only_commits:
         return
     if output.media:
         yield base._replace(

@@ -11,24 +11,27 @@ _TAGS = (
     "|local-command-caveat|local-command-stdout|command-message|ide_opened_file|turn_aborted"
     "|task-notification|subagent_notification|user-prompt-submit-hook|INSTRUCTIONS|skill"
 )
-_INSERTED = re.compile(
-    rf"<({_TAGS})>.*?(?:</\1>|\Z)|^# AGENTS\.md instructions for [^\n]*", re.DOTALL
+_OPENS = re.compile(
+    rf"<({_TAGS})>|^# AGENTS\.md instructions for [^\n]*(?=\s*<INSTR)", re.MULTILINE
 )
 _COMMAND = re.compile(r"</?command-(?:name|args)>")
 _KINDS = {
     "report": re.compile(r"\s*<(?:task-notification|subagent_notification)>"),
     "instructions": re.compile(
-        r"\s*(?:Base directory for this skill|<skill>|<user_instructions>|# AGENTS\.md"
+        r"\s*(?:Base directory for this skill|<skill>|<user_instructions>|<INSTRUCTIONS>"
         r"|<system-reminder>.{0,600}?(?:CLAUDE|AGENTS)\.md)",
         re.DOTALL,
     ),
     "recap": re.compile(
-        r"\W*(?:This session is being continued|Another language model started|summary>"
+        r"\W*(?:This session is being continued|Another language model started|(?<=<)summary>"
         r"|(?:Here is a |Previous )?(?:summary of (?:the|our) (?:\w+ )?conversation"
-        r"|conversation summary))",
+        r"|conversation summary)(?: so far| to date)?[*# ]*[:\n])",
         re.IGNORECASE,
     ),
-    "notice": re.compile(r"\s*(?:\[Request interrupted by user[^\]]*\]\s*$|Stop hook feedback)"),
+    "notice": re.compile(
+        r"\s*(?:\[Request interrupted by user[^\]]*\]\s*$|Stop hook feedback"
+        r"|Call id: \S+\n(?:Error|Observation):)"
+    ),
 }
 
 
@@ -37,17 +40,34 @@ def passages_of(message: Message) -> Iterator[tuple[str, str]]:
     for part in message.parts:
         if not isinstance(part, Text) or not part.text.strip():
             continue
-        if (sort := _sort(part.text)) in ("recap", "notice") or not _INSERTED.search(part.text):
-            yield sort or "typed", _COMMAND.sub("", part.text).strip()
+        if (sort := _sort(part.text)) in ("recap", "notice"):
+            yield sort, part.text.strip()
             continue
-        for found in _INSERTED.finditer(part.text):
-            if found[1]:
-                yield (
-                    _sort(found[0]) or (sort if found[1] == "INSTRUCTIONS" else None) or "reminder",
-                    found[0],
-                )
-        if own := _COMMAND.sub("", _INSERTED.sub("", part.text)).strip():
+        own, at = "", 0
+        for start, end in _inserted(part.text):
+            own, at, block = own + part.text[at:start], end, part.text[start:end]
+            yield _sort(block) or "reminder", block
+        if own := _COMMAND.sub("", own + part.text[at:]).strip():
             yield "typed", own
+
+
+def _inserted(text: str) -> Iterator[tuple[int, int]]:
+    """Where a program's blocks are. A tag that is not closed, or that stands in the middle of a
+    sentence, is something that the person is talking about."""
+    at, unclosed = 0, set[str]()
+    while found := _OPENS.search(text, at):
+        start, follows, at = found.start(), found.start() == at, found.end()
+        if not found[1]:
+            yield start, at
+        elif found[1] not in unclosed:
+            closing = f"</{found[1]}>"
+            if (end := text.find(closing, at)) < 0:
+                unclosed.add(found[1])
+                continue
+            at = end + len(closing)
+            opens_line = follows or not text[max(start - 40, 0) : start].rpartition("\n")[2].strip()
+            if opens_line or text[at : at + 1] in ("", "\n"):
+                yield start, at
 
 
 def _sort(text: str) -> str | None:

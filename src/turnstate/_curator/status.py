@@ -6,12 +6,12 @@ from typing import Any
 
 from .._formats.values import as_text
 from .._state.delimit import handle
-from .actions import Action, FileChange, fingerprint
+from .actions import Action, fingerprint
+from .changes import FileChange
 from .notes import Source, clipped
 
 _LIST = "to-do list"
 _ID = re.compile(r"#(\w+)|\bid\W{1,4}([\w-]+)", re.IGNORECASE)
-_COMMITTED = re.compile(r"^\[[^\]\n]{1,120} [0-9a-f]{7,40}\] .*", re.MULTILINE)
 _WORDS = ("content", "subject", "step", "title", "text", "task", "description")
 _FINISHED = ("completed", "done", "cancelled")
 SHORT_OUTPUT = 400
@@ -49,14 +49,12 @@ def _updates(action: Action, now: Mapping[str, Source]) -> Iterator[Source]:
         yield _file(action, change, now)
     if action.result is None or action.output.refusal is not None:
         return
-    made = _COMMITTED.search(action.output.text) if action.commits else None
-    if made or (action.commits and not action.output.failed):
-        what = made[0] if made else " ".join([action.label, *action.rest[:2]])
+    if what := action.commit:
         heading = f"{handle(action.outcome)} committed: {clipped(what, 200)}"
         yield base._replace(
             sort="commit", heading=heading, subject=fingerprint("commit", action.outcome)
         )
-    if action.check:
+    if action.check and not action.output.explained:  # Or the tool did not run it.
         yield _check(action, base, now)
     if action.role == "todos" and not action.output.failed:
         yield from _todos(action, now)
@@ -80,9 +78,11 @@ def _file(action: Action, change: FileChange, now: Mapping[str, Source]) -> Sour
 def _check(action: Action, base: Source, now: Mapping[str, Source]) -> Source:
     output, subject = action.output, fingerprint("check", action.check)
     old, times = now.get(subject), 0
-    if output.shows_errors:
+    if action.check_failed:
         times = (old.times if old else 0) + 1
         verdict = "failed" + f" (tried {times} times)" * (times > 1)
+    elif output.running:
+        verdict = "was started, and had not finished"
     else:
         verdict = "showed no error"
     if len(output.text) <= SHORT_OUTPUT:
@@ -91,9 +91,10 @@ def _check(action: Action, base: Source, now: Mapping[str, Source]) -> Source:
         errors = output.first_errors(3) if times else []
         lines = [clipped(line, 240) for line in dict.fromkeys([*errors, output.last_line()])]
         quoted = "From its output:"
-    call = (
-        f"`{clipped(action.check or '', 200)}`" if action.rest or action.changes else action.label
-    )
+    # Where a command does more than check, any part of it may be what failed.
+    whole = action.command.text if action.command and action.role == "acts" and times else None
+    short = f"`{clipped(whole or action.check or '', 200)}`"
+    call = short if action.rest or action.changes else action.label
     heading = f"{handle(base.event)} check {call} {verdict}."
     heading += f" {quoted}" if lines else ""
     return base._replace(sort="check", heading=heading, lines=lines, subject=subject, times=times)
@@ -120,17 +121,17 @@ def _todos(action: Action, now: Mapping[str, Source]) -> Iterator[Source]:
     subject, state = fingerprint("task", str(id)), arguments.get("status")
     old = now.get(subject)
     words = [clipped(arguments[key], 500) for key in _WORDS if isinstance(arguments.get(key), str)]
-    if old and state is None:
-        new = old._replace(
-            lines=[*old.lines[:1], *words] if len(words) == 1 else words or old.lines
-        )
-        yield new._replace(cites=(*new.cites, action.event))
-        return
     lines = words or list(old.lines if old else [])
+    if old and words and not any(key in arguments for key in _WORDS[:-1]):
+        lines = [*old.lines[:1], *words]  # Only the description is new.
+    cites = (*(old.cites if old else ()), action.event, action.outcome)
+    if old and state is None:
+        yield old._replace(lines=lines, cites=cites)
+        return
     number, said = clipped(str(id), 40), clipped(str(state or "pending"), 40)
     heading = f"{at} to-do {number} is {said}:"
-    new = old._replace(cites=(*old.cites[-4:], action.event)) if old else base
-    yield new._replace(
+    yield (old or base)._replace(
+        cites=cites,
         sort="finished" if state in _FINISHED else "task",
         heading="" if state == "deleted" or not lines else heading,
         lines=lines[:1] if state in _FINISHED else lines,
@@ -157,9 +158,8 @@ def remarks(shown: Sequence[Source], failures: Sequence[Source]) -> Iterator[Sou
         yield Source(last.event, last.step, "remark", heading, section="status")
     if failures := failures[-5:]:
         events = tuple(source.event for source in failures)
-        heading = (
-            f"{', '.join(map(handle, events))} failed, as noted above, and not made to work since"
-        )
+        listed = ", ".join(map(handle, events))
+        heading = f"{listed} failed, as noted above, and the same call has not worked since"
         yield Source(
             events[-1], failures[-1].step, "remark", heading, section="status", cites=events
         )

@@ -43,6 +43,12 @@ def checked_roles(roles: object) -> dict[str, ToolRole]:
     return dict(roles)
 
 
+def combined(given: Mapping[str, ToolRole], hinted: Mapping[str, ToolRole]) -> dict[str, ToolRole]:
+    """What the application gave, even by a pattern, overrules what a tool says of itself."""
+    free = (name for name in hinted if not any(fnmatchcase(name, key) for key in given))
+    return {**given, **{name: hinted[name] for name in free if name not in given}}
+
+
 def role_of(name: str, given: Mapping[str, ToolRole]) -> ToolRole:
     """`given` comes first, by name and then by pattern. A tool that nobody knows acts."""
     if name in given:
@@ -52,4 +58,7 @@ def role_of(name: str, given: Mapping[str, ToolRole]) -> ToolRole:
 
 @lru_cache(maxsize=1024)
 def _known(name: str) -> ToolRole:
-    return _BY_NAME.get(re.sub(r"[-_ ]", "", name.lower()), "acts")
+    bare = re.sub(r"[-_ ]", "", name.rpartition("__")[2].lower())
+    # Behind a server's prefix, `list` or `edit` could be about anything, but `read_file` is not.
+    clear = "__" not in name or "file" in bare or "directory" in bare
+    return _BY_NAME.get(bare, "acts") if clear else "acts"

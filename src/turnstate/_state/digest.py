@@ -12,7 +12,7 @@ from .._events.kinds import Note, Section
 from .delimit import delimited
 from .steps import Entry
 
-_POSING = re.compile(r"(?<=[\n\r\v\f\x85\u2028\u2029])(?=[^\S\n]{0,40}#\d+\s)")
+_POSING = re.compile(r"(?<=[\n\r\v\f\x1c-\x1e\x85\u2028\u2029])(?=[^\S\n]{0,40}#\d+\s)")
 """A line within a note that looks like the start of another."""
 _ABOUT: dict[Section, str] = {
     "story": "excerpts of earlier steps",

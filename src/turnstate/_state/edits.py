@@ -59,7 +59,8 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
         done.add(note.parked)
         room = len(note.text) + _CORRECTED_CHARS
         text = message.text[:room] + "…" * (len(message.text) > room)
-        return replace(note, sort="stub", text=f"{heading}\n{text}", subject=None, cites=())
+        plain = replace(note, subject=None, cites=(), file=None, times=1, value_at=None)
+        return replace(plain, sort="stub", text=f"{heading}\n{text}")
 
     revise_notes(state, revise)
     work.unsource(
