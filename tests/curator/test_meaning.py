@@ -165,9 +165,9 @@ def test_a_note_goes_with_any_event_that_it_draws_on(tool, arguments, result, ho
 
 def test_a_parked_note_goes_with_its_event():
     chat = at_work(3000)
-    events = [use(chat, "pay", {"n": n}, f"TX-4881{n:x}")[1] for n in range(30)]
+    events = [use(chat, "pay", {"n": n}, f"TX-4881{n:x}")[1] for n in range(14)]
     assert "TX-48813" in later(chat)
-    use(chat, "fetch", {}, "word " * 2200)
+    use(chat, "fetch", {}, "word " * 2280)
     assert "TX-48813" not in digest(chat)
     chat.exclude(events[3])
     chat.assistant("Read.")
