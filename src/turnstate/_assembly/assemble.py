@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from .._base.data import dumps
 from .._base.errors import InvalidInput
 from .._curator.actions import Action
-from .._curator.interface import Curator
+from .._curator.interface import Curation, Curator
 from .._curator.keeping import unseen
+from .._curator.marked_calls import retold
 from .._curator.pointers import in_place, is_whole, pointers
 from .._events.fingerprints import tools_head
 from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
@@ -100,8 +101,15 @@ class Assembly:
         prices = prices_of(state, ask.meter)
         warm = cache.is_warm(state, ask.meter, self._head, prices, now)
         self._warm = warm and (ask.cache or cache_rules(ask.format).automatic)
+        if told := retold(state):
+            why = "a call stated a value that has been replaced"
+            self._log_rebuild(self._fitting().carry_out(told, why, self._warm))
         if stubs := self._media(state).stubs([ask.tools, ask.params]):
-            self._log_rebuild(self._fitting().stub(stubs, media_limits.WHY, self._warm))
+            self._log_rebuild(
+                self._fitting().carry_out(
+                    Curation([], stubs, [], None, 0), media_limits.WHY, self._warm
+                )
+            )
 
     def _media(self, state: State) -> media_limits.MediaRoom:
         return media_limits.MediaRoom(state, self._ask.format, self._ask.model)

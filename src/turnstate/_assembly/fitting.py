@@ -11,7 +11,7 @@ from .._curator.interface import Curation, Curator, Scene
 from .._curator.plan import summarised_only
 from .._curator.schedule import summary_is_ready
 from .._curator.speech import live_steps
-from .._events.kinds import Rebuilt, Record, Stub
+from .._events.kinds import Rebuilt, Record
 from .._settings.recipe import Prices
 from .._settings.rules import Rule
 from .._settings.tool_roles import ToolRole, combined
@@ -104,9 +104,9 @@ class Fitting:
             tokens = min(tokens + _FRAMING, max(room - self.meter.steps(last) - _FRAMING, 0))
         return self.fit(tokens, warm).rebuilt
 
-    def stub(self, stubs: list[Stub], why: str, warm: bool) -> Rebuilt | None:
-        """The rebuild that shortens these messages where they stand, and does nothing else."""
-        return self._apply(Curation([], stubs, [], None, 0), why, warm).rebuilt
+    def carry_out(self, made: Curation, why: str, warm: bool) -> Rebuilt | None:
+        """The rebuild that makes a change which is needed whatever the budget."""
+        return self._apply(made, why, warm).rebuilt
 
     def free(self) -> int:
         taken = self.head + self._pinned + self._size + _FRAMING

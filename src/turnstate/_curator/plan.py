@@ -73,6 +73,7 @@ class _Planner:
             for action in calls:
                 found = list(sources.done(action, texts))
                 if action.rest and (not action.name or "command" in action.arguments):
+                    # A script in a command is code like any other.
                     found = [
                         s._replace(sort="code", section="excerpts") if s.sort == "call" else s
                         for s in found
@@ -143,14 +144,21 @@ class _Planner:
             return []
         # A former request among the pages waits for them: moving it would cost the cache.
         among = [s for s in self.steps if s.seq < frozen[-1].position and s.seq not in keeping.kept]
-        size, gone = self._tokens(frozen) + self.meter.steps(among), self._leaving()
-        if size + 0.05 * gone > self._story_room(tokens) or any(s.role != "user" for s in among):
-            return []
-        if keeping.size + size > self.room * 0.97:
+        size = self._tokens(frozen) + self.meter.steps(among)
+        # Old pages must not keep out what was said since, which matters more.
+        full = size + self._next_page(frozen[-1].position) > self._story_room(tokens)
+        if full or keeping.size + size > self.room * 0.97 or any(s.role != "user" for s in among):
             return []
         for step in among:
             keeping.keep(step)
         return frozen
+
+    def _next_page(self, after: int) -> float:
+        """Roughly the tokens that the story needs for the steps that leave now."""
+        kept, through = self.keeping.kept, covered(self.state)
+        new = (s for s in self.read if s.step > max(after, through) and s.step not in kept)
+        shares = ((self.tuning.weight(s.sort).share, s) for s in new if s.section == "story")
+        return sum(share * (len(s.heading) + sum(map(len, s.lines))) for share, s in shares) / 3.5
 
     def _leaving(self) -> int:
         return self.meter.steps(step for step in self.steps if step.seq not in self.keeping.kept)

@@ -25,24 +25,26 @@ class Weight(NamedTuple):
     """For each line of code."""
     halved: int = 90
     """After this many events, all of these are worth half as much."""
+    share: float = 0.1
+    """How much of it usually goes into a new page."""
 
 
 _WEIGHTS = {
-    "typed": Weight(words=2, depth=1_200, halved=2_000),
-    "answer": Weight(heading=1, words=2, depth=1_200, halved=2_000),
+    "typed": Weight(words=2, depth=1_200, halved=2_000, share=1),
+    "answer": Weight(heading=1, words=2, depth=1_200, halved=2_000, share=1),
     "stub": Weight(heading=0.5, words=1, depth=1_200, halved=600),
-    "plan": Weight(words=0.6, halved=1_000),
-    "recap": Weight(words=0.6, halved=1_000),
+    "plan": Weight(words=0.6, halved=1_000, share=0.6),
+    "recap": Weight(words=0.6, halved=1_000, share=0.6),
     "instructions": Weight(words=0.4, depth=4_000, name=0.2, halved=300),
-    "reply": Weight(words=0.5, depth=3_000, name=0.5, halved=400),
-    "report": Weight(heading=0.3, words=0.4, depth=6_000, name=0.5, halved=400),
+    "reply": Weight(words=0.5, depth=3_000, name=0.5, halved=400, share=0.5),
+    "report": Weight(heading=0.3, words=0.4, depth=6_000, name=0.5, halved=400, share=0.5),
     "aside": Weight(words=0.3, depth=3_000, name=0.3, halved=300),
     "notice": Weight(words=0.3),
     "media": Weight(heading=0.4, halved=300),
     "edit": Weight(heading=0.25, name=0, halved=200),
     "failure": Weight(heading=0.4, words=0.1, depth=200, name=0.5, halved=150),
-    "receipt": Weight(heading=0.25, name=20, halved=400),
-    "record": Weight(heading=0.1, name=40, halved=600),
+    "receipt": Weight(heading=0.25, name=20, halved=400, share=1),
+    "record": Weight(heading=0.1, name=40, halved=600, share=0.5),
     "result": Weight(heading=0.15, words=0.2, depth=200, name=1.5, line=0.3, halved=120),
     "call": Weight(words=0.15, depth=600, line=1),
     "code": Weight(words=0.02, depth=600, name=2.5, line=3, halved=250),
