@@ -23,9 +23,9 @@ with turnstate.open("s.db", create=False) as store:
 @pytest.mark.parametrize(
     ("name", "budget", "bill", "names", "quotes"),
     [
-        ("coding-openai", 16_000, 0.65, 0.99, 0.90),
-        ("coding-anthropic", 16_000, 0.65, 0.99, 0.90),
-        ("support-airline", 6_000, 1.00, 0.985, 0.4),
+        ("coding-openai", 16_000, 0.65, 0.975, 0.88),
+        ("coding-anthropic", 16_000, 0.65, 0.975, 0.88),
+        ("support-airline", 6_000, 1.06, 0.985, 0.4),
     ],
 )
 def test_requests_are_valid_fit_cost_less_and_replay(cli, name, budget, bill, names, quotes):

@@ -165,7 +165,7 @@ def test_a_note_goes_with_any_event_that_it_draws_on(tool, arguments, result, ho
 
 def test_a_parked_note_goes_with_its_event():
     chat = at_work(3000)
-    events = [use(chat, "pay", {"n": n}, f"TX-4881{n:x}")[1] for n in range(14)]
+    events = [use(chat, "pay", {"n": n}, f"TX-4881{n:x}")[1] for n in range(8)]
     assert "TX-48813" in later(chat)
     use(chat, "fetch", {}, "word " * 2280)
     assert "TX-48813" not in digest(chat)
@@ -174,3 +174,17 @@ def test_a_parked_note_goes_with_its_event():
     chat.user("Next.")
     text = later(chat)
     assert ("TX-48812" in text, "TX-48813" in text) == (True, False)
+
+
+def test_a_large_request_does_not_shrink_the_digest_for_good():
+    chat = at_work(3000)
+    for n in range(8):
+        use(chat, "pay", {"n": n}, f"TX-4881{n}")
+    later(chat)
+    chat.assistant("Paid.")
+    chat.user("word " * 2000)
+    assert not all(f"TX-4881{n}" in digest(chat) for n in range(8))
+    chat.assistant("Read.")
+    chat.user("Next.")
+    text = later(chat)
+    assert all(f"TX-4881{n}" in text for n in range(8))

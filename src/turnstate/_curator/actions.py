@@ -13,6 +13,7 @@ from .._state.steps import Entry, Step
 from .changes import CODE, OLD, FileChange, changes_of, patched
 from .notes import GAP
 from .outputs import MOST_CHARS, Expected, Output, output_of, shell_complained
+from .records import record_lines
 from .shell import Command, read_command, within
 
 FENCE = re.compile(r"```([\w+-]*)\n(.*?)```", re.DOTALL)
@@ -42,7 +43,7 @@ class Action(NamedTuple):
     """The message that made the call."""
     step: int
     role: ToolRole
-    """A shell command gets the role of what it does, and keeps "shell" only if it is a check."""
+    """A shell command gets the role of what it does, and so none keeps "shell"."""
     name: str
     arguments: Mapping[str, Any]
     label: str
@@ -176,7 +177,13 @@ def _call(action: Action) -> Action:
         changes = [changes[0]._replace(call=opening)]
     subject = fingerprint(action.name, sorted(arguments.items(), key=lambda pair: pair[0]))
     return action._replace(
-        role=role, label=label, rest=rest, subject=subject, file=path, changes=changes
+        role=role,
+        label=label,
+        rest=rest,
+        subject=subject,
+        file=path,
+        changes=changes,
+        check=label if role == "checks" else None,
     )
 
 
@@ -220,7 +227,7 @@ def _command(action: Action, text: str) -> Action:
         )
         label += " and more" * bool(rest and label[0] == "`")
     role: ToolRole = "edits" if changes else "reads"
-    role = "acts" if acts or command.commits else "shell" if command.check else role
+    role = "acts" if acts or command.commits else "checks" if command.check else role
     return action._replace(
         role=role,
         label=label,
@@ -241,9 +248,12 @@ def _written(name: str, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
     room = 2 * _INLINE
     for key, item in islice(arguments.items(), 40):
         text = item if isinstance(item, str) else as_text(item)
-        if len(text) <= min(_INLINE, room):
+        nested = isinstance(item, list | dict) and key != "command"
+        if len(text) <= min(_INLINE // 3 if nested else _INLINE, room):
             room -= len(text)
             short[key] = item
+        elif nested and (rows := record_lines({key: item})):
+            lines += rows
         else:
             first, *more = text[:MOST_CHARS].split("\n")
             lines += [f"{key}: {first}", *more]

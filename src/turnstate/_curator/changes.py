@@ -8,8 +8,10 @@ from .notes import GAP
 from .outputs import MOST_CHARS
 from .shell import How, within
 
-OLD = re.compile(r"(?:old|original)_?(?:str|string|text|content|code)$|search$", re.IGNORECASE)
-_NEW = re.compile(r"new_?(?:str|string|text|content|code|source)$|insert_text$", re.IGNORECASE)
+OLD = re.compile(r"(?:old|original)_?(?:str|string|text|content|code)?$|search$", re.IGNORECASE)
+_NEW = re.compile(
+    r"new_?(?:str|string|text|content|code|source)?$|replace$|insert_text$", re.IGNORECASE
+)
 CODE = re.compile(
     rf"{OLD.pattern}|{_NEW.pattern}|(?:contents?|(?:file_)?text|edits)$", re.IGNORECASE
 )

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from .._events.kinds import Note
 from .._tokens.meter import Meter
 from . import worth
-from .excerpt import LANDMARK
 from .notes import PROSE, Source, note, shown
 from .tuning import Tuning
 
 _FIRST = ("typed", "answer", "stub")
 _REPEATABLE = 60
+_LATEST_EVENTS = 30
 _SHORT_OUTPUT = 30
 """Each line of a longer output matters less."""
 
@@ -31,6 +31,8 @@ class _Passage(NamedTuple):
     tokens: int
     words: str = ""
     """Prose that has been kept once is worth nothing again."""
+    under: int | None = None
+    """The line that starts the definition in which it stands, without which it means little."""
 
 
 class Chooser:
@@ -57,6 +59,7 @@ class Chooser:
             # A reply's names will not outlast it, so a record that it repeats still needs its own.
             self.held |= worth.covers(found) if source.sort not in ("reply", "aside") else set()
         self._headings = [(meter.text(s.heading) + 2, worth.heading_features(s)) for s in sources]
+        self._lines: dict[tuple[int, int], tuple[int, set[str]]] = {}
         self._passages: list[_Passage] = []
         for index, source in enumerate(sources):
             pieces = list(self._cut_up(index))
@@ -73,9 +76,11 @@ class Chooser:
         talk = sorted(
             (s for s in sources if s.sort in ("reply", "aside", "typed")), key=lambda s: s.event
         )
-        most = self._tuning.short_answer
-        pairs = (pair for pair in pairwise(talk) if pair[0].sort != "typed" == pair[1].sort)
-        return {before.event for before, after in pairs if sum(map(len, after.lines)) <= most}
+        pairs = [pair for pair in pairwise(talk) if pair[0].sort != "typed" == pair[1].sort]
+        # The latest answer may go on to say more, and still rest on what was proposed.
+        most = [self._tuning.short_answer] * (len(pairs) - 1) + [4 * self._tuning.short_answer]
+        answers = zip(pairs, most, strict=False)
+        return {a.event for (a, b), chars in answers if sum(map(len, b.lines)) <= chars}
 
     def _freshness(self, source: Source) -> float:
         return 1 / (1 + (self._now - source.event) / self._tuning.weight(source.sort).halved)
@@ -94,9 +99,10 @@ class Chooser:
         if source.sort == "read" or weight.heading:
             yield _Passage(index, (), set(), weight.heading * fresh * self._headings[index][0], 0)
         proposal = source.event in self._proposals and source.sort in ("reply", "aside")
+        landmarks = worth.landmarks(source) if source.sort in ("read", "code") else []
         at, length = 0, sum(map(len, source.lines))
         for run in worth.passages(
-            source, tuning.read_passage if source.sort == "read" else tuning.passage
+            source, tuning.read_passage if source.sort == "read" else tuning.passage, set(landmarks)
         ):
             lines = [shown(source, n) for n in run]
             features, start = worth.features(lines, source.sort), at
@@ -113,20 +119,33 @@ class Chooser:
                 own *= tuning.proposal
             elif source.sort == "aside":
                 own *= worth.substance(text)
-            elif source.sort in ("read", "code") and LANDMARK.search(text):
+            elif run[0] in landmarks:
                 own += tuning.landmark * fresh
             # A short answer means something new each time that it is given.
             words = text.strip() if source.sort not in _FIRST or len(text) > _REPEATABLE else ""
             if source.sort in _FIRST and words and all(line in self._said for line in lines):
                 continue
-            yield _Passage(index, run, features, own, tokens, words)
+            yield _Passage(
+                index, run, features, own, tokens, words, worth.under(source, run, landmarks)
+            )
+
+    def _line(self, index: int, number: int) -> tuple[int, set[str]]:
+        if (index, number) not in self._lines:
+            source = self._sources[index]
+            text = shown(source, number)
+            self._lines[index, number] = (
+                self._meter.text(text) + 2,
+                worth.features([text], source.sort),
+            )
+        return self._lines[index, number]
 
     def _first(self, numbers: Iterable[int], tokens: float) -> set[int]:
         """What people said goes ahead of all else, newest first, with the latest proposal.
 
         The start of every message comes before the rest of a long one.
         """
-        latest = max(self._proposals, default=0)
+        # Once the work is well under way, the calls show what was agreed.
+        latest = max((n for n in self._proposals if self._now - n <= _LATEST_EVENTS), default=0)
         ranks = {}
         for number in numbers:
             passage = self._passages[number]
@@ -159,11 +178,15 @@ class Chooser:
         heat = self._heat.__getitem__
 
         def price(passage: _Passage) -> tuple[int, set[str]]:
-            """The tokens for the heading that it would bring in, and all that it would add."""
-            if passage.source in kept:
-                return 0, passage.features
-            extra, features = self._headings[passage.source]
-            return extra, passage.features | features
+            """The tokens for the headings that it would bring in, and all that it would add."""
+            extra, features = 0, passage.features
+            if passage.source not in kept:
+                extra, more = self._headings[passage.source]
+                features = features | more
+            if passage.under is not None and passage.under not in kept.get(passage.source, ()):
+                cost, more = self._line(passage.source, passage.under)
+                extra, features = extra + cost, features | more
+            return extra, features
 
         def merit(passage: _Passage) -> float:
             # A heading will be shared by the note's other passages, so each bears only a part.
@@ -191,7 +214,8 @@ class Chooser:
             extra, features = price(passage)
             if passage.tokens + extra <= tokens:
                 tokens -= passage.tokens + extra
-                kept.setdefault(passage.source, set()).update(passage.lines)
+                lines = kept.setdefault(passage.source, set())
+                lines.update(passage.lines, [] if passage.under is None else [passage.under])
                 covered |= worth.covers(features)
                 said.update(filter(None, [passage.words]))
         return [note(self._sources[index], kept[index]) for index in sorted(kept)]

@@ -30,7 +30,7 @@ def unseen(steps: Sequence[Step]) -> list[Step]:
 
 def digest_room(room: int, tuning: Tuning) -> float:
     """More of a small room, where the ids alone can take that much."""
-    return max(tuning.digest * room, min(1_500, 0.8 * room))
+    return max(tuning.digest * room, min(tuning.small, 0.8 * room))
 
 
 class Keeping:
@@ -57,6 +57,8 @@ class Keeping:
             self.keep(live[0])
         self._keep_unseen(live)
         self._keep_what_was_asked_for(live)
+        self.asked = self._meter.steps(step for step in live if step.seq in self.kept)
+        """The part of `size` that is kept because it is the turn in progress."""
         self._keep_the_newest()
 
     def keep(self, step: Step, share: float | None = None) -> bool:

@@ -6,15 +6,17 @@ another curator can be shortened too.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from .._events.kinds import Note, Section
 from .._formats.values import as_text, parse
+from .excerpt import LANDMARK
 
 GAP = "…"
 
 _GAPS = re.compile(r"(?:… *(?=\s…)\s)+(…)")
+_LONGEST_STRING = 300
 _LONGEST_LINE = 400
 _SENTENCE = re.compile(
     r".{20,400}?(?:(?<=\D[.!?])\s+(?![a-z])|[。！？])|.{1,400}$|.{80,400}\s|.{400}"  # noqa: RUF001
@@ -96,7 +98,7 @@ def render(source: Source, kept: Collection[int]) -> str:
         lines.append(text if broken or not lines else lines.pop() + text)
         gap = broken = False
     if source.in_call:
-        return source.heading + as_text("\n".join(lines + [GAP] * gap)) + "}"
+        return "\n".join([source.heading.rstrip(), *_strings(lines + [GAP] * gap)]) + "}"
     text = "\n".join([source.heading, *lines])
     if source.sort == "record":
         gap = len(kept) < len(source.lines)
@@ -105,6 +107,20 @@ def render(source: Source, kept: Collection[int]) -> str:
     return _GAPS.sub(
         r"\1", f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}"
     )
+
+
+def _strings(lines: Sequence[str]) -> Iterator[str]:
+    """Code as short JSON strings, one a line. In one long string, gaps and definitions are lost."""
+    piece = ""
+    for line in lines:
+        if piece and (line == GAP or len(piece) > _LONGEST_STRING or LANDMARK.match(line)):
+            yield as_text(piece)
+            piece = ""
+        if line == GAP:
+            yield GAP
+        else:
+            piece += line + "\n"
+    yield from [as_text(piece.removesuffix("\n"))] if piece.strip() else []
 
 
 def _bridged(source: Source, kept: Collection[int]) -> set[int]:
@@ -126,7 +142,7 @@ def note(source: Source, kept: Collection[int] | None = None) -> Note:
         section=source.section,
         file=source.file,
         times=source.times,
-        value_at=len(source.heading) if source.in_call else None,
+        in_call=source.in_call,
         cites=tuple(seq for seq in source.cites if seq != source.event),
     )
 
@@ -145,7 +161,8 @@ def reopened(old: Note) -> Source:
         old.times,
         old.cites,
     )
-    if old.value_at and isinstance(value := parse(old.text[old.value_at : -1]), str):
-        heading = old.text[: old.value_at]
-        return source._replace(heading=heading, lines=value.split("\n"), in_call=True)
+    if old.in_call:
+        pieces = (parse(line) or line for line in "\n".join(lines).removesuffix("}").split("\n"))
+        lines = [line for piece in pieces for line in str(piece).removesuffix("\n").split("\n")]
+        return source._replace(lines=lines, in_call=True)
     return prose(source) if old.sort in PROSE else source

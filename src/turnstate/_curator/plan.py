@@ -27,6 +27,7 @@ _MOST_SAID = 4_000
 _WRAPPER = 30
 _SMALLEST = 400
 _SQUEEZED = 0.7
+_LARGE = 0.25
 
 
 def summarised_only(state: State) -> Curation:
@@ -86,14 +87,15 @@ class _Planner:
 
     def plan(self) -> Curation:
         keeping = self.keeping
-        usual = min(
-            digest_room(self.room, self.tuning), 0.97 * (self.room - keeping.size + keeping.passing)
-        )
+        # A large message is there only for a while, so the digest is chosen as if it were not.
+        large = keeping.asked if keeping.asked > _LARGE * self.room else 0
+        lasting = max(keeping.size - keeping.passing - large, 0)
+        usual = min(digest_room(self.room, self.tuning), 0.97 * (self.room - lasting))
         frozen = self._frozen_pages(usual)
         notes = self._digest(frozen, usual, None)
-        if self._size(frozen, notes) > self.room:
-            # A large new message needs the room. What gives way returns at the next rebuild.
-            free = self.room - keeping.size
+        free = (self.room - keeping.size) * (_SQUEEZED if large else 1)
+        if self._size(frozen, notes) > keeping.size + free:
+            # What gives way now is parked, and returns at a later rebuild.
             if self._tokens(frozen) > _SQUEEZED * free:
                 notes, frozen = [*(n for page in frozen for n in page.notes), *notes], []
             notes = self._squeezed(frozen, notes, free)
@@ -208,7 +210,7 @@ class _Planner:
         have, known = self._tokens(frozen), set(chooser.held)
         free = tokens - have - sum(self.meter.text(note(s).text) + 1 for s in stands) - _WRAPPER
         story_room = self._story_room(tokens)
-        if not frozen and self.state.pages and given is None:
+        if not frozen and self.state.pages and given is None and tokens > tuning.small:
             story_room *= tuning.remade
         story = chooser.notes(
             "story",

@@ -91,7 +91,7 @@ def done(action: Action, stubs: Mapping[int, str]) -> Iterator[Source]:
     elif (reason := output.refusal) is not None:
         heading = f"{call} was refused and did not run." + " The reason given:" * bool(reason)
         yield prose(base._replace(sort="answer", heading=heading, lines=reason.split("\n")))
-    elif action.check and action.role == "shell" and not output.explained:
+    elif action.check and action.role == "checks" and not output.explained:
         if len(output.text) <= SHORT_OUTPUT:
             return  # Where things stand has all of it.
         heading = f"{handle(result.seq)} the output of `{clipped(action.check, _INLINE)}`:"

@@ -84,7 +84,8 @@ def _check(action: Action, base: Source, now: Mapping[str, Source]) -> Source:
     elif output.running:
         verdict = "was started, and had not finished"
     else:
-        verdict = "showed no error"
+        filtered = action.command is not None and "|" in action.command.text.replace("||", "")
+        verdict = "showed no error" + " in the part of its output that was kept" * filtered
     if len(output.text) <= SHORT_OUTPUT:
         lines, quoted = [line for line in output.text.split("\n") if line.strip()], "Its output:"
     else:
@@ -152,9 +153,7 @@ def remarks(shown: Sequence[Source], failures: Sequence[Source]) -> Iterator[Sou
     files = [source for source in shown if source.sort in ("written", "edited", "deleted")]
     if checks and files and files[-1].event > checks[-1].event:
         last = files[-1]
-        heading = (
-            f"{handle(last.event)} changed a file after the last check, so that change is unchecked"
-        )
+        heading = f"{handle(last.event)} was the last change to a file, and no check has run since"
         yield Source(last.event, last.step, "remark", heading, section="status")
     if failures := failures[-5:]:
         events = tuple(source.event for source in failures)

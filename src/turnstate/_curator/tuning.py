@@ -36,17 +36,17 @@ _WEIGHTS = {
     "plan": Weight(words=0.6, halved=1_000, share=0.6),
     "recap": Weight(words=0.6, halved=1_000, share=0.6),
     "instructions": Weight(words=0.4, depth=4_000, name=0.2, halved=300),
-    "reply": Weight(words=0.5, depth=3_000, name=0.5, halved=400, share=0.5),
+    "reply": Weight(words=0.4, depth=3_000, name=0.5, halved=400, share=0.5),
     "report": Weight(heading=0.3, words=0.4, depth=6_000, name=0.5, halved=400, share=0.5),
     "aside": Weight(words=0.3, depth=3_000, name=0.3, halved=300),
     "notice": Weight(words=0.3),
     "media": Weight(heading=0.4, halved=300),
     "edit": Weight(heading=0.25, name=0, halved=200),
-    "failure": Weight(heading=0.4, words=0.1, depth=200, name=0.5, halved=150),
+    "failure": Weight(heading=0.6, words=0.1, depth=200, name=0.5, halved=150),
     "receipt": Weight(heading=0.25, name=20, halved=400, share=1),
-    "record": Weight(heading=0.1, name=40, halved=600, share=0.5),
+    "record": Weight(heading=0.5, name=40, halved=600, share=0.5),
     "result": Weight(heading=0.15, words=0.2, depth=200, name=1.5, line=0.3, halved=120),
-    "call": Weight(words=0.15, depth=600, line=1),
+    "call": Weight(words=0.15, depth=600, name=8, line=1),
     "code": Weight(words=0.02, depth=600, name=2.5, line=3, halved=250),
     "read": Weight(words=0.04, depth=100, name=1.2, line=1, halved=45),
     "output": Weight(name=0.6, line=0.3, halved=30),
@@ -96,17 +96,19 @@ class Tuning:
     page: float = 0.12
     """A new page may have this much even if the story has had its share."""
 
+    small: int = 1_500
+    """A digest of up to this size may take most of the room, and has none to spare when remade."""
     least_story: float = 0.06
     least_excerpt: float = 0.025
     """What a token must be worth to be kept at all."""
     scarcity: int = 115_000
     """In a small room each token brings a rebuild nearer, and must be worth this over room²."""
     passage: int = 100
-    read_passage: int = 60
+    read_passage: int = 80
     """Code and output, and what was only read, are kept in runs of about this many characters."""
     landmark: float = 0.5
     """What a definition or a heading adds to its passage, for showing what a file holds."""
-    short_answer: int = 200
+    short_answer: int = 80
     proposal: float = 3
     """A reply that gets an answer of at most `short_answer` characters is worth this much more."""
 

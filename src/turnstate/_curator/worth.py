@@ -1,8 +1,10 @@
 """What a passage holds that a later step could need, and how likely that is."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Container, Iterable, Iterator, Sequence
 
+from .excerpt import LANDMARK
 from .names import names
 from .notes import GAP, PROSE, Source
 
@@ -14,6 +16,7 @@ _CODE = re.compile(r"[(){}=;\[\]`#]|^\s|//")
 _VALUE = re.compile(r"[\d/@]|^[A-Z]+$")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT")
 _PARAGRAPH = 300
+_LONGEST_DEFINITION = 150
 
 # An agent that thinks aloud mostly says what it is about to look at. These signs are English, and
 # only shift the order: text in another language is ranked by its place and its names.
@@ -59,7 +62,20 @@ def heading_features(source: Source) -> set[str]:
     return set(names(source.heading.partition(" ")[2]))
 
 
-def passages(source: Source, chars: int) -> Iterator[list[int]]:
+def landmarks(source: Source) -> list[int]:
+    """The lines that start a definition or a section."""
+    return [n for n, line in enumerate(source.lines) if LANDMARK.match(line)]
+
+
+def under(source: Source, run: Sequence[int], starts: Sequence[int]) -> int | None:
+    """The nearest of `starts` above an indented passage."""
+    place = bisect_right(starts, run[0]) - 1
+    if place < 0 or starts[place] == run[0] or source.lines[run[0]][:1] not in (" ", "\t"):
+        return None
+    return starts[place] if run[0] - starts[place] < _LONGEST_DEFINITION else None
+
+
+def passages(source: Source, chars: int, starts: Container[int]) -> Iterator[list[int]]:
     """Runs of lines that read as a whole. They end at a blank line where one is near."""
     limit = (
         0 if source.sort in ("record", "aside") else _PARAGRAPH if source.sort in PROSE else chars
@@ -68,7 +84,9 @@ def passages(source: Source, chars: int) -> Iterator[list[int]]:
     size = 0
     for n, line in enumerate(source.lines):
         blank = not line.strip()
-        if run and (line == GAP or size + len(line) > (limit / 3 if blank else limit)):
+        if run and (
+            line == GAP or n in starts or size + len(line) > (limit / 3 if blank else limit)
+        ):
             yield run
             run, size = [], 0
         if not blank and line != GAP:

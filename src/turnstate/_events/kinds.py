@@ -294,8 +294,8 @@ class Note(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """How many calls it counts."""
     cites: tuple[int, ...] = ()
     """Other events that it draws on. If one of them goes, it goes."""
-    value_at: int | None = None
-    """If it is a call as JSON, where the value of the last argument starts in `text`."""
+    in_call: bool = False
+    """Its first line opens a call as JSON, and the rest are strings from its last argument."""
     parked: bool = False
     """It is not sent, and is kept for the next rebuild. Such notes come last in theirs."""
 

@@ -91,7 +91,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.FactValue: _fields(masked="text", copied="name quote", safe="event at"),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
     kinds.Note: _fields(
-        copied="text", safe="event step sort subject section file times cites value_at parked"
+        copied="text", safe="event step sort subject section file times cites in_call parked"
     ),
     kinds.Refusal: _fields(exempt="model", safe="estimate counted limit"),
     kinds.Rejected: _fields(masked="text why"),

@@ -160,8 +160,8 @@ class Recipe:
     """Functions that decide how old tool results are shortened. See `Rule`."""
     tool_roles: Mapping[str, ToolRole] | None = None
     """What your tools do, by name or by a pattern such as "get_*", so that old calls are shortened
-    safely. The roles are "reads", "edits", "acts", "shell", "asks", "delegates", "todos", "plans",
-    "instructs" and "exempt". Common coding tools are known already, and other tools "act"."""
+    safely. The roles are "reads", "edits", "acts", "checks", "shell", "asks", "delegates", "todos",
+    "plans", "instructs" and "exempt". Common coding tools are known, and other tools "act"."""
     recall_command: str | None = None
     """A shell command that prints a message when given its number, such as "turnstate recall
     chats.db ticket-7". Requests then tell the model that it can run this to read what was cut."""

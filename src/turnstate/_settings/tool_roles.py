@@ -9,7 +9,17 @@ from typing import Literal, get_args
 from .._base.errors import InvalidInput
 
 ToolRole = Literal[
-    "reads", "edits", "acts", "shell", "asks", "delegates", "todos", "plans", "instructs", "exempt"
+    "reads",
+    "edits",
+    "acts",
+    "checks",
+    "shell",
+    "asks",
+    "delegates",
+    "todos",
+    "plans",
+    "instructs",
+    "exempt",
 ]
 
 # Those of Claude Code, Codex, opencode and the common file servers, in lower case and without
@@ -22,6 +32,7 @@ _KNOWN: dict[ToolRole, str] = {
         strreplace strreplaceeditor strreplacebasededittool""",
     "shell": """bash shell shellcommand localshell execcommand runshellcommand runcommand
         executebash executecommand terminal""",
+    "checks": "runtests runtest runlint runlinter lint typecheck pytest",
     "asks": "askuserquestion question requestuserinput askuser askhuman askfollowupquestion",
     "delegates": "task agent subagent delegate spawnagent waitagent taskoutput",
     "todos": "todowrite writetodos updatetodolist updateplan taskcreate taskupdate",
