@@ -59,7 +59,7 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
         done.add(note.parked)
         room = len(note.text) + _CORRECTED_CHARS
         text = message.text[:room] + "…" * (len(message.text) > room)
-        plain = replace(note, subject=None, cites=(), file=None, times=1, value_at=None)
+        plain = replace(note, subject=None, cites=(), file=None, times=1, in_call=False)
         return replace(plain, sort="stub", text=f"{heading}\n{text}")
 
     revise_notes(state, revise)
