@@ -182,7 +182,7 @@ def test_a_large_request_does_not_shrink_the_digest_for_good():
         use(chat, "pay", {"n": n}, f"TX-4881{n}")
     later(chat)
     chat.assistant("Paid.")
-    chat.user("word " * 2000)
+    chat.user("word " * 2200)
     assert not all(f"TX-4881{n}" in digest(chat) for n in range(8))
     chat.assistant("Read.")
     chat.user("Next.")

@@ -18,6 +18,7 @@ from support.mutation import Mutator
 from support.shared import SHARED, rows
 from support.speakers import MODELS, SPEAKERS, Reply
 from support.validity import FORMATS
+from turnstate._analysis.baselines import Limits
 from turnstate._analysis.compare import compare
 from turnstate._analysis.transfer import import_runs
 from turnstate._formats import history_key
@@ -161,6 +162,6 @@ def test_damaged_transcripts(tmp_path, format, source):
         if rng.random() < 0.2:
             assert len(import_runs(":memory:", runs, lambda *_: None)) == len(runs)
         else:
-            compare(runs, rng.choice([300, 8_000]), turnstate.Prices())
+            compare(runs, Limits(rng.choice([300, 8_000]), None), turnstate.Prices())
 
     fuzz(bodies(format, source), attempt, 50)

@@ -11,13 +11,11 @@ from .._formats.values import as_object, as_text
 from .._settings.tool_roles import ToolRole, role_of
 from .._state.steps import Entry, Step
 from .changes import CODE, OLD, FileChange, changes_of, patched
+from .fences import SHELL, last_fence
 from .notes import GAP
 from .outputs import MOST_CHARS, Expected, Output, output_of, shell_complained
 from .records import record_lines
 from .shell import Command, read_command, within
-
-FENCE = re.compile(r"```([\w+-]*)\n(.*?)```", re.DOTALL)
-"""An agent without tool calls puts its command in the last of these."""
 
 WORK_TREE = "the changes that git has yet to commit"
 """Stands for a file in what shows those, so that a commit puts it out of date."""
@@ -25,7 +23,6 @@ WORK_TREE = "the changes that git has yet to commit"
 _PATH = re.compile(
     r"(?:(?:file|notebook|absolute|target)_?)?(?:path|file(?:_?name)?)$", re.IGNORECASE
 )
-_SHELL = re.compile(r"|.*(?:sh|shell|console|command)")
 _APPLIES = re.compile(
     r"(?:cd \S+ && )?(?:apply_patch|git apply|patch)\b(?!.*--(?:check|dry-run|stat|reverse)|.* -R)"
 )
@@ -93,6 +90,12 @@ class Action(NamedTuple):
         return " ".join([self.label, *self.rest[:2]])
 
     @property
+    def checked(self) -> bool:
+        """Whether it is a check that the tool really ran."""
+        ran = self.result is not None and self.output.refusal is None
+        return bool(self.check) and ran and not self.output.explained
+
+    @property
     def check_failed(self) -> bool:
         output, command = self.output, self.command
         if output.code == 0 and command and command.plain:
@@ -124,9 +127,9 @@ def fingerprint(*values: Any) -> str:
 def actions(step: Step, roles: Mapping[str, ToolRole]) -> Iterator[Action]:
     for entry in step.said if step.role == "assistant" else ():
         for output in (result for result in step.results if not result.turn.ids):
-            fence = [None, *FENCE.finditer(entry.original.text[-MOST_CHARS:])][-1]
+            fence = last_fence(entry.original.text[-MOST_CHARS:])
             base = Action(entry.seq, step.seq, "acts", "", {}, "a command")
-            yield _answered(_fenced(base, fence[1], fence[2]) if fence else base, output)
+            yield _answered(_fenced(base, fence.language, fence.code) if fence else base, output)
         for key, call in zip(entry.turn.ids, entry.original.calls, strict=True):
             name = " ".join(call.name.split())[:80]
             role, arguments = role_of(call.name, roles), as_object(call.arguments)
@@ -150,7 +153,7 @@ def _answered(action: Action, result: Entry | None) -> Action:
 
 
 def _fenced(action: Action, language: str, code: str) -> Action:
-    if _SHELL.fullmatch(language):
+    if SHELL.fullmatch(language):
         return _command(action, code)
     lines = code.strip().split("\n")
     return action._replace(label=f"{language[:20]} code", rest=lines, subject=fingerprint(code))

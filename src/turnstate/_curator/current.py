@@ -33,7 +33,6 @@ class Latest:
                 self._files[fingerprint(WORK_TREE)] = action.event
             for change in action.applied:
                 file = fingerprint(change.path)
-                self._succeeded[file] = action.event
                 if change.how != "edited":
                     self._files[file] = action.event
                 lines = {line: action.event for line in change.removed if line[_SHORTEST_LINE:]}
@@ -52,10 +51,6 @@ class Latest:
             worked = self._succeeded.get(old.subject, 0) if old.sort == "failure" else 0
             return max(again, worked) > old.event
         return old.section == "excerpts" and self._files.get(old.file, 0) > old.event
-
-    def mended(self, failure: Source | Note) -> bool:
-        """Whether the file that an edit failed on has been changed since."""
-        return failure.file is not None and self._succeeded.get(failure.file, 0) > failure.event
 
     def current(self, sources: Sequence[Source]) -> list[Source]:
         """What still holds of `sources`, with repeats counted."""

@@ -16,8 +16,9 @@ from .current import Latest
 from .interface import Curation, Scene
 from .keeping import RECENT, Keeping, digest_room, dropped, unseen
 from .notes import Source, note, reopened
+from .remarks import remarks
 from .speech import live_steps
-from .status import remarks, status, subjects
+from .status import status, subjects
 from .tuning import Tuning
 from .verdicts import verdicts
 
@@ -221,8 +222,9 @@ class _Planner:
         free -= sum(self.meter.text(n.text) + 1 for n in story) + 2 * _WRAPPER
         excerpts = chooser.notes("excerpts", free, tuning.least_excerpt, known)
         told = [*(n for page in frozen for n in page.notes), *story]
-        failures = [reopened(n) for n in told if n.sort == "failure" and not self.latest.mended(n)]
-        stands += remarks(stands, failures) if stands else []
+        failures = [reopened(n) for n in told if n.sort == "failure"]
+        if stands:
+            stands += list(remarks(stands, standing, failures, self.actions, self.state.seq))
         return [
             *story,
             *excerpts,

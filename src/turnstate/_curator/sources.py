@@ -7,9 +7,10 @@ from .._formats.parts import Media
 from .._formats.speakers import attribution
 from .._state.delimit import handle
 from .._state.steps import Entry, Step
-from .actions import FENCE, Action, fingerprint
+from .actions import Action, fingerprint
 from .changes import FileChange
 from .excerpt import excerpt
+from .fences import last_fence
 from .notes import Source, clipped, prose
 from .outputs import MOST_CHARS
 from .records import record_lines
@@ -35,10 +36,10 @@ def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source
         if step.role == "assistant":
             text = excerpt(message.text, MOST_CHARS, seq)
             commanded = any(not result.turn.ids for result in step.results)
-            if fence := [None, *FENCE.finditer(text)][-1] if commanded else None:
-                text = text[: fence.start()] + text[fence.end() :]
+            if fence := last_fence(text) if commanded else None:
+                text = text[: fence.start] + text[fence.end :]
             sort = "aside" if step.results or message.calls else "reply"
-            if commanding and sort == "reply" and FENCE.search(text):
+            if commanding and sort == "reply" and last_fence(text):
                 sort, who = "aside", f"{who} (no command in this ran)"
             passages = [(sort, text.strip().removeprefix("THOUGHT:").strip())]
         elif instructed:

@@ -1,7 +1,7 @@
 """Where things stand: what the calls so far add up to, each thing once and as it is now."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .._formats.values import as_text
@@ -54,7 +54,7 @@ def _updates(action: Action, now: Mapping[str, Source]) -> Iterator[Source]:
         yield base._replace(
             sort="commit", heading=heading, subject=fingerprint("commit", action.outcome)
         )
-    if action.check and not action.output.explained:  # Or the tool did not run it.
+    if action.checked:
         yield _check(action, base, now)
     if action.role == "todos" and not action.output.failed:
         yield from _todos(action, now)
@@ -145,20 +145,3 @@ def _item(item: Any) -> str:
         return clipped(str(item), 500)
     text = next((item[key] for key in _WORDS if isinstance(item.get(key), str)), as_text(item))
     return f"[{clipped(str(item.get('status', 'pending')), 40)}] {clipped(text, 500)}"
-
-
-def remarks(shown: Sequence[Source], failures: Sequence[Source]) -> Iterator[Source]:
-    """What follows from the rest. These have no subject, and so are made afresh each time."""
-    checks = [source for source in shown if source.sort == "check"]
-    files = [source for source in shown if source.sort in ("written", "edited", "deleted")]
-    if checks and files and files[-1].event > checks[-1].event:
-        last = files[-1]
-        heading = f"{handle(last.event)} was the last change to a file, and no check has run since"
-        yield Source(last.event, last.step, "remark", heading, section="status")
-    if failures := failures[-5:]:
-        events = tuple(source.event for source in failures)
-        listed = ", ".join(map(handle, events))
-        heading = f"{listed} failed, as noted above, and the same call has not worked since"
-        yield Source(
-            events[-1], failures[-1].step, "remark", heading, section="status", cites=events
-        )
