@@ -46,10 +46,11 @@ def test_deleting_or_damaging_them_changes_nothing_but_how_much_is_read(
     last = fill(where, awkward)
     monkeypatch.setattr(Log, "read", lambda *args: firsts.append(args[2]) or read(*args))
     quick = next_request(where)
-    assert firsts[0] > last - 70
+    assert all(first > last - 70 for first in firsts)
+    firsts.clear()
     assert next_request(where, "UPDATE snapshots SET payload = substr(payload, 1, 99)") == quick
     assert next_request(where, "DELETE FROM snapshots") == quick
-    assert firsts[1:] == [1, 1]
+    assert firsts == [1, 1]
 
 
 def test_one_that_a_rewind_undid_is_not_used(new_database):

@@ -32,6 +32,8 @@ _WORDS = {
     "passed": "it was only for an earlier turn",
     "no_room": "the request had no room for it",
     "unread": "the job of maintain that made this request did not read it",
+    "dropped": "the caller took it out of its own list",
+    "blanked": "the caller's own list has shortened it",
     "flagged": "flagged as an injected instruction",
     "expired": "it has expired",
     "erased": "it was erased",

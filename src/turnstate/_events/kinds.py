@@ -90,6 +90,8 @@ class Said(Wire, frozen=True, kw_only=True):
     role: ClassVar[Role]
     joined: bool = False
     """It shared one wire message with the event before it."""
+    recap: bool = False
+    """The caller put it in the place of older messages, which it sums up."""
 
 
 class SystemSaid(Said, frozen=True, kw_only=True):
@@ -148,7 +150,8 @@ class Excluded(Payload, frozen=True, kw_only=True):
     kind = "exclusion"
     event: int
     reason: str = "excluded"
-    """Or, for a reply, "withheld" or "replaced", which also hide it from the person."""
+    """Or, for a reply, "withheld" or "replaced", which also hide it from the person; or
+    "dropped", for what a caller put into its list for one call only."""
     why: str | None = None
 
     @property
@@ -167,12 +170,27 @@ class Corrected(Wire, frozen=True, kw_only=True):
         return self.event
 
 
+class Revised(Corrected, frozen=True, kw_only=True):
+    """The caller's own list now has other content for a message, such as a result left blank.
+
+    Requests follow the caller. Unlike a correction, it does not say that the original was wrong.
+    """
+
+    kind = "revision"
+
+
 class Rewound(Payload, frozen=True, kw_only=True):
     """Events from `before` up to this one no longer count."""
 
     kind = "rewind"
     before: int
     why: str | None = None
+    branch: bool = False
+    """A caller's list went another way, and may come back to the line that ends here."""
+    resumes: bool = False
+    """It comes back to such a line: all is as it was just before `before`, whatever came since."""
+    side: bool = False
+    """What follows is a call beside the conversation, such as one for its title."""
 
     @property
     def target(self) -> int:

@@ -19,7 +19,7 @@ from .._session.aio import AsyncChat
 from .._session.aio.threads import off_loop
 from .._session.chat import Chat
 from .._session.internals import sync_chat
-from .._session.messages.intake import read_messages
+from .._session.messages.caller_list import Raw
 from .._session.requests.exchange import Submission, exchange
 from .._session.requests.request import Request
 from .tapped import tap
@@ -126,7 +126,7 @@ class _Relay:
         if (system := wire_format(format).system_key) and system in params:
             said[system] = params.pop(system)
         model, tools = params.pop("model", None), params.pop("tools", None)
-        history = read_messages(said, format)
+        history = Raw(said, format)
         given = Submission(
             format=format,
             model=model,

@@ -35,7 +35,7 @@ def _fields(**names: str) -> dict[str, Decision]:
 
 
 _WIRE = _fields(message="items", safe="format")
-_SAID = _WIRE | _fields(safe="joined")
+_SAID = _WIRE | _fields(safe="joined recap")
 _INSTRUCTED = _WIRE | _fields(masked="version", earlier="name")
 _DERIVED = _fields(nested="rejected", safe="request through")
 
@@ -75,7 +75,8 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
         exempt="model lists recall",  # The lists have tools and params, and otherwise copy the log.
         safe="format base check head estimate layers budget cached rebuild labels",
     ),
-    kinds.Rewound: _fields(masked="why", safe="before"),
+    kinds.Revised: _WIRE | _fields(masked="why", safe="event role"),
+    kinds.Rewound: _fields(masked="why", safe="before branch resumes side"),
     kinds.Scrubbed: _fields(safe="reason events"),
     kinds.Setback: _fields(masked="why", copied="purpose", safe="request"),
     kinds.Struck: _fields(copied="quote", safe="event"),

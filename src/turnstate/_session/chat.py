@@ -1,6 +1,6 @@
 """A conversation: the calls that an application makes."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from .._assembly.check import Check
@@ -8,6 +8,7 @@ from .._base.data import plain
 from .._events import fingerprints
 from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
+from .._formats.parts import Message
 from .._formats.replies import decode
 from .admin.unmasking import unmask
 from .events import Call, Event, Reply, event
@@ -17,6 +18,7 @@ from .memory import misses
 from .memory.facts import FactList, facts_of
 from .memory.search import Hit
 from .messages import amend, intake, reading, sync
+from .messages.caller_list import Raw
 from .model_calls import drive
 from .requests import assembling, context, curation, replies
 from .requests.guards import Guard, guarded
@@ -124,7 +126,8 @@ class Chat:
         conversation become its instructions. If any message is malformed, `InvalidInput` is raised
         and none is added.
         """
-        return self._take("add", intake.add, messages, format, key, time)
+        given = intake.read_messages(messages, format)
+        return self._take("add", lambda batch: intake.add(batch, given), given, key, time)
 
     def sync(
         self,
@@ -141,21 +144,25 @@ class Chat:
         that point and continues from your list. Dropping messages from the front of the list does
         not count as a change.
         """
-        return self._take("sync", sync.sync, messages, format, key, time)
+        # A key needs the whole list, and an iterator can be read only once.
+        whole = key is not None or isinstance(messages, Iterator)
+        given = intake.read_messages(messages, format) if whole else None
+        history = Raw(messages, format) if given is None else given
+        return self._take("sync", lambda batch: sync.sync(batch, history), given or [], key, time)
 
     def _take(
         self,
         call: Literal["add", "sync"],
-        how: Callable[[Batch, list[Any]], list[Record]],
-        messages: Any,
-        format: str | None,
+        build: Callable[[Batch], list[Record]],
+        given: list[Message],
         key: str | None,
         time: Time | None,
     ) -> list[Event]:
-        given = intake.read_messages(messages, format)
         intent = fingerprints.list_intent(call, (message.items for message in given))
-        records = self._journal.write(lambda b: how(b, given), key=key, intent=intent, time=time)
-        return [event(record) for record in records]
+        return [
+            event(record)
+            for record in self._journal.write(build, key=key, intent=intent, time=time)
+        ]
 
     # Requests
 

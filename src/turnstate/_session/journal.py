@@ -4,7 +4,9 @@ A state that others can see is never changed. A write folds into a copy, and the
 only once the transaction has committed; so threads need no lock, and a failure leaves no trace.
 """
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 from .._base.data import dumps
@@ -22,6 +24,7 @@ from .._events.kinds import (
     Record,
     Rewound,
     Said,
+    Scrubbed,
     ToolSaid,
     UserSaid,
 )
@@ -48,6 +51,20 @@ class StateAtHead(NamedTuple):
     state: State
 
 
+_MOST_LEFT = 16
+
+
+class _Left(NamedTuple):
+    session: tuple[int, int]
+    rewind: Record
+    state: State
+    base: tuple[Record, Base] | None
+
+
+def _number(record: Record) -> int:
+    return record.seq
+
+
 class Batch:
     """The events of one write. They land together or not at all."""
 
@@ -58,10 +75,19 @@ class Batch:
         self.at = at
         self.records: list[Record] = []
         self.masker = journal.masker(self.state)
+        self._standing: tuple[int, Standing] | None = None
 
     def masked(self, payload: P) -> P:
         """As it would be logged, for comparing with what is."""
         return self.masker.payload(payload)
+
+    @property
+    def standing(self) -> Standing:
+        """With what this batch has done so far."""
+        new = [record for record in self.records if record.payload.target]
+        if self._standing is None or self._standing[0] != len(new):
+            self._standing = len(new), self.journal.standing(self.start.head).then(new)
+        return self._standing[1]
 
     def fetch(self, seq: int) -> Record:
         """An event of the session, which may be one of this batch and not yet in the log."""
@@ -72,6 +98,8 @@ class Batch:
         """Everything that is logged passes through here, and so through the mask."""
         record = Record(self.state.seq + 1, self.at, payload if masked else self.masked(payload))
         if isinstance(payload, Rewound):
+            if payload.branch:
+                self.journal.leave(self.start.head, self.state, record)
             self.state = self.journal.load(self.start.head, [*self.records, record])
         else:
             apply(self.state, record)
@@ -113,6 +141,9 @@ class Journal:
         self._latest = StateAtHead(Head(), State())
         self._standing = Head(), Standing()
         self._snapped = 0, 0
+        self._left: dict[int, _Left] = {}
+        self.lists: Any = None
+        """What following a caller's list has worked out before. Only `messages.sync` reads it."""
 
     def current(self, now: float | None = None) -> StateAtHead:
         """The state now. If its time has run out, that is logged first, whatever the call."""
@@ -150,6 +181,7 @@ class Journal:
 
     def forget(self) -> None:
         """Drops what is held in memory."""
+        self._left, self.lists = {}, None
         self._latest, self._standing, self.base = (
             StateAtHead(Head(), State()),
             (Head(), Standing()),
@@ -179,11 +211,42 @@ class Journal:
     def load(self, head: Head, pending: Sequence[Record] = ()) -> State:
         """Folds the log up to `head`, then events that are about to be written."""
         standing = self.standing(head).then([r for r in pending if r.payload.target])
-        state = self._snapshot(head, standing) or State()
-        for records in (self.log.read(head.id, state.seq + 1, head.seq), pending):
-            for record in standing.live(records):
-                apply(state, record)
+        state = self._resumed(head, standing, pending) or self._snapshot(head, standing) or State()
+        after, log = state.seq, self.log
+        stretches = standing.lines.current.stretches(after + 1, head.seq)
+        records = chain.from_iterable(log.read(head.id, *stretch) for stretch in stretches)
+        in_gaps = [record for record in standing.in_gaps(after) if record.seq <= head.seq]
+        if head.epoch or standing.expired:
+            erasures = takewhile(
+                lambda r: r.seq > after, log.backwards(head.id, [Scrubbed.kind], head.seq)
+            )
+            in_gaps += [record for record in erasures if standing.is_rewound(record.seq)]
+        in_gaps.sort(key=_number)
+        later = standing.live(record for record in pending if record.seq > after)
+        for record in chain(heapq.merge(records, in_gaps, key=_number), later):
+            apply(state, record)
         return state
+
+    def leave(self, head: Head, state: State, rewind: Record) -> None:
+        """Remembers the state of a line that a caller may soon come back to."""
+        self._left.pop(rewind.seq, None)
+        self._left[rewind.seq] = _Left((head.id, head.epoch), rewind, state, self.base)
+        if len(self._left) > _MOST_LEFT:
+            del self._left[next(iter(self._left))]
+
+    def _resumed(self, head: Head, standing: Standing, pending: Sequence[Record]) -> State | None:
+        back = pending[-1].payload if pending else None
+        left = (
+            self._left.pop(back.before, None)
+            if isinstance(back, Rewound) and back.resumes
+            else None
+        )
+        if not left or left.session != (head.id, head.epoch):
+            return None
+        if standing.amendment(left.rewind.seq) != left.rewind:
+            return None  # The write that left it was rolled back.
+        self.base = left.base
+        return left.state.clone()
 
     def _snapshot(self, head: Head, standing: Standing) -> State | None:
         for seq, data in self.log.snapshots(head.id):

@@ -1,124 +1,246 @@
-"""Finding where a caller's own list of messages agrees with the log, and where it parts from it."""
+"""Finding where a caller's own list of messages agrees with a line of the log, and where it parts.
+
+Messages are compared by their looks, which here are only numbers. Callers do many things to their
+lists that are no edit, so where the two differ, the walk tries those habits before it gives up. A
+habit is believed only once the conversation is seen to go on past it.
+"""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
-from .._base.data import loads
-from .._formats.parts import Media, Message, Opaque, Text, ToolCall
-from .._formats.speakers import unlabelled
+_MOST_DROPPED = 3
+_MOST_OPENING = 3
+_MOST_RECAP = 2
+_WINDOW = 8
+"""A list that keeps its opening and at least this many of the newest messages is a window."""
 
 
 class Logged(NamedTuple):
     """A message in the log, as a caller might hold it."""
 
     seq: int
+    role: str
     looks: tuple[Hashable, ...]
-    """As it was said, and as it was corrected."""
+    """As it stands, and if it was corrected, as it was said."""
     optional: bool = False
     """The caller may never have had it, or may have taken it out when we did."""
 
 
-class Alignment(NamedTuple):
-    known: int
+class LoggedList:
+    """The messages of one line, oldest first."""
+
+    def __init__(self) -> None:
+        self.items: list[Logged] = []
+        self.places: dict[Hashable, list[int]] = {}
+        self.recaps: set[Hashable] = set()
+        """The looks of the caller's own summaries, which stand in no particular place."""
+
+    def append(self, item: Logged) -> None:
+        self.items.append(item._replace(looks=()))
+        self.put(len(self.items) - 1, item)
+
+    def put(self, place: int, item: Logged) -> None:
+        for look in set(item.looks) - set(self.items[place].looks):
+            places = self.places.setdefault(look, [])
+            places.append(place)
+            places.sort()
+        self.items[place] = item
+
+
+class Evidence(Protocol):
+    """What takes more than looks to tell. It is asked only where the list and the log differ."""
+
+    def rewords(self, logged: Logged, index: int) -> bool: ...
+
+    def was_cut_before(self, logged: Logged) -> bool:
+        """Whether the caller's last edit also began at this message's place."""
+
+
+@dataclass(frozen=True)
+class Alignment:
+    known: int = 0
     """How many of the caller's messages, from the first, the log already has."""
+    agreed: int = 0
+    replied: bool = False
+    """Whether they agree on something that the assistant said."""
+    at: int = 0
+    """The place in the log after the last message on which they agree."""
     rewind: int | None = None
     """The first event that the caller's list no longer agrees with."""
+    reworded: tuple[tuple[int, int], ...] = ()
+    """Places in the log, each with the index of its new wording in the list."""
+    dropped: tuple[int, ...] = ()
+    """Events that the caller put in for one call, and has taken out."""
+    recap: range = field(default=range(0))
+    """The indexes of a summary that stands for the events from `replaced[0]` to before `[1]`."""
+    replaced: tuple[int, int] = (0, 0)
 
 
-def look(message: Message) -> Hashable | None:
-    """What makes two messages the same one: not ids, reasoning, blank lines or optional fields.
+class Aligner:
+    def __init__(
+        self,
+        logged: LoggedList,
+        looks: Sequence[Hashable | None],
+        roles: Sequence[str],
+        evidence: Evidence,
+    ) -> None:
+        self._logged, self._items = logged, logged.items
+        self._roles, self._evidence = roles, evidence
+        self._start = 0
+        self._recapped = bool(logged.recaps) and not logged.recaps.isdisjoint(looks)
+        self._looks = (
+            [None if look in logged.recaps else look for look in looks] if self._recapped else looks
+        )
+        # The last that the model has answered. What follows that may be a new question or an edit.
+        self._answered = next(
+            (n for n in range(len(roles) - 1, -1, -1) if roles[n] == "assistant"), -1
+        )
 
-    Nor does the label that we give a speaker. None is a message that says nothing.
-    """
-    content = message.content
-    texts = [unlabelled(part.text).strip() for part in content if isinstance(part, Text)]
-    if message.role == "assistant":
-        text = "".join("".join(texts).split())  # Streams break its text at any point.
-    else:
-        text = "\n".join(filter(None, "\n".join(texts).splitlines()))
-    calls = tuple((p.name, canonical(p.arguments)) for p in content if isinstance(p, ToolCall))
-    media = tuple(p.data or p.url or p.file_id for p in content if isinstance(p, Media))
-    if message.role == "tool":
-        return "tool", canonical(text, unwrap=True), media
-    unknown = tuple(p.name for p in content if isinstance(p, Opaque))
-    if message.role == "assistant":
-        unknown = ()  # Traces of a server's tools are among the things that callers drop.
-    said = (text, calls, media, unknown)
-    return (message.role, *said) if any(said) else None
+    def align(self) -> Alignment:
+        """The best way to lay the list along the log. It may begin anywhere."""
+        first = next(
+            (n for n, look in enumerate(self._looks) if look is not None), len(self._looks)
+        )
+        if (best := self._best_start(first)) and best.agreed > 0:
+            mended = self._mended(best)
+            if mended.replied or mended.rewind is None or first == len(self._looks) - 1:
+                return mended
+        # Its first messages may be reworded, or a summary of what was there.
+        for index in range(first + 1, min(first + 1 + _MOST_OPENING, len(self._looks))):
+            later = self._best_start(index)
+            if later and later.agreed > 1 - (self._roles[index] == "assistant" and index == 1):
+                start = self._start
+                whole = self._mended(
+                    self._ended(Alignment(known=first, at=max(start - index + first, 0)))
+                )
+                if whole.replied or (whole := self._jump(Alignment(known=first)) or whole).replied:
+                    return whole
+                return self._mended(best) if best else replace(whole, known=0)
+        return self._mended(
+            best or self._ended(Alignment(known=first * bool(first and self._recapped)))
+        )
 
+    def _best_start(self, first: int) -> Alignment | None:
+        """The longest agreement wins; between equals, the one that undoes nothing, and then the one
+        that starts with the log. But a trimmed list whose messages repeat is not taken for an edit
+        if it can be the log's end and an answer to it."""
+        best: tuple[tuple[int, bool, bool], Alignment] | None = None
+        look = self._looks[first] if first < len(self._looks) else None
+        for start in self._logged.places.get(look, ()):
+            outrun = best and best[0][0] > len(self._items) - start
+            if outrun and best and any(best[0][1:]):
+                break
+            found = self._follow(Alignment(known=first, at=start))
+            rank = (found.agreed, found.rewind is None, start == 0)
+            if outrun and found.rewind is None and found.known > self._answered:
+                self._start = start
+                return found
+            if best is None or rank >= best[0]:
+                best, self._start = (rank, found), start
+        return best[1] if best else None
 
-def canonical(text: str, *, unwrap: bool = False) -> Hashable:
-    if text[:1] not in ("{", "["):
-        return text or ()
-    try:
-        value = loads(text)
-        # Gemini wants an object, so a plain result comes back as {"result": ...} or the like.
-        if unwrap and isinstance(value, dict) and len(value) == 1:
-            ((key, inner),) = value.items()
-            if key in ("result", "output", "error", "content"):
-                return canonical(inner) if isinstance(inner, str) else _frozen(inner)
-        return _frozen(value)
-    except (ValueError, RecursionError):
-        return text
+    def _follow(self, so_far: Alignment) -> Alignment:
+        items, looks, count = self._items, self._looks, len(self._items)
+        at, known, agreed, replied = so_far.at, so_far.known, so_far.agreed, so_far.replied
+        for index in range(known, len(looks)):
+            wanted, ahead = looks[index], at
+            if wanted is None:
+                continue
+            while ahead < count and wanted not in (item := items[ahead]).looks and item.optional:
+                ahead += 1
+            if ahead == count or wanted not in item.looks:
+                break
+            at, known, agreed = ahead + 1, index + 1, agreed + 1
+            replied = replied or item.role == "assistant"
+        return self._ended(replace(so_far, at=at, known=known, agreed=agreed, replied=replied))
 
+    def _ended(self, found: Alignment) -> Alignment:
+        required = (self._items[n] for n in range(found.at, len(self._items)))
+        return replace(found, rewind=next((i.seq for i in required if not i.optional), None))
 
-def _frozen(value: object) -> Hashable:
-    if isinstance(value, dict):
-        return tuple(sorted((key, _frozen(item)) for key, item in value.items()))
-    return tuple(map(_frozen, value)) if isinstance(value, list) else repr(value)
+    def _mended(self, sure: Alignment) -> Alignment:
+        """Carries on past whatever is only a habit."""
+        trial = sure
+        while (index := self._next(trial)) is not None and trial.at < len(self._items):
+            if (
+                step := self._reworded(trial, index) or self._without_passing(trial, index)
+            ) is None:
+                return (trial.rewind is not None and self._jump(trial)) or sure
+            trial = self._follow(replace(step, replied=False))
+            reply = step.known > index and self._roles[index] == "assistant"
+            moved_on = trial.rewind is None and self._answered > index
+            if trial.replied or reply or moved_on:
+                sure = trial = replace(trial, replied=sure.replied or trial.replied or reply)
+        return sure
 
+    def _next(self, so_far: Alignment) -> int | None:
+        return next(
+            (n for n in range(so_far.known, len(self._looks)) if self._looks[n] is not None), None
+        )
 
-def align(logged: Sequence[Logged], given: Sequence[Hashable | None]) -> Alignment | None:
-    """The best way to lay `given` along `logged`, or None if they share no start.
+    def _reworded(self, so_far: Alignment, index: int) -> Alignment | None:
+        for place in range(so_far.at, min(so_far.at + 8, len(self._items))):
+            item = self._items[place]
+            if item.role == self._roles[index] and self._evidence.rewords(item, index):
+                reworded = (*so_far.reworded, (place, index))
+                return replace(
+                    so_far,
+                    at=place + 1,
+                    known=index + 1,
+                    agreed=so_far.agreed + 1,
+                    reworded=reworded,
+                )
+            if not item.optional:
+                break
+        return None
 
-    The caller's list may begin anywhere in the log. The longest agreement wins; between equals,
-    the one that undoes nothing, and then the one that starts with the log. But a trimmed list
-    whose messages repeat is not taken for an edit if it can be the log's end and an answer to it.
-    """
-    first = next((look for look in given if look is not None), None)
-    best: tuple[tuple[int, bool, bool], Alignment] | None = None
-    replied = max((n for n, look in enumerate(given, 1) if _is_reply(look)), default=0)
-    for start, item in enumerate(logged):
-        if first not in item.looks:
-            continue
-        outrun = best and best[0][0] > len(logged) - start
-        doubtful = best and not any(best[0][1:])
-        if outrun and not doubtful:
-            break
-        agreed, alignment = _follow(logged, start, given)
-        if outrun and alignment.rewind is None and alignment.known >= replied:
-            return alignment
-        rank = (agreed, alignment.rewind is None, start == 0)
-        if best is None or rank >= best[0]:
-            best = rank, alignment
-    return best[1] if best else None
+    def _without_passing(self, so_far: Alignment, index: int) -> Alignment | None:
+        """A reminder or some context, beside the message that the assistant really answered."""
+        items, at = self._items, so_far.at
+        for place in range(at + 1, min(at + 1 + _MOST_DROPPED, len(items))):
+            if items[place - 1].role not in ("user", "system"):
+                break
+            beside = items[place].role != "assistant" or (at and items[at - 1].role != "assistant")
+            if beside and self._looks[index] in items[place].looks:
+                gone = (item.seq for item in items[at:place] if not item.optional)
+                return replace(so_far, at=place, dropped=(*so_far.dropped, *gone))
+        return None
 
-
-def _is_reply(look: Hashable | None) -> bool:
-    return isinstance(look, tuple) and look[:1] == ("assistant",)
-
-
-def _follow(
-    logged: Sequence[Logged], at: int, given: Sequence[Hashable | None]
-) -> tuple[int, Alignment]:
-    agreed = known = 0
-    for index, wanted in enumerate(given):
-        ahead = at
-        while ahead < len(logged) and logged[ahead].optional and wanted not in logged[ahead].looks:
-            ahead += 1
-        if ahead < len(logged) and wanted in logged[ahead].looks:
-            at, agreed, known = ahead + 1, agreed + 1, index + 1
-        elif wanted is not None:
-            break
-    undone = next((logged[i].seq for i in range(at, len(logged)) if not logged[i].optional), None)
-    return agreed, Alignment(known, undone)
-
-
-def align_edited(logged: Sequence[Logged], given: Sequence[Hashable | None]) -> Alignment:
-    """For a list whose first message is not in the log: that message is what was edited."""
-    required = [item for item in logged if not item.optional]
-    if len(given) > 1 and given[1] is not None:
-        for index in range(len(required) - 1, 0, -1):
-            if given[1] in required[index].looks and _follow(required, index, given[1:])[0] > 1:
-                return Alignment(0, required[index - 1].seq)
-    return Alignment(0, required[0].seq if required else None)
+    def _jump(self, so_far: Alignment) -> Alignment | None:
+        """A list that keeps its opening and its newest messages, perhaps with a summary between."""
+        first, at = self._next(so_far), so_far.at
+        if first is None or (so_far.agreed > _MOST_OPENING and not self._recapped):
+            return None
+        for index in range(first, min(first + _MOST_RECAP + 1, len(self._looks))):
+            starts = self._logged.places.get(self._looks[index], [])
+            for start in reversed(starts[-_WINDOW * 8 :]):
+                if start - at < (index - first + 2 if index > first else 1):
+                    break
+                tail = replace(
+                    so_far, at=start, known=index, agreed=_MOST_OPENING + 1, replied=False
+                )
+                found = self._mended(self._follow(tail))
+                length = found.agreed - tail.agreed
+                habitual = (
+                    length >= _WINDOW
+                    or self._recapped
+                    or self._evidence.was_cut_before(self._items[at])
+                )
+                if (
+                    found.replied
+                    and (found.rewind is None or length >= _WINDOW)
+                    and (habitual or index > first)
+                ):
+                    found = replace(found, agreed=so_far.agreed + length)
+                    span = self._items[at].seq, self._items[start].seq
+                    return (
+                        replace(found, recap=range(first, index), replaced=span)
+                        if index > first
+                        else found
+                    )
+            # A summary is new words, in the user's role, perhaps with a word of assent after it.
+            speakers = ("user", "system") if index == first else ("user", "system", "assistant")
+            if self._roles[index] not in speakers or starts:
+                break
+        return None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from .._events.kinds import Corrected, Excluded, Note, Record, Struck
+from .._events.kinds import Corrected, Excluded, Note, Record, Revised, Struck
 from .._formats import answer, read
 from .._formats.parts import Message
 from .._formats.speakers import needs_labelling
@@ -86,6 +86,19 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
         state.steps[index] = replace(step, results=results)
         new = new.changed(ids=open_calls(state, new, step.seq))
     state.put(index, old, new)
+
+
+def revised(state: State, record: Record, event: Revised) -> None:
+    before = state.find(event.event)
+    if event.role == "tool":  # A note would only repeat the caller's word for "blank".
+        revise_notes(state, lambda note: None if note.event == event.event else note)
+    corrected(state, record, event)
+    if before and (found := state.find(event.event)):
+        index, new = found
+        if event.role == "tool":
+            state.put(index, new, replace(new, stub=("blanked", record.seq)))
+        for quote in before[1].struck[1] if before[1].struck else ():
+            struck(state, record, Struck(event=event.event, quote=quote))
 
 
 def _signature(message: Message) -> list[tuple[str | None, str]]:

@@ -68,6 +68,9 @@ def _failed(state: State, record: Record, event: kinds.Failed) -> None:
 
 def _rewound(state: State, record: Record, event: kinds.Rewound) -> None:
     state.leave(event.before, record.seq - 1, "rewound", record.seq)
+    if event.branch and state.active is not None:
+        # The session was in use, though on another line, so its time is not running out.
+        state.touched = state.active = max(state.active, record.at)
 
 
 def _setback(state: State, record: Record, event: kinds.Setback) -> None:
@@ -90,6 +93,7 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Failed: _failed,
     kinds.Excluded: edits.excluded,
     kinds.Corrected: edits.corrected,
+    kinds.Revised: edits.revised,
     kinds.Struck: edits.struck,
     kinds.Rebuilt: rebuilds.rebuilt,
     kinds.Noted: work.noted,

@@ -12,58 +12,63 @@ from .._events.kinds import (
     Expired,
     Failed,
     Record,
+    Revised,
     Rewound,
     Said,
     Scrubbed,
     Struck,
     ThreadClosed,
+    ToolSaid,
 )
 from .._formats import read
 from .._formats.parts import Message
+from .lines import Lines
 from .outdated_words import strike
 
-_LASTING = (Rewound, Expired, Scrubbed)
+_PASSING = ("replaced", "dropped")
+"""Reasons for an exclusion that say nothing against the message's words."""
 
 
 class Standing:
     """Made from the session's events that have a target, in order. It is never changed."""
 
-    def __init__(self, amendments: Sequence[Record] = ()) -> None:
+    def __init__(self, amendments: Sequence[Record] = (), lines: Lines | None = None) -> None:
         self._amendments = list(amendments)
-        self._rewound: list[Range] = []
-        for record in amendments:
-            if isinstance(record.payload, Rewound):
-                first = record.payload.before
-                while self._rewound and self._rewound[-1][1] >= first:
-                    first = min(first, self._rewound.pop()[0])
-                self._rewound.append((first, record.seq - 1))
+        self.lines = lines or Lines().then(amendments)
         self.exclusions: dict[int, Record] = {}
         self.corrections: dict[int, Record] = {}
+        self.revisions: dict[int, Record] = {}
         self.strikes: dict[int, tuple[str, ...]] = {}
         self._abandoned: tuple[Range, ...] = ()
         self.expired = 0
         self.concluded: tuple[Range, ...] = ()
-        self._note(self.live(amendments))
+        self._note(self.live(r for r in amendments if not isinstance(r.payload, Rewound)))
 
     def then(self, amendments: Sequence[Record]) -> "Standing":
         """The standing after some more."""
         if not amendments:
             return self
         if any(isinstance(record.payload, Rewound) for record in amendments):
-            return Standing([*self._amendments, *amendments])
+            return Standing([*self._amendments, *amendments], self.lines.then(amendments))
         later = copy(self)
-        # `later` is an instance of this class.
-        later._amendments = [*self._amendments, *amendments]  # noqa: SLF001
+        later._amendments = [*self._amendments, *amendments]
         later.exclusions, later.corrections = dict(self.exclusions), dict(self.corrections)
-        later.strikes = dict(self.strikes)
-        later._note(amendments)  # noqa: SLF001
+        later.strikes, later.revisions = dict(self.strikes), dict(self.revisions)
+        later._note(amendments)
         return later
+
+    def at_tip(self, tip: int) -> "Standing":
+        """The standing on a line that was left, with any expiry since."""
+        back = Rewound(before=tip + 1, resumes=True)
+        return self.then([Record(self._amendments[-1].seq + 1, 0, back)])
 
     def _note(self, amendments: Iterable[Record]) -> None:
         for record in amendments:
             match event := record.payload:
                 case Excluded():
                     self.exclusions[event.event] = record
+                case Revised():
+                    self.revisions[event.event] = record
                 case Corrected():
                     self.corrections[event.event] = record
                 case Expired():
@@ -76,12 +81,41 @@ class Standing:
                     self.concluded += ((event.opened, event.last),)
 
     def is_rewound(self, seq: int) -> bool:
-        index = bisect_right(self._rewound, seq, key=lambda run: run[0])
-        return index > 0 and seq <= self._rewound[index - 1][1]
+        return self.lines.current.gap_at(seq) is not None
 
     def live(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Without what was rewound. Rewinds stay, as the reason for a gap, and so do expiries."""
-        return (r for r in records if not self.is_rewound(r.seq) or isinstance(r.payload, _LASTING))
+        """Without what was rewound. Expiries stay, and so do rewinds, as the reason for a gap."""
+        for record in records:
+            gap, event = self.lines.current.gap_at(record.seq), record.payload
+            within_gap = gap and isinstance(event, Rewound) and event.before >= gap[0]
+            if not gap or within_gap or isinstance(event, Expired | Scrubbed):
+                yield record
+
+    def in_gaps(self, after: int) -> list[Record]:
+        """The events that `live` lets through though they were rewound, but for erasures."""
+        later = self._amendments[bisect_right(self._amendments, after, key=lambda r: r.seq) :]
+        return [record for record in self.live(later) if self.is_rewound(record.seq)]
+
+    def amendment(self, seq: int) -> Record | None:
+        index = bisect_right(self._amendments, seq, key=lambda record: record.seq)
+        return (
+            self._amendments[index - 1]
+            if index and self._amendments[index - 1].seq == seq
+            else None
+        )
+
+    def removals(self) -> list[Record]:
+        """Every exclusion and correction, on whatever line, that was not taken back by a rewind."""
+        found: dict[tuple[str, int], Record] = {}
+        for record in self._amendments:
+            event = record.payload
+            if type(event) is Corrected or (
+                type(event) is Excluded and event.reason not in _PASSING
+            ):
+                found[event.kind, event.event] = record
+            elif isinstance(event, Rewound) and not event.branch:
+                found = {key: kept for key, kept in found.items() if kept.seq != event.before}
+        return sorted(found.values(), key=lambda record: record.seq)
 
     def status(self, record: Record) -> str | None:
         """Why an event no longer stands as it was written, if it does not."""
@@ -99,9 +133,22 @@ class Standing:
             return "abandoned"
         return "corrected" if record.seq in self.corrections else None
 
+    def has_left(self, seq: int, role: str) -> bool:
+        """Whether a message of this line was excluded, has expired, or was abandoned."""
+        abandoned = role != "system" and within(seq, self._abandoned)
+        return seq in self.exclusions or seq < self.expired or abandoned
+
+    def wording(self, record: Record) -> Record | None:
+        """The event that has a message's present words, if that is another.
+
+        A result that the caller left blank is still what the tool returned.
+        """
+        revision = None if isinstance(record.payload, ToolSaid) else self.revisions.get(record.seq)
+        return self.corrections.get(record.seq) or revision
+
     def message(self, record: Record) -> Message | None:
         """What a message says after its corrections and strikes."""
-        said = self.corrections.get(record.seq, record).payload
+        said = (self.wording(record) or record).payload
         if not isinstance(said, Said | Corrected):
             return None
         message = read(said.format, said.role, said.items)
@@ -118,6 +165,7 @@ class Standing:
             elif isinstance(event, Excluded | Corrected) and event.event <= last:
                 # One that was rewound along with its message was never taken back in itself.
                 taken_back = self.is_rewound(record.seq) and not self.is_rewound(event.event)
-                if not taken_back:
+                elsewhere = self.is_rewound(event.event) and self.lines.tip_of(event.event)
+                if not taken_back and not elsewhere:
                     found[event.kind, event.event] = record
         return sorted((r for r in found.values() if r.seq > after), key=lambda r: r.seq)

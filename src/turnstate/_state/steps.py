@@ -54,6 +54,10 @@ class Entry(Struct, kw_only=True):
         return self.turn.message
 
     @property
+    def blanked(self) -> bool:
+        return self.stub is not None and self.stub[0] == "blanked"
+
+    @property
     def thinks(self) -> bool:
         return any(isinstance(part, Reasoning) for part in self.turn.message.parts)
 

@@ -12,7 +12,8 @@ from ..._formats.parts import Message
 from ..._session.chat import Chat
 from ..._session.internals import journal_of
 from ..._session.journal import Batch, Journal
-from ..._session.messages import intake, sync
+from ..._session.messages import intake
+from ..._session.messages.branches import go_back
 
 FORMAT = "openai-responses"
 
@@ -66,7 +67,7 @@ def pop(chat: Chat) -> Item | None:
         if popped:
             *_, last = _in_force(batch.journal)
             reply = batch.journal.standing(batch.start.head).message(last)
-            sync.go_back(batch, last.seq, "the session's last item was popped")
+            go_back(batch, last.seq, "the session's last item was popped")
             # One reply can be several items.
             if reply and reply.format == FORMAT and len(reply.items) > 1:
                 intake.add(batch, messages_of(plain(reply.items[:-1])))
@@ -79,7 +80,7 @@ def pop(chat: Chat) -> Item | None:
 def clear(chat: Chat) -> None:
     def build(batch: Batch) -> list[Record]:
         if first := next(_in_force(batch.journal), None):
-            sync.go_back(batch, first.seq, "the session was cleared")
+            go_back(batch, first.seq, "the session was cleared")
         return batch.records
 
     journal_of(chat).write(build)

@@ -44,6 +44,8 @@ def correct(batch: Batch, seq: int, content: Any, why: str | None) -> list[Recor
     if not isinstance(said, Said):
         raise InvalidInput(f"event {seq} is of kind {said.kind!r}; only a message can be corrected")
     standing = batch.journal.standing(batch.start.head)
+    if standing.is_rewound(record.seq) and (tip := standing.lines.tip_of(record.seq)):
+        standing = standing.at_tip(tip)  # The correction will apply when a list comes back to it.
     if (status := standing.status(record)) not in (None, "corrected"):
         raise InvalidInput(f"event {seq} was {status}, so there is nothing to correct")
     old = message_of(said)
@@ -65,15 +67,15 @@ def correct(batch: Batch, seq: int, content: Any, why: str | None) -> list[Recor
 
 def rewind(batch: Batch, event: Rewound) -> Record:
     """Goes back, but what was excluded or corrected does not return, and the recipe stays."""
-    batch.journal.fetch(event.before)
+    batch.fetch(event.before)
     now = batch.state
-    lasting = batch.journal.standing(batch.start.head).lasting(event.before - 1, event.before)
+    lasting = batch.standing.lasting(event.before - 1, event.before)
     record = batch.add(event)
-    _restate(batch, now, lasting)
+    restate(batch, now, lasting)
     return record
 
 
-def _restate(batch: Batch, now: State, lasting: list[Record]) -> None:
+def restate(batch: Batch, now: State, lasting: list[Record]) -> None:
     if now.configured != batch.state.configured:
         batch.add(configured(now))
     for name, declared in now.declared.items():
@@ -96,7 +98,7 @@ def fork(parent: Journal, child: Journal, at: int | None) -> None:
 
         def build(batch: Batch) -> list[Record]:
             batch.add(Forked(parent=parent.name, at=last))
-            _restate(batch, now, parent.standing(head).lasting(last, last))
+            restate(batch, now, parent.standing(head).lasting(last, last))
             return batch.records
 
         child.write(build)

@@ -12,7 +12,7 @@ from ..._events.fingerprints import block_name
 from ..._events.kinds import SAID, Instructed, Record, Said
 from ..._formats import check_format, detect, split
 from ..._formats.parts import Message
-from ..._state.alignment import look
+from ..._state.likeness import look
 from ..._state.state import State
 from ..journal import Batch
 from .recalling import in_place_of

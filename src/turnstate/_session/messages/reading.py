@@ -47,7 +47,7 @@ def seen_by_person(records: Iterable[Record], standing: Standing) -> Iterator[Ev
     for record in records:
         status = standing.status(record)
         if isinstance(record.payload, UserSaid | AssistantSaid) and status not in _UNSEEN:
-            item = event(record, status, standing.corrections.get(record.seq))
+            item = event(record, status, standing.wording(record))
             parts = item._message.parts if item._message else ()
             if item.text.strip() or any(isinstance(part, Media) for part in parts):
                 yield item

@@ -13,7 +13,7 @@ from ..._formats.media import WEB_IMAGES, address
 from ..._formats.parts import Media, Message
 from ..._formats.speakers import escaped, speaker_label
 from ..._formats.values import as_object
-from ..._state.alignment import look
+from ..._state.likeness import look
 from ..._state.messages import call_for
 from ..._state.state import State
 from ..._tokens.meter import Meter

@@ -1,11 +1,8 @@
 """Recognising a redacted message in a caller's own list, so that `sync` does not log it again."""
 
-from collections.abc import Sequence
-from functools import cached_property
-
 from msgspec.structs import replace
 
-from ..._events.kinds import SAID, Payload, Said, Tombstone
+from ..._events.kinds import Payload, Said, Tombstone
 from ..._formats import map_text
 from ..._formats.marks import mark_text
 from ..._formats.parts import Message
@@ -31,22 +28,8 @@ def marked(log: Log, old: Payload, new: Payload) -> Payload:
     return new
 
 
-class Marks:
-    """A caller's masked messages by their marks. Nothing is hashed until a tombstone is met."""
-
-    def __init__(self, log: Log, messages: Sequence[Message]) -> None:
-        self._log, self._messages = log, messages
-
-    @cached_property
-    def _found(self) -> dict[tuple[str, str | None], list[Message]]:
-        found: dict[tuple[str, str | None], list[Message]] = {}
-        for message in self._messages:
-            # The caller may hold it as we sent it, with a label for its speaker.
-            forms = message, map_text(message, unlabelled)
-            for mark in filter(None, {mark_of(self._log, form) for form in forms}):
-                found.setdefault((SAID[message.role].kind, mark), []).append(message)
-        return found
-
-    def matching(self, tombstone: Tombstone) -> list[Message]:
-        """The messages that the tombstone may stand for."""
-        return self._found.get((tombstone.was, tombstone.mark), [])
+def marks_of(log: Log, message: Message) -> tuple[str, ...]:
+    """The marks of a caller's message, which it may hold as we sent it, with a speaker's label."""
+    return tuple(
+        filter(None, {mark_of(log, form) for form in (message, map_text(message, unlabelled))})
+    )

@@ -134,7 +134,7 @@ def _states(state: State, values: dict[str, dict[str, Any]]) -> Iterator[Payload
 
 def _holds(state: State) -> Callable[[int], bool]:
     """Whether the request has an event's words already."""
-    held = {entry.seq for step in state.steps for entry in step.entries}
+    held = {entry.seq for step in state.steps for entry in step.entries if not entry.blanked}
     notes = (note for page in state.pages for note in page.notes)
     held |= {note.event for note in notes if note.sort != "call" and "…" not in note.text}
     held |= {seq for item in state.work.values() if item.sort == "found" for seq in item.sources}

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._events.kinds import Instructed, Record
-from ..._formats.parts import Message
 from ..._settings.recipe import chosen
 from ..chat import Chat
 from ..journal import Batch
 from ..messages import intake
-from ..messages.sync import sync
+from ..messages.branches import BACK, resume
+from ..messages.caller_list import History
+from ..messages.sync import Job, follow
 from . import context
 from .assembling import ask, assemble_early, request
 from .request import Request
@@ -28,8 +29,8 @@ class Submission:
 
     format: str
     model: str
-    history: list[Message] | None
-    """Already read, since it may mix formats. None says that the log is known to match it."""
+    history: History | None
+    """None says that the log is known to match it."""
     tools: Sequence[Any] | None = None
     params: Mapping[str, Any] | None = None
     cache: bool = True
@@ -43,23 +44,35 @@ def exchange(chat: Chat, given: Submission) -> Request:
     journal = chat._journal
     wanted = ask(journal, given.format, given.model, given.tools, given.params, given.cache)
 
-    def follow(batch: Batch) -> list[Record]:
-        if given.instructions:
-            name, text = given.instructions
+    name, text = given.instructions or (None, None)
+    job = Job(text, bool(wanted.tools))
+    home: list[int] = []
+
+    def take(batch: Batch) -> list[Record]:
+        if given.history is not None and (tip := follow(batch, given.history, job)) is not None:
+            home[:] = [tip]
+        if name is not None and text is not None:
             block = Instructed(name=name, items=[{"content": text}] if text.strip() else [])
             intake.instruct(batch, block, default=False)
-        if given.history is not None:
-            sync(batch, given.history)
-        for text in given.retrieved:
-            context.provide(batch, context.retrieved(text, None))
+        for found in given.retrieved:
+            context.provide(batch, context.retrieved(found, None))
+        return batch.records
+
+    def go_home(batch: Batch) -> list[Record]:
+        resume(batch, home.pop(), BACK)
         return batch.records
 
     early = None
     if (search := chosen(journal.code.search)) and search.embed:
         # An embedder may be a call over the network, so it runs with no lock held. That takes a
         # commit of its own. Following the list again below is harmless if nothing came between.
-        journal.write(follow)
-        early = assemble_early(journal, wanted, journal.clock(), None)
+        with journal.log.database.writing(journal.name):
+            journal.write(take)
+            side = bool(home) and journal.write(go_home)
+        early = None if side else assemble_early(journal, wanted, journal.clock(), None)
     with journal.log.database.writing(journal.name):
-        journal.write(follow)
-        return request(journal, wanted, journal.clock(), None, None, None, early)
+        journal.write(take)
+        made = request(journal, wanted, journal.clock(), None, None, None, early)
+        if home:  # Whatever the application does next is about the conversation, not this call.
+            journal.write(go_home)
+        return made

@@ -12,6 +12,7 @@ from ..._formats.replies import describe, overflow
 from ..events import Reply
 from ..inputs import EventRef, Time, number_of
 from ..journal import Batch, Journal
+from ..messages.branches import BACK, resume
 from .request import Request
 
 
@@ -101,10 +102,16 @@ def record(
     def build(batch: Batch) -> list[Record]:
         require_logged(batch, sent)
         new = batch.masked(said)
-        latest = sent.seq == batch.state.seq
+        latest, home, lines = sent.seq == batch.state.seq, batch.state.seq, batch.standing.lines
+        # Another list has come since. The reply belongs on its own request's line.
+        tip = None if latest or not batch.standing.is_rewound(sent.seq) else lines.tip_of(sent.seq)
+        if tip is not None:
+            resume(batch, tip, "a reply arrived for this list", side=lines.is_side(tip))
         reply = batch.add(new, masked=True) if latest else _late(batch, sent.seq, new)
         if outcome.error is not None:
             batch.add(failure(sent, outcome.error))
+        if tip is not None:
+            resume(batch, home, BACK, side=lines.is_side(home))
         return [reply]
 
     intent = reply_intent(sent.seq, said.items, withheld)
@@ -114,7 +121,7 @@ def record(
 
 def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
     """A reply to a request after which other things have happened, perhaps a reply to it."""
-    standing = batch.journal.standing(batch.start.head)
+    standing = batch.standing
     if standing.is_rewound(request) or request < batch.state.expired:
         why = "its request was rewound, or has expired"
         return batch.add(replace(said, withheld=said.withheld or why))

@@ -1,0 +1,158 @@
+"""The looks of a session's logged messages, kept in step with its log so that each is read once."""
+
+from collections.abc import Hashable
+from itertools import islice
+from typing import NamedTuple
+
+from ..._events.kinds import (
+    SAID,
+    AssistantSaid,
+    Corrected,
+    Excluded,
+    Record,
+    Said,
+    Tombstone,
+    ToolSaid,
+)
+from ..._state.alignment import Logged, LoggedList
+from ..._state.standing import Standing
+from ..._stores.log import Head, Log
+from ..events import message_of
+from .caller_list import number
+
+_ROLES = {kind.kind: role for role, kind in SAID.items()}
+_KINDS = [Tombstone.kind, *_ROLES]
+
+ANY_RESULT = "any result"
+"""The look of what a framework's history holds in place of a recalled result."""
+REDACTED = "redacted"
+"""Under this, `by_look` lists every message that has only its mark left."""
+
+
+class Node(NamedTuple):
+    """A logged message, on whatever line."""
+
+    seq: int
+    role: str
+    look: Hashable
+    """For one that was redacted, its role and its mark."""
+    optional: bool = False
+    withheld: bool = False
+    recap: bool = False
+
+
+def node_of(record: Record) -> Node | None:
+    event = record.payload
+    if isinstance(event, Tombstone):
+        role = _ROLES.get(event.was)
+        return Node(record.seq, role, (role, event.mark), True) if role and event.mark else None
+    if not isinstance(event, Said) or not (message := message_of(event)):
+        return None
+    if (look := number(message)) is None:
+        return None
+    reply = event if isinstance(event, AssistantSaid) else None
+    withheld = reply is not None and reply.withheld is not None
+    repair = isinstance(event, ToolSaid) and event.repair is not None
+    optional = withheld or repair or (reply is not None and reply.interrupted)
+    return Node(record.seq, event.role, look, optional, withheld, event.recap)
+
+
+class LoggedMessages:
+    """It starts with the newest messages, and reads older ones only when they are asked for."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self.head = Head()
+        self.nodes: dict[int, Node] = {}
+        self.by_look: dict[Hashable, list[int]] = {}
+        self.complete = True
+        self.aliases: dict[int, tuple[Hashable, ...]] = {}
+        """Other looks that a removed message was found to have in a caller's list."""
+        self._versions: dict[int, Hashable] = {}
+        self._line: tuple[Standing, LoggedList, dict[int, int]] | None = None
+
+    def catch_up(self, head: Head, standing: Standing, wanted: int) -> None:
+        """Afterwards it has at least the newest `wanted` messages."""
+        seen, self.head = self.head, head
+        if seen == head:
+            return
+        if not seen.seq or seen.seq > head.seq or not self._log.continues(seen, head):
+            self._read_again(wanted)
+            return
+        line = self._line
+        if line and (line[0].lines is not standing.lines or line[0].expired != standing.expired):
+            line = None
+        for record in self._log.read(head.id, seen.seq + 1, head.seq):
+            event = record.payload
+            if (node := node_of(record)) is not None:
+                self._keep(node)
+                if line:
+                    self._extend(line[1], line[2], node, standing)
+            elif line and isinstance(event, Excluded | Corrected) and event.event in line[2]:
+                line[1].put(line[2][event.event], self.logged(self.nodes[event.event], standing))
+            elif event.kind == "thread_end":
+                line = None
+        self._line = line and (standing, line[1], line[2])
+
+    def read_all(self) -> None:
+        if not self.complete:
+            self._read_again(None)
+
+    def _read_again(self, most: int | None) -> None:
+        self.nodes, self.by_look, self.aliases, self._versions, self._line = {}, {}, {}, {}, None
+        records = list(islice(self._log.backwards(self.head.id, _KINDS, self.head.seq), most))
+        self.complete = most is None or len(records) < most
+        for node in filter(None, map(node_of, reversed(records))):
+            self._keep(node)
+
+    def _keep(self, node: Node) -> None:
+        self.nodes[node.seq] = node
+        self.by_look.setdefault(node.look, []).append(node.seq)
+        if isinstance(node.look, tuple):
+            self.by_look.setdefault(REDACTED, []).append(node.seq)
+
+    def current(self, standing: Standing) -> LoggedList:
+        if self._line is None:
+            self._line = standing, *self._built(standing)
+        return self._line[1]
+
+    def line(self, standing: Standing) -> LoggedList:
+        return self._built(standing)[0]
+
+    def alias(self, seq: int, look: Hashable) -> None:
+        if look not in (known := self.aliases.get(seq, ())):
+            self.aliases[seq], self._line = (*known, look), None
+
+    def _built(self, standing: Standing) -> tuple[LoggedList, dict[int, int]]:
+        line, places = LoggedList(), dict[int, int]()
+        for node in self.nodes.values():
+            self._extend(line, places, node, standing)
+        return line, places
+
+    def _extend(
+        self, line: LoggedList, places: dict[int, int], node: Node, standing: Standing
+    ) -> None:
+        if standing.is_rewound(node.seq):
+            return
+        if node.recap:
+            line.recaps.add(node.look)
+        else:
+            places[node.seq] = len(line.items)
+            line.append(self.logged(node, standing))
+
+    def logged(self, node: Node, standing: Standing) -> Logged:
+        seq = node.seq
+        revision, correction = standing.revisions.get(seq), standing.corrections.get(seq)
+        looks = [self._version(revision) if revision else node.look, *self.aliases.get(seq, ())]
+        looks += [node.look, self._version(correction)] if correction else []
+        looks += [ANY_RESULT] if node.role == "tool" else []
+        gone = standing.has_left(seq, node.role)
+        return Logged(
+            seq, node.role, (*looks, node.look) if gone else tuple(looks), node.optional or gone
+        )
+
+    def _version(self, record: Record) -> Hashable:
+        if record.seq not in self._versions:
+            message = message_of(record.payload)
+            self._versions[record.seq] = message and number(message)
+        return self._versions[record.seq]
