@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.digests import at_work, digest, later, run, use
+from support.digests import at_work, checks, digest, exited, later, run, use
+from support.talk import ask
 from turnstate._curator.fences import last_fence
 
 STALE = "failed before later changes to files"
@@ -92,3 +93,29 @@ def test_prose_after_an_odd_fence_is_not_a_command(before):
 def test_a_command_may_write_a_fenced_block():
     command = "cat <<'EOF' > a.md\n```python\nx = 1\n```\nEOF\n"
     assert last_fence(f"Now the page.\n```bash\n{command}```").code == command
+
+
+def test_a_command_that_was_turned_down_stays_to_be_put_right():
+    chat = at_work(4000)
+    for n in range(6):
+        chat.assistant(f"```bash\ncat part_{n}.py\n```")
+        code = "\n".join(f"glaze_{n}_{k} = fire({k})" for k in range(100))
+        chat.user(f"<returncode>0</returncode>\n<output>\n{code}\n</output>")
+        ask(chat)
+    script = "\n".join(f"print(kiln.load_{k})" for k in range(200))
+    reply = f"```bash\nls\n```\nOr rather:\n```bash\ncat <<EOF > a.py\n{script}\nEOF\n```"
+    chat.assistant(reply)
+    chat.user("Give one command at a time.")
+    chat.rebuild()
+    assert ask(chat).body["messages"][-2]["content"] == reply
+    for _ in range(3):
+        chat.assistant("```bash\nls\n```")
+        chat.user("<returncode>0</returncode>\n<output>\n</output>")
+    chat.rebuild()
+    assert "wrote this, which did not run:\ncat <<EOF > a.py" in digest(chat)
+
+
+def test_a_check_that_prints_an_error_and_exits_with_zero_is_told_as_that():
+    chat = at_work()
+    run(chat, "pytest", exited(0, "Error: two columns"))
+    assert "exited with code 0, but printed an error" in checks(later(chat))[0]

@@ -11,6 +11,7 @@ from .._state.steps import Entry, Step
 from .._state.summary import covered
 from .actions import Action
 from .excerpt import compact, recalled_size, shrink
+from .fences import last_fence
 from .interface import Scene
 from .speech import is_request, live_steps
 from .tuning import Tuning
@@ -140,7 +141,9 @@ class Keeping:
                 continue
             window += self._meter.step(step)
             if age < (recent or RECENT):
-                stays = self.keep(step, 0.9 if recent else share)
+                stays = self.keep(
+                    step, 0.9 if recent or (age == 1 and self._sent_back()) else share
+                )
             elif step.seq <= covered(self._state):
                 return
             else:
@@ -148,6 +151,14 @@ class Keeping:
                 stays = cheap and self.keep(step, share)
             if not stays:
                 return
+
+    def _sent_back(self) -> bool:
+        """Whether the newest message turns down a command that the assistant wrote in its text.
+        The assistant needs that command whole to put it right."""
+        reply, answer = self._steps[-2:]
+        unrun = reply.role == "assistant" and not reply.results and answer.role == "user"
+        commanding = any(not action.name for action in self._actions)
+        return unrun and commanding and any(last_fence(e.original.text) for e in reply.said)
 
     def stub_outdated(self, reads: Mapping[str, int]) -> None:
         """Among the steps that stay: what a rule has a stub for, and reads that were made again."""

@@ -39,8 +39,13 @@ def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source
             if fence := last_fence(text) if commanded else None:
                 text = text[: fence.start] + text[fence.end :]
             sort = "aside" if step.results or message.calls else "reply"
-            if commanding and sort == "reply" and last_fence(text):
+            if commanding and sort == "reply" and (fence := last_fence(text)):
                 sort, who = "aside", f"{who} (no command in this ran)"
+                # It is likely to be tried again, and code cannot be cut into sentences.
+                text = text[: fence.start] + text[fence.end :]
+                heading = f"{handle(seq)} wrote this, which did not run:"
+                lines = fence.code.strip().split("\n")
+                yield Source(seq, step.seq, "code", heading, lines, section="excerpts")
             passages = [(sort, text.strip().removeprefix("THOUGHT:").strip())]
         elif instructed:
             passages = [("instructions", message.text)]

@@ -12,6 +12,7 @@ from .notes import Source, clipped
 
 _LIST = "to-do list"
 _ID = re.compile(r"#(\w+)|\bid\W{1,4}([\w-]+)", re.IGNORECASE)
+_ERROR = re.compile(r"\s*[\w.]*(?:Error|Exception):")
 _WORDS = ("content", "subject", "step", "title", "text", "task", "description")
 _FINISHED = ("completed", "done", "cancelled")
 SHORT_OUTPUT = 400
@@ -83,6 +84,8 @@ def _check(action: Action, base: Source, now: Mapping[str, Source]) -> Source:
         verdict = "failed" + f" (tried {times} times)" * (times > 1)
     elif output.running:
         verdict = "was started, and had not finished"
+    elif output.code == 0 and _ERROR.match(output.last_line()):
+        verdict = "exited with code 0, but printed an error"
     else:
         filtered = action.command is not None and "|" in action.command.text.replace("||", "")
         verdict = "showed no error" + " in the part of its output that was kept" * filtered
