@@ -25,7 +25,7 @@ STRUCTURAL = (
 _CONVERSATION = (
     *(kinds.SystemSaid, kinds.UserSaid, kinds.AssistantSaid, kinds.ToolSaid),
     *(kinds.Instructed, kinds.HandedOff, kinds.Requested, kinds.Failed),
-    *(kinds.Corrected, kinds.Excluded, kinds.Rewound),
+    *(kinds.Corrected, kinds.Revised, kinds.Excluded, kinds.Rewound),
 )
 _OUTLAST_EXPIRY = frozenset((*STRUCTURAL, *_CONVERSATION))
 _OUTLAST_REDACTION = _OUTLAST_EXPIRY | {kinds.Cleared, kinds.ThreadOpened}

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from functools import cached_property
 
 from .._base.ranges import Range, within
 from .._events.kinds import (
@@ -51,6 +52,7 @@ class Standing:
         if any(isinstance(record.payload, Rewound) for record in amendments):
             return Standing([*self._amendments, *amendments], self.lines.then(amendments))
         later = copy(self)
+        vars(later).pop("every_revision", None)
         later._amendments = [*self._amendments, *amendments]
         later.exclusions, later.corrections = dict(self.exclusions), dict(self.corrections)
         later.strikes, later.revisions = dict(self.strikes), dict(self.revisions)
@@ -79,6 +81,15 @@ class Standing:
                     self._abandoned += ((event.opened, event.last),)
                 case ThreadClosed():
                     self.concluded += ((event.opened, event.last),)
+
+    @cached_property
+    def every_revision(self) -> dict[int, list[Record]]:
+        """For each message, all the wordings that callers have given it, on whatever line."""
+        found: dict[int, list[Record]] = {}
+        for record in self._amendments:
+            if isinstance(record.payload, Revised):
+                found.setdefault(record.payload.event, []).append(record)
+        return found
 
     def is_rewound(self, seq: int) -> bool:
         return self.lines.current.gap_at(seq) is not None
@@ -135,8 +146,10 @@ class Standing:
 
     def has_left(self, seq: int, role: str) -> bool:
         """Whether a message of this line was excluded, has expired, or was abandoned."""
-        abandoned = role != "system" and within(seq, self._abandoned)
-        return seq in self.exclusions or seq < self.expired or abandoned
+        return seq in self.exclusions or seq < self.expired or self.is_abandoned(seq, role)
+
+    def is_abandoned(self, seq: int, role: str) -> bool:
+        return role != "system" and within(seq, self._abandoned) and not self.is_rewound(seq)
 
     def wording(self, record: Record) -> Record | None:
         """The event that has a message's present words, if that is another.

@@ -84,11 +84,15 @@ def forks_of(log: Log, name: str) -> list[str]:
     return found
 
 
+def parent_of(log: Log, name: str) -> str | None:
+    sql = "SELECT p.name FROM sessions f JOIN sessions p ON f.parent = p.id WHERE f.name = ?"
+    return next((parent for (parent,) in log.database.run(sql, (name,))), None)
+
+
 def origin_of(log: Log, name: str) -> str:
     """The session from which this one was forked, at however many removes; or itself."""
-    sql = "SELECT p.name FROM sessions f JOIN sessions p ON f.parent = p.id WHERE f.name = ?"
-    while rows := log.database.run(sql, (name,)):
-        name = rows[0][0]
+    while (parent := parent_of(log, name)) is not None:
+        name = parent
     return name
 
 

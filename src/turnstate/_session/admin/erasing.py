@@ -25,8 +25,10 @@ from ..._stores import erasure
 from ..._stores.log import Damaged, Log
 from ..._stores.vault import Vault
 from ..journal import Journal
+from ..messages.principal import principal_of
 from ..messages.redacted import marked
 from ..requests.replaying import restore
+from .copies import copies_of, looks_of, messages_like
 
 Rewrite = Callable[[Record, set[int]], Payload]
 
@@ -104,23 +106,40 @@ class Eraser:
                 f"event {seq} is of kind {kind!r}, which cannot be redacted; redact a message"
             )
 
+        holders = self._holders(name, target)
+        names, others = [journal.name for journal, _ in holders], []
+        for journal, seqs in holders:
+            lends = self._lends(journal, after=min(seqs) - 1)
+            others += self._others(journal, names) if lends else []
+            self._redact(journal, seqs, target)
+        self._scrub_borrowers(others)
+
+    def _holders(self, name: str, target: Record) -> list[tuple[Journal, set[int]]]:
+        """The sessions that have an event or copies of it, each with their numbers there.
+
+        One may be a fork, the session from which this one was forked, or a sub-agent's.
+        """
+        log, seq = self.log, target.seq
+        looks, origin = looks_of(self._journal(name), target), erasure.origin_of(log, name)
+        found: dict[str, tuple[Journal, set[int]]] = {}
+        for journal in map(self._journal, [origin, *erasure.forks_of(log, origin)]):
+            if log.head(journal.name).seq >= seq and journal.fetch(seq) == target:
+                own = looks | looks_of(journal, target)
+                found[journal.name] = journal, copies_of(journal, target, own)
+            elif principal_of(log, journal.name) in found:
+                found[journal.name] = journal, messages_like(journal, looks)
+        return [(journal, seqs) for journal, seqs in found.values() if seqs]
+
+    def _redact(self, journal: Journal, seqs: set[int], target: Record) -> None:
         def rewrite(record: Record, gone: set[int]) -> Payload:
-            if record.seq == seq:
+            if record.seq in seqs:
                 return redacted(record.payload)
             return after_redaction(record, target.payload, gone)
 
-        # A copy may lie in a fork, or in the session from which this one was forked.
-        origin = erasure.origin_of(self.log, name)
-        family = map(self._journal, [origin, *erasure.forks_of(self.log, origin)])
-        holders = [j for j in family if self.log.head(j.name).seq >= seq and j.fetch(seq) == target]
-        names, others = [journal.name for journal in holders], []
-        for journal in holders:
-            others += self._others(journal, names) if self._lends(journal, after=seq - 1) else []
-            self._scrub(journal, rewrite, "erased", since=seq)
-            # Its corrections went with it, and they may have held other values.
-            kept = _placeholders(journal.records()) - _placeholders([target])
-            erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
-        self._scrub_borrowers(others)
+        self._scrub(journal, rewrite, "erased", since=min(seqs))
+        # Its corrections went with it, and they may have held other values.
+        kept = _placeholders(journal.records()) - _placeholders([target])
+        erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
 
     def expired(self) -> None:
         """One session that cannot be read must not keep the others' data past its time."""

@@ -10,6 +10,7 @@ from ..._events.kinds import (
     Corrected,
     Excluded,
     Record,
+    Revised,
     Said,
     Tombstone,
     ToolSaid,
@@ -25,6 +26,8 @@ _KINDS = [Tombstone.kind, *_ROLES]
 
 ANY_RESULT = "any result"
 """The look of what a framework's history holds in place of a recalled result."""
+ANY_ROLE = ""
+"""The role of a redacted revision, of which only a mark is left."""
 REDACTED = "redacted"
 """Under this, `by_look` lists every message that has only its mark left."""
 
@@ -44,6 +47,8 @@ class Node(NamedTuple):
 def node_of(record: Record) -> Node | None:
     event = record.payload
     if isinstance(event, Tombstone):
+        if event.was == Revised.kind and event.mark:  # Like a summary, it has no place of its own.
+            return Node(record.seq, ANY_ROLE, (ANY_ROLE, event.mark), True, recap=True)
         role = _ROLES.get(event.was)
         return Node(record.seq, role, (role, event.mark), True) if role and event.mark else None
     if not isinstance(event, Said) or not (message := message_of(event)):
@@ -143,15 +148,15 @@ class LoggedMessages:
     def logged(self, node: Node, standing: Standing) -> Logged:
         seq = node.seq
         revision, correction = standing.revisions.get(seq), standing.corrections.get(seq)
-        looks = [self._version(revision) if revision else node.look, *self.aliases.get(seq, ())]
-        looks += [node.look, self._version(correction)] if correction else []
+        looks = [self.version(revision) if revision else node.look, *self.aliases.get(seq, ())]
+        looks += [node.look, self.version(correction)] if correction else []
         looks += [ANY_RESULT] if node.role == "tool" else []
         gone = standing.has_left(seq, node.role)
         return Logged(
             seq, node.role, (*looks, node.look) if gone else tuple(looks), node.optional or gone
         )
 
-    def _version(self, record: Record) -> Hashable:
+    def version(self, record: Record) -> Hashable:
         if record.seq not in self._versions:
             message = message_of(record.payload)
             self._versions[record.seq] = message and number(message)

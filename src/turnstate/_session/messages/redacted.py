@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ..._events.kinds import Payload, Said, Tombstone
+from ..._events.kinds import Payload, Revised, Said, Tombstone
 from ..._formats import map_text
 from ..._formats.marks import mark_text
 from ..._formats.parts import Message
@@ -22,7 +22,8 @@ def mark_of(log: Log, message: Message) -> str | None:
 
 def marked(log: Log, old: Payload, new: Payload) -> Payload:
     """`new`, which takes the place of `old`; with a mark, if it is a message's tombstone."""
-    message = message_of(old) if isinstance(old, Said) else None
+    reworded = isinstance(old, Revised) and old.role != "tool"  # One blank is like another.
+    message = message_of(old) if isinstance(old, Said) or reworded else None
     if message and isinstance(new, Tombstone):
         return replace(new, mark=mark_of(log, message))
     return new

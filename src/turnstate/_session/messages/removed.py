@@ -1,6 +1,6 @@
 """What was removed stays removed, even when a list brings a copy of it to another line."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 
 from msgspec.structs import replace
 
@@ -9,11 +9,10 @@ from ..._formats.parts import Message
 from ..._state.standing import Standing
 from ..journal import Batch
 from .caller_list import CallerList
+from .fates import Fate, Fates, amended, wordings
 from .intake import append
-from .logged_list import REDACTED, LoggedMessages, Node
+from .logged_list import ANY_ROLE, REDACTED, LoggedMessages, Node
 from .redacted import mark_of, marks_of
-
-Fate = Excluded | Corrected | Tombstone
 
 
 class Removed:
@@ -24,77 +23,61 @@ class Removed:
     """
 
     def __init__(
-        self, batch: Batch, logged: LoggedMessages, left: Standing, unmatched: Collection[int] = ()
+        self,
+        batch: Batch,
+        logged: LoggedMessages,
+        left: Standing,
+        inherited: Fates,
+        unmatched: Collection[int] = (),
     ) -> None:
-        """`left` is the standing on the line that the session was on before this list. `unmatched`
-        are the messages at the end of this line that the list did not have in their place."""
-        self._batch, self._logged = batch, logged
-        self._fates: dict[Hashable, Fate] = {}
-        self._expired: set[Hashable] = set()
+        """`left` is the standing on the line that the session was on before this list. `inherited`
+        is what was removed from the session that this one works for. `unmatched` are the messages
+        at the end of this line that the list did not have in their place."""
+        self._batch, self._logged, self._inherited = batch, logged, inherited
+        self._fates = Fates(dict(inherited.by_look), set(inherited.expired))
+        self._own: set[Hashable] = set()
+        """The looks of what was removed on this line."""
         here = batch.standing
-        if not here.lines.current.gaps and not unmatched:
-            return
-        logged.read_all()
-        if left.lines is not here.lines:
-            self._note_unmarked(left, here)
+        if here.lines.current.gaps or unmatched or inherited:
+            logged.read_all()
+            if left.lines is not here.lines:
+                self._note_unmarked(left, here)
+            for node, fate in (*amended(logged, here), *self._redacted()):
+                looks = wordings(logged, here, node)
+                if node.seq not in unmatched and not here.is_rewound(node.seq):
+                    self._own.update(looks)
+                for look in looks:
+                    self._fates.note(look, fate)
+        self._by_mark = any(isinstance(look, tuple) for look in self._fates.by_look)
 
-        def elsewhere(seq: int) -> bool:
-            return seq in unmatched or here.is_rewound(seq)
-
-        found: list[tuple[Node, Fate]] = []
-        for record in here.removals():
-            event = record.payload
-            if isinstance(event, Excluded | Corrected) and (node := logged.nodes.get(event.event)):
-                found.append((node, event))
-        for node in map(logged.nodes.__getitem__, logged.by_look.get(REDACTED, ())):
-            assert isinstance(node.look, tuple)
-            stone = batch.fetch(node.seq).payload if elsewhere(node.seq) else None
-            if stone is None or (isinstance(stone, Tombstone) and stone.reason == "erased"):
-                found.append((node, stone or Excluded(event=0)))
-        own = {node.look for node, _ in found if not elsewhere(node.seq)}
-        for node, fate in (pair for pair in found if pair[0].look not in own):
-            revision = left.revisions.get(node.seq)
-            looks = (
-                node.look,
-                *logged.aliases.get(node.seq, ()),
-                *logged.logged(node, left).looks[: bool(revision)],
-            )
-            for look in looks:
-                if not isinstance(self._fates.get(look), Excluded | Tombstone):
-                    self._fates[look] = fate
+    def _redacted(self) -> Iterator[tuple[Node, Fate]]:
+        for seq in self._logged.by_look.get(REDACTED, ()):
+            stone = self._batch.fetch(seq).payload
+            if isinstance(stone, Tombstone) and stone.reason == "erased":
+                yield self._logged.nodes[seq], stone
 
     def _note_unmarked(self, left: Standing, here: Standing) -> None:
         """What left for a reason that is no event about the message itself."""
-        fresh = {node.look for node in self._logged.nodes.values() if node.seq > here.expired}
-        for node in self._logged.nodes.values():
-            if not here.is_rewound(node.seq):
-                continue
+        nodes = self._logged.nodes.values()
+        fresh = {node.look for node in nodes if node.seq > here.expired}
+        for node in (node for node in nodes if here.is_rewound(node.seq)):
             if node.seq < here.expired and node.look not in fresh:
-                self._expired.add(node.look)
-            elif node.withheld or (
-                left.has_left(node.seq, node.role)
-                and node.seq > here.expired
-                and node.seq not in left.exclusions
-                and not left.is_rewound(node.seq)
-            ):
-                self._fates[node.look] = Excluded(event=0, reason="withheld")
+                self._fates.expired.update(wordings(self._logged, here, node))
+            elif node.withheld or left.is_abandoned(node.seq, node.role):
+                self._fates.note(node.look, Excluded(event=0, reason="withheld"))
 
     def fate(self, given: CallerList, index: int) -> Fate | None:
-        look, role, log = given.looks[index], given.roles[index], self._batch.journal.log
+        look, log = given.looks[index], self._batch.journal.log
+        was = SAID[given[index].role].kind
         # The newest message is being said now, whatever was said before the expiry.
-        if look in self._expired and index < len(given) - 1:
-            was = SAID[given[index].role].kind
+        if look in self._fates.expired and index < len(given) - 1:
             return Tombstone(was=was, reason="expired", mark=mark_of(log, given[index]))
-        if not self._fates or look in self._fates:
-            return self._fates.get(look)
-        marks = (
-            given.marks(index, lambda message: marks_of(log, message))
-            if REDACTED in self._logged.by_look
-            else ()
-        )
-        return next(
-            (self._fates[role, mark] for mark in marks if (role, mark) in self._fates), None
-        )
+        marks = given.marks(index, lambda m: marks_of(log, m)) if self._by_mark else ()
+        marked = ((role, mark) for role in (given.roles[index], ANY_ROLE) for mark in marks)
+        known = self._fates.by_look
+        found = (known[key] for key in (*marked, look) if key in known and key not in self._own)
+        fate = next(found, None)
+        return replace(fate, was=was) if isinstance(fate, Tombstone) else fate
 
     def append(self, given: CallerList, index: int, message: Message) -> None:
         """Logs one of the caller's messages, and does to it what was done to its original."""
@@ -107,10 +90,23 @@ class Removed:
             self._batch.add(replace(fate, event=record.seq))
 
     def reach_copies(self) -> None:
-        """For a line that is taken up again, which may hold copies from before a removal."""
-        here = self._batch.standing
-        for look, fate in self._fates.items():
-            for seq in self._logged.by_look.get(look, ()):
-                done = here.is_rewound(seq) or seq in here.exclusions or seq in here.corrections
-                if not done and not isinstance(fate, Tombstone):
-                    self._batch.add(replace(fate, event=seq))
+        """For copies that were logged before a removal. `store.redact` has reached its own."""
+        batch, inherited = self._batch, self._inherited
+        for look, fate in self._fates.by_look.items():
+            for seq in self._copies(look):
+                if not isinstance(fate, Tombstone) and self._lacks(seq, look, fate):
+                    batch.add(replace(fate, event=seq))
+        for seq in sorted(seq for look in inherited.expired for seq in self._copies(look)):
+            if batch.fetch(seq).at <= inherited.expired_at:
+                batch.add(Excluded(event=seq, reason="expired"))
+
+    def _copies(self, look: Hashable) -> list[int]:
+        here, nodes = self._batch.standing, self._logged.nodes
+        copies = self._logged.by_look.get(look, ())
+        return [n for n in copies if not here.is_rewound(n) and not here.has_left(n, nodes[n].role)]
+
+    def _lacks(self, seq: int, look: Hashable, fate: Excluded | Corrected) -> bool:
+        correction = self._batch.standing.corrections.get(seq)
+        if correction is None:
+            return look not in self._own
+        return isinstance(fate, Excluded) or correction.payload.content != fate.items

@@ -17,7 +17,8 @@ from ..journal import Batch
 from ..messages import intake
 from ..messages.branches import BACK, resume
 from ..messages.caller_list import History
-from ..messages.sync import Job, follow
+from ..messages.side_calls import Job
+from ..messages.sync import follow
 from . import context
 from .assembling import ask, assemble_early, request
 from .request import Request
@@ -49,7 +50,7 @@ def exchange(chat: Chat, given: Submission) -> Request:
     home: list[int] = []
 
     def take(batch: Batch) -> list[Record]:
-        if given.history is not None and (tip := follow(batch, given.history, job)) is not None:
+        if (tip := follow(batch, given.history, job)) is not None:
             home[:] = [tip]
         if name is not None and text is not None:
             block = Instructed(name=name, items=[{"content": text}] if text.strip() else [])
