@@ -1,8 +1,9 @@
 """An application's own loop and growing list, through wrapped official clients."""
 
 import asyncio
-import inspect
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import anthropic
 import openai
@@ -11,18 +12,20 @@ from pydantic import BaseModel
 
 import turnstate
 from support.provider import INPUT, Provider, Refuse, Say
-from support.talk import words
 from support.validity import problems
+from support.wrapping import (
+    FORMATS,
+    HELLO,
+    answered,
+    arguments,
+    ask,
+    connect,
+    kinds,
+    resource,
+    settled,
+)
 from turnstate import Recipe
 
-FORMATS = ["openai-chat", "openai-responses", "anthropic"]
-SCHEMA = {"type": "object", "properties": {"page": {"type": "integer"}}}
-TOOLS = {
-    "openai-chat": [{"type": "function", "function": {"name": "read", "parameters": SCHEMA}}],
-    "openai-responses": [{"type": "function", "name": "read", "parameters": SCHEMA}],
-    "anthropic": [{"name": "read", "input_schema": SCHEMA}],
-}
-HELLO = {"role": "user", "content": "Hello"}
 BUDGET = 3000
 
 
@@ -36,67 +39,6 @@ def provider():
 def chat():
     with turnstate.open(":memory:") as store:
         yield store.session("s")
-
-
-def connect(provider, format, asynchronous=False):
-    options = {"api_key": "unused", "max_retries": 0}
-    if format == "anthropic":
-        kind = anthropic.AsyncAnthropic if asynchronous else anthropic.Anthropic
-        return kind(base_url=provider.url, **options)
-    kind = openai.AsyncOpenAI if asynchronous else openai.OpenAI
-    return kind(base_url=f"{provider.url}/v1", **options)
-
-
-def resource(client, format):
-    if format == "anthropic":
-        return client.messages
-    return client.responses if format == "openai-responses" else client.chat.completions
-
-
-def arguments(format, messages):
-    if format == "anthropic":
-        return {"model": "m", "system": "Be brief.", "messages": messages, "max_tokens": 99}
-    if format == "openai-responses":
-        return {"model": "m", "instructions": "Be brief.", "input": messages}
-    return {"model": "m", "messages": [{"role": "system", "content": "Be brief."}, *messages]}
-
-
-async def settled(value):
-    return await value if inspect.isawaitable(value) else value
-
-
-async def ask(client, format, messages, streamed):
-    calls, given = resource(client, format), arguments(format, messages) | {"tools": TOOLS[format]}
-    if not streamed:
-        return await settled(calls.create(**given))
-    final = {"openai-chat": "completion", "openai-responses": "response"}.get(format, "message")
-    manager = calls.stream(**given)
-    if hasattr(manager, "__aenter__"):
-        async with manager as stream:
-            return await getattr(stream, f"get_final_{final}")()
-    with manager as stream:
-        return getattr(stream, f"get_final_{final}")()
-
-
-def answered(format, response):
-    """What an application appends: the reply, and a result for each of its calls."""
-    page = words(250, f"w{response.id[-2:]}")
-    if format == "anthropic":
-        ids = [block.id for block in response.content if block.type == "tool_use"]
-        results = [{"type": "tool_result", "tool_use_id": id, "content": page} for id in ids]
-        said = [{"role": "assistant", "content": response.content}]
-        return said + ([{"role": "user", "content": results}] if ids else [])
-    if format == "openai-responses":
-        ids = [item.call_id for item in response.output if item.type == "function_call"]
-        results = [{"type": "function_call_output", "call_id": id, "output": page} for id in ids]
-        return [*response.output, *results]
-    message = response.choices[0].message
-    ids = [call.id for call in message.tool_calls or ()]
-    return [message, *({"role": "tool", "tool_call_id": id, "content": page} for id in ids)]
-
-
-def kinds(chat):
-    return [event.kind for event in chat.events()]
 
 
 @pytest.mark.parametrize("streamed", [False, True], ids=["whole", "streamed"])
@@ -327,3 +269,74 @@ def test_a_retry_after_a_broken_stream_sends_the_same_request(provider, chat, fo
         list(calls.create(**arguments(format, [HELLO]), stream=True))
     assert provider.bodies[1] == provider.bodies[0]
     assert [event.text for event in chat.timeline()] == ["Hello", "Good day to you."]
+
+
+@pytest.mark.parametrize("asynchronous", [False, True], ids=["threads", "tasks"])
+@pytest.mark.parametrize("format", FORMATS)
+def test_parallel_calls_are_each_sent_their_own_messages(provider, chat, format, asynchronous):
+    provider.script(*(Say(f"Answer {n}.") for n in range(8)))
+    client = turnstate.wrap(connect(provider, format, asynchronous), chat)
+    lists = [[{"role": "user", "content": f"Question {n}?"}] for n in range(8)]
+
+    def call(messages):
+        return resource(client, format).create(**arguments(format, messages))
+
+    async def together():
+        await asyncio.gather(*map(call, lists))
+        await client.close()
+
+    if asynchronous:
+        asyncio.run(together())
+    else:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(call, lists))
+    asked = [re.findall(r"(?:Question|Answer) \d", json.dumps(body)) for body in provider.bodies]
+    assert sorted(asked) == [[f"Question {n}"] for n in range(8)]
+
+
+@pytest.mark.parametrize("recall", [False, True])
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_side_call_leaves_the_conversation_as_it_was(provider, chat, format, recall):
+    provider.script(Say("A secret."), Say("A title."), Say("Yes."))
+    client = turnstate.wrap(connect(provider, format), chat, recall=recall)
+    messages = [HELLO, *answered(format, asyncio.run(ask(client, format, [HELLO], False)))]
+    chat.exclude(chat.events()[-1])
+    chat.work.constrain("tone", "formal")
+    resource(client, format).create(**arguments(format, [{"role": "user", "content": "Name it"}]))
+    assert chat.timeline()[0].text == "Hello"
+    asyncio.run(ask(client, format, [*messages, {"role": "user", "content": "Go on"}], False))
+    side, main = map(json.dumps, provider.bodies[1:])
+    assert ("Name it" in side, "Hello" in side) == (True, False)
+    found = [text in main for text in ("Hello", "formal", "secret", "Name it", "A title")]
+    assert found == [True, True, False, False, False]
+
+
+def test_openais_own_conversion_still_applies_and_a_change_in_place_is_seen(provider, chat):
+    class Said(BaseModel):
+        role: str
+        content: str
+        name: str | None = None
+
+    provider.script(Say("One."), Say("Two."), Say("Three."))
+    bare, messages = connect(provider, "openai-chat"), [Said(role="user", content="Hello")]
+    client = turnstate.wrap(bare, chat)
+    for one in (bare, client):
+        one.chat.completions.create(model="m", messages=messages)
+    messages[0].content = "Goodbye"
+    client.chat.completions.create(model="m", messages=messages)
+    sent = [body["messages"] for body in provider.bodies]
+    assert sent == [[HELLO], [HELLO], [HELLO | {"content": "Goodbye"}]]
+
+
+def test_a_tracing_library_still_sees_the_messages(provider, chat, monkeypatch):
+    provider.script(Say("One."))
+    calls, traced = turnstate.wrap(connect(provider, "openai-chat"), chat).chat.completions, []
+    create = type(calls).create
+
+    def tracing(self, **given):
+        traced.append(given["messages"])
+        return create(self, **given)
+
+    monkeypatch.setattr(type(calls), "create", tracing)
+    calls.create(model="m", messages=[HELLO])
+    assert traced == [[HELLO]] == [provider.bodies[0]["messages"]]

@@ -18,6 +18,10 @@ def _definitions(tools: list[Any]) -> Iterator[dict[str, Any]]:
             yield from _definitions(inner if isinstance(inner, list) else [inner])
 
 
+def offers_recall(tools: list[Any]) -> bool:
+    return any(tool["name"] == RECALL_TOOL for tool in _definitions(tools))
+
+
 def recall_offer(tools: list[Any], recipe: Recipe) -> str:
     """How the model can get a message back. It must promise nothing that the request cannot do."""
     names = (tool["name"] for tool in _definitions(tools))

@@ -113,6 +113,12 @@ class AssistantSaid(Said, frozen=True, kw_only=True):
     interrupted: bool = False
     withheld: str | None = None
     """Why nobody may see it."""
+    unseen: bool = False
+    """It calls the recall tool, and the caller was given it without those calls."""
+    follows: list[int] = []
+    """Earlier replies that only recalled, which the caller was given as the start of this one."""
+    mark: str | None = None
+    """If it is unseen or follows others, the `Tombstone.mark` of what the caller was given."""
 
 
 class ToolSaid(Said, frozen=True, kw_only=True):
@@ -123,6 +129,8 @@ class ToolSaid(Said, frozen=True, kw_only=True):
     """The events whose content this result repeats. If one of them goes, it goes."""
     repair: int | None = None
     """The event whose call never finished; this result was written to stand in."""
+    unseen: bool = False
+    """turnstate answered the call by itself, so no caller's list has this result."""
 
 
 class Refusal(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -17,6 +17,7 @@ from .paths import put
 
 if TYPE_CHECKING:
     from .replies.reading import Reading
+    from .replies.splicing import Splice
     from .writer import Writer
 
 Json = dict[str, Any]
@@ -211,6 +212,8 @@ class WireFormat:
     replies: ReplyReader
     tools: ToolRules
     params: ParamRules
+    splice: "type[Splice] | None" = None
+    """Joins several replies into one. Without it, turnstate cannot answer a tool by itself."""
     edits: EditRules = EditRules()
     sending: SendRules = SendRules()
     cache: CacheRules = CacheRules()

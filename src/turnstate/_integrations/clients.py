@@ -7,12 +7,10 @@ runners) ends in the client's `post`, so that is the one seam.
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path, PurePath
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
-from .._base.data import MAX_DEPTH
 from .._base.errors import InvalidInput
 from .._formats import format_at, history_key, wire_format
 from .._session.aio import AsyncChat
@@ -20,9 +18,11 @@ from .._session.aio.threads import off_loop
 from .._session.chat import Chat
 from .._session.internals import sync_chat
 from .._session.messages.caller_list import Raw
-from .._session.requests.exchange import Submission, exchange
-from .._session.requests.request import Request
-from .tapped import tap
+from .._session.requests.exchange import Submission
+from .._session.requests.rounds import can_recall
+from .client_calls import Call, Recalling, is_raw, parsed
+from .recall import wanted
+from .sdk_lists import as_sent, preparer, spare_lists
 
 Client = TypeVar("Client")
 
@@ -35,13 +35,17 @@ def wrap(
     *,
     format: Literal["local-chat"] | None = None,
     cache: bool = True,
+    recall: bool = False,
 ) -> Client:
     """Returns a copy of an OpenAI or Anthropic client whose model calls go through `chat`.
 
     Keep passing your whole list of messages. Each call logs what is new in the list, sends the
     request that `chat` builds in its place, and logs the response or the error. Both synchronous
-    and asynchronous clients work. Use a wrapped client for one conversation only: an unrelated list
-    is taken for an edit, and rewinds the session.
+    and asynchronous clients work. Side calls, such as one for a title, and parallel calls may go
+    through the same client: each is sent its own messages.
+
+    `recall=True` gives the model a tool for reading a message that the request has left out or
+    shortened. The client answers that tool by itself, and you get one response without those calls.
 
     `format="local-chat"` sends chat completions in the strict form that the chat templates of local
     models need. `cache=False` stops turnstate from adding prompt-cache markers.
@@ -49,7 +53,7 @@ def wrap(
     if format not in (None, "local-chat"):
         raise InvalidInput(f"format must be 'local-chat' or None, not {format!r:.60}")
     original: Any = client
-    relay = _Relay(_sdk_of(client), sync_chat(chat), format, cache)
+    relay = _Relay(_sdk_of(client), sync_chat(chat), format, cache, wanted(recall))
     # From the class, so that wrapping a wrapped client changes its session and adds no second.
     wrapped: Client = relay.attach(type(original).copy(original))
     return wrapped
@@ -64,8 +68,10 @@ def _sdk_of(client: object) -> ModuleType:
 
 
 class _Relay:
-    def __init__(self, sdk: ModuleType, chat: Chat, format: str | None, cache: bool) -> None:
-        self._absent = (sdk.Omit, sdk.NotGiven)
+    def __init__(
+        self, sdk: ModuleType, chat: Chat, format: str | None, cache: bool, recall: bool
+    ) -> None:
+        self._sdk, self._recall = sdk, recall
         self._chosen = wire_format(format) if format else None
         self._chat, self._cache = chat, cache
 
@@ -92,91 +98,70 @@ class _Relay:
         for name, resource in list(vars(client).items()):
             if getattr(resource, "_post", None) == post:
                 setattr(client, name, type(resource)(client))
+        spare_lists(self._sdk, client)
         return client
 
-    def _send(self, post: Callable[..., Any], format: str, call: dict[str, Any]) -> Any:
-        request, call = self._prepare(format, call)
-        try:
-            result = post(**call)
-            if _is_raw(result) and not call.get("stream"):
-                result.http_response.read()
-        except Exception as error:
-            self._chat.fail(request, error)
-            raise
-        return self._settle(request, call, result)
+    def _send(self, post: Callable[..., Any], format: str, given: dict[str, Any]) -> Any:
+        call = self._begin(format, given)
 
-    async def _send_async(self, post: Callable[..., Any], format: str, call: dict[str, Any]) -> Any:
-        request, call = await off_loop(self._prepare, format, call)
-        try:
-            result = await post(**call)
-            if _is_raw(result) and not call.get("stream"):
-                await result.http_response.aread()
-        except Exception as error:
-            await off_loop(self._chat.fail, request, error)
-            raise
-        return await off_loop(self._settle, request, call, result)
+        def send() -> Any:
+            try:
+                result = post(**call.arguments())
+                if is_raw(result) and not call.streamed:
+                    result.http_response.read()
+            except Exception as error:
+                call.fail(error)
+                raise
+            return result
 
-    def _prepare(self, format: str, call: dict[str, Any]) -> tuple[Request, dict[str, Any]]:
-        """Logs the request, and returns it with the arguments that send it."""
-        options = dict(call.get("options") or {})
-        params = self._given(call.get("body") or {}) | self._given(
-            options.pop("extra_json", None) or {}
-        )
-        said = {history_key(format): params.pop(history_key(format), [])}
+        while call.goes_on(result := send()):
+            pass
+        return call.outcome(result, lambda: parsed(send()))
+
+    async def _send_async(
+        self, post: Callable[..., Any], format: str, given: dict[str, Any]
+    ) -> Any:
+        call = await off_loop(self._begin, format, given)
+
+        async def send() -> Any:
+            try:
+                result = await post(**call.arguments())
+                if is_raw(result) and not call.streamed:
+                    await result.http_response.aread()
+            except Exception as error:
+                await off_loop(call.fail, error)
+                raise
+            return result
+
+        async def next_stream() -> Any:
+            stream = parsed(await send())
+            return await stream if inspect.isawaitable(stream) else stream
+
+        while await off_loop(call.goes_on, result := await send()):
+            pass
+        return call.outcome(result, next_stream)
+
+    def _begin(self, format: str, call: dict[str, Any]) -> Call:
+        """Follows the caller's list, and logs the request that is sent in its place."""
+        options, key = dict(call.get("options") or {}), history_key(format)
+        body = {**(call.get("body") or {})}
+        extra = dict(options.pop("extra_json", None) or {})
+        messages = extra.pop(key, body.pop(key, []))
+        params = as_sent(self._sdk, body) | as_sent(self._sdk, extra)
+        prepare = preparer(self._sdk, key, messages)
+        if isinstance(messages, self._sdk.Omit | self._sdk.NotGiven):
+            messages = []
+        said = {key: list(messages) if isinstance(messages, tuple | Iterator) else messages}
         if (system := wire_format(format).system_key) and system in params:
             said[system] = params.pop(system)
         model, tools = params.pop("model", None), params.pop("tools", None)
-        history = Raw(said, format)
         given = Submission(
             format=format,
             model=model,
-            history=history,
+            history=Raw(said, format, prepare),
             tools=tools,
             params=params,
             cache=self._cache,
         )
-        request = exchange(self._chat, given)
-        body = dict(request.body)
-        body |= body.pop("extra_body", None) or {}
-        return request, call | {"body": body, "options": options}
-
-    def _given(self, value: Any, depth: int = 0) -> Any:
-        """What the SDK would send of `value`. Deeper nesting is left for the session to refuse."""
-        if depth > MAX_DEPTH:
-            return value
-        if isinstance(value, Mapping):
-            kept = {
-                key: self._given(item, depth + 1)
-                for key, item in value.items()
-                if not isinstance(item, self._absent)
-            }
-            # Anthropic's SDK reads a file that is given as a base64 source.
-            data: Any = kept.get("data") if kept.get("type") == "base64" else None
-            if isinstance(data, PurePath):
-                kept["data"] = Path(data).read_bytes()
-            elif hasattr(data, "read"):
-                kept["data"] = data.read()
-            return kept
-        if isinstance(value, list | tuple | Iterator) and not hasattr(value, "read"):
-            return [self._given(item, depth + 1) for item in value]
-        return value
-
-    def _settle(self, request: Request, call: dict[str, Any], result: Any) -> Any:
-        if not call.get("stream"):
-            self._chat.record(request, result.http_response.json() if _is_raw(result) else result)
-            return result
-        if not _is_raw(result):
-            return tap(self._chat, request, result)
-        parse = result.parse
-        tapped = functools.cache(lambda stream: tap(self._chat, request, stream))
-
-        async def parse_async(**options: Any) -> Any:
-            return tapped(await parse(**options))
-
-        is_async = inspect.iscoroutinefunction(parse)
-        result.parse = parse_async if is_async else lambda **options: tapped(parse(**options))
-        return result
-
-
-def _is_raw(result: object) -> bool:
-    return hasattr(result, "http_response")
+        kind = Recalling if self._recall and can_recall(given) else Call
+        return kind(self._chat, given, call | {"options": options})

@@ -10,7 +10,7 @@ from .._session.requests.request import Request
 from .._session.requests.streams import Stream
 
 
-class _Disguise:
+class Disguise:
     _source: Any
 
     def __getattr__(self, name: str) -> Any:
@@ -22,17 +22,17 @@ class _Disguise:
         return type(self._source)
 
 
-class _Response(_Disguise):
+class ClosingResponse(Disguise):
     """OpenAI's synchronous helpers close a stream's HTTP response, and not the stream."""
 
     def __init__(self, response: Any, close: Callable[[], None]) -> None:
         self._source, self.close = response, close
 
 
-class _Tapped(_Disguise, Stream[Any]):
+class _Tapped(Disguise, Stream[Any]):
     @property
     def response(self) -> Any:
-        return _Response(self._source.response, self.close)
+        return ClosingResponse(self._source.response, self.close)
 
     def __iter__(self) -> Iterator[Any]:
         # The SDK's stream can be read on after a loop over it was left, so this is not its end.
@@ -43,7 +43,7 @@ class _Tapped(_Disguise, Stream[Any]):
             raise
 
 
-class _AsyncTapped(_Disguise, AsyncStream[Any]):
+class _AsyncTapped(Disguise, AsyncStream[Any]):
     aclose = AsyncStream.close
 
 

@@ -43,7 +43,9 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Answered: _WIRE | _fields(nested="usage", safe="request finish"),
     kinds.Approved: _fields(masked="steps by", safe="revision"),
     kinds.AssistantSaid: _SAID
-    | _fields(masked="withheld", nested="usage", safe="request finish interrupted"),
+    | _fields(
+        masked="withheld", nested="usage", safe="request finish interrupted unseen follows mark"
+    ),
     kinds.Changed: _DERIVED
     | _fields(masked="why", nested="changes", earlier="name", safe="version stamp by"),
     kinds.Cleared: _fields(masked="name why", safe="done"),
@@ -85,7 +87,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.ThreadClosed: _fields(safe="opened last outcome"),
     kinds.ThreadOpened: _fields(masked="name"),
     kinds.Tombstone: _fields(safe="was reason mark"),
-    kinds.ToolSaid: _SAID | _fields(safe="denied sources repair"),
+    kinds.ToolSaid: _SAID | _fields(safe="denied sources repair unseen"),
     kinds.UserSaid: _SAID,
     # The structs inside events.
     kinds.Change: _fields(masked="value", copied="quote", safe="event"),

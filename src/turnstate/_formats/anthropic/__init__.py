@@ -5,6 +5,7 @@ import re
 from ..models import ANTHROPIC_PRICES, anthropic_media
 from ..record import CacheRules, MessageRules, ParamRules, SendRules, WireFormat
 from . import read, replies, rules
+from .splice import AnthropicSplice
 from .write import AnthropicWriter
 
 FORMAT = WireFormat(
@@ -17,6 +18,7 @@ FORMAT = WireFormat(
     ),
     writer=AnthropicWriter,
     replies=replies,
+    splice=AnthropicSplice,
     tools=rules.TOOLS,
     params=ParamRules(
         length_keys=("max_tokens",),

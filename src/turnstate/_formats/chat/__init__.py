@@ -8,6 +8,7 @@ from ..models import LOCAL_PRICES, openai_media, quirks
 from ..record import CacheRules, MessageRules, ParamRules, SendRules, Signs, WireFormat
 from . import read, replies, rules
 from .local import LocalWriter
+from .splice import ChatSplice
 from .write import ChatWriter
 
 FORMAT = WireFormat(
@@ -17,6 +18,7 @@ FORMAT = WireFormat(
     messages=MessageRules(read=read.read, divide=read.divide, add_text=read.add_text),
     writer=ChatWriter,
     replies=replies,
+    splice=ChatSplice,
     tools=rules.TOOLS,
     params=ParamRules(
         length_keys=("max_tokens", "max_completion_tokens"),

@@ -54,7 +54,7 @@ def decode(response: Json) -> Reading:
 
 
 def gather(chunks: list[Json]) -> Reading:
-    message, calls = Growing(), _Calls()
+    message, calls = Growing(), Calls()
     usage = finish = error = None
     for chunk in chunks:
         if chunk.get("type") == "chunk":  # as the SDK's stream helper wraps it
@@ -77,7 +77,7 @@ def gather(chunks: list[Json]) -> Reading:
     return Reading([_tidy(said, cut)] if chunks else [], usage, finish, cut, error)
 
 
-class _Calls:
+class Calls:
     """Groups fragments into calls. Some servers omit `index`, or give every call the same one."""
 
     def __init__(self) -> None:
@@ -87,7 +87,8 @@ class _Calls:
         self._closed: set[Growing] = set()
         """Calls whose arguments so far end in a closing brace."""
 
-    def add(self, fragment: Json) -> None:
+    def add(self, fragment: Json) -> Growing:
+        """Returns the call that the fragment belongs to."""
         index, call_id = fragment.get("index"), fragment.get("id")
         function = child(fragment, "function") or child(fragment, "custom")
         arguments = function.get("arguments")
@@ -107,6 +108,7 @@ class _Calls:
         if arguments:
             (self._closed.add if arguments[-1] == "}" else self._closed.discard)(call)
         call.add(without(fragment, "index"))
+        return call
 
     def value(self) -> list[Json]:
         calls = [call.value() for call in self._calls]

@@ -5,6 +5,7 @@ import re
 from ..models import GEMINI_PRICES, gemini_media
 from ..record import CacheRules, EditRules, MessageRules, ParamRules, SendRules, Signs, WireFormat
 from . import read, replies
+from .splice import GeminiSplice
 from .tools import TOOLS
 from .write import GeminiWriter
 
@@ -26,6 +27,7 @@ FORMAT = WireFormat(
     ),
     writer=GeminiWriter,
     replies=replies,
+    splice=GeminiSplice,
     tools=TOOLS,
     params=ParamRules(
         length_keys=("max_output_tokens", "maxOutputTokens"),

@@ -6,6 +6,7 @@ from ..breakpoints import OPENAI_CACHE
 from ..models import openai_media
 from ..record import EditRules, MessageRules, ParamRules, SendRules, WireFormat
 from . import read, replies, rules
+from .splice import ResponsesSplice
 from .write import ResponsesWriter
 
 FORMAT = WireFormat(
@@ -24,6 +25,7 @@ FORMAT = WireFormat(
     ),
     writer=ResponsesWriter,
     replies=replies,
+    splice=ResponsesSplice,
     tools=rules.TOOLS,
     params=ParamRules(
         length_keys=("max_output_tokens",), schema_key="text", ask_for_schema=rules.ask_for_schema

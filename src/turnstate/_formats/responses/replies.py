@@ -16,7 +16,7 @@ from ..replies.reading import (
     without,
 )
 
-_ENDS = ("response.completed", "response.incomplete", "response.failed")
+ENDS = ("response.completed", "response.incomplete", "response.failed")
 # The type of content that each kind of delta writes, and its field.
 _DELTAS = {
     "response.output_text.delta": ("output_text", "text"),
@@ -50,18 +50,14 @@ def gather(chunks: list[Json]) -> Reading:
     ended, error = False, None
     for event in chunks:
         kind = event.get("type")
-        if kind in _ENDS:
+        if kind in ENDS:
             response = child(event, "response")
             end = {**response, "status": response.get("status") or str(kind).partition(".")[2]}
             ended = True
         elif kind in ("error", "response.error") or (kind is None and event.get("error")):
             error = event.get("error") or event
         elif kind in _DELTAS or kind in ("response.output_item.added", "response.output_item.done"):
-            item = child(event, "item")
-            # llama.cpp sends no output_index, and some proxies change an item's id as they go.
-            key = event.get("output_index")
-            if key is None:
-                key = event.get("item_id") or item.get("id") or item.get("call_id")
+            item, key = child(event, "item"), item_key(event)
             slot = by_key.get(key)
             if slot is None or (slot.done and item and item.get("id") != slot.item.get("id")):
                 slot = by_key[key] = _Slot()
@@ -74,6 +70,13 @@ def gather(chunks: list[Json]) -> Reading:
     reading = decode({**end, "output": output, "error": error or end.get("error")})
     finish = reading.finish if ended else None
     return Reading(reading.items, reading.usage, finish, reading.interrupted, reading.error)
+
+
+def item_key(event: Json) -> Any:
+    """What tells which output item an event is about."""
+    # llama.cpp sends no output_index, and some proxies change an item's id as they go.
+    key, item = event.get("output_index"), child(event, "item")
+    return event.get("item_id") or item.get("id") or item.get("call_id") if key is None else key
 
 
 class _Slot:

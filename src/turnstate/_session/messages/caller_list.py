@@ -57,9 +57,10 @@ class Seen:
 
 def _fields(value: Any) -> Any:
     """An SDK's object, by its fields. Anything else has to be read to be known."""
-    if not hasattr(value, "model_fields_set"):
-        raise TypeError
-    return value.__dict__, value.model_extra
+    try:
+        return value.__dict__, value.__pydantic_extra__
+    except AttributeError:
+        raise TypeError from None
 
 
 _encode = msgspec.msgpack.Encoder(enc_hook=_fields).encode
@@ -115,18 +116,23 @@ class CallerList:
 
     def _add_message(self, message: Message) -> None:
         key = _key((message.format, message.role, message.items))
-        self._add(key, message, lambda: [message])
+        self._add(key, message)
 
-    def _add(self, key: Hashable, source: Any, messages: Callable[[], list[Message]]) -> None:
+    def _add(self, key: Hashable, source: Message | list[Any]) -> None:
+        """This runs for every item of every list, so it does little for one that is known."""
         if (read := self._seen.items.get(key)) is None:
-            masked = [self._masker.message(message) for message in messages()]
+            messages = [source] if isinstance(source, Message) else self._split(source)
+            masked = [self._masker.message(message) for message in messages]
             self._read.update(enumerate(masked, len(self.looks)))
             read = _Read(tuple(m.role for m in masked), tuple(map(number, masked)), {})
             if key is not None:
                 self._seen.items[key] = read
         self.roles += read.roles
         self.looks += read.looks
-        self._homes += [(read, place, source) for place in range(len(read.roles))]
+        if len(read.roles) == 1:
+            self._homes.append((read, 0, source))
+        else:
+            self._homes += [(read, place, source) for place in range(len(read.roles))]
 
     def _add_raw(self, raw: Raw) -> bool:
         """False if the list has to be read as a whole, which also gives any error its place."""
@@ -147,8 +153,7 @@ class CallerList:
             for key, items in (
                 self._groups(data, keys) if wire.messages.runs else zip(keys, data, strict=True)
             ):
-                some = items if wire.messages.runs else [items]
-                self._add((self._format, key), some, lambda: self._split(some))  # noqa: B023 - called at once
+                self._add((self._format, key), items if wire.messages.runs else [items])
         except InvalidInput:
             return False
         self._seen.format = self._format

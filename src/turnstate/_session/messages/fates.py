@@ -44,4 +44,4 @@ def wordings(logged: LoggedMessages, standing: Standing, node: Node) -> list[Has
     if node.role == "tool":
         return [node.look]
     revised = map(logged.version, standing.every_revision.get(node.seq, ()))
-    return [node.look, *logged.aliases.get(node.seq, ()), *revised]
+    return [node.look, *node.held, *logged.aliases.get(node.seq, ()), *revised]

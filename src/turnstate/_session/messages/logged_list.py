@@ -20,6 +20,7 @@ from ..._state.standing import Standing
 from ..._stores.log import Head, Log
 from ..events import message_of
 from .caller_list import number
+from .unseen import as_held
 
 _ROLES = {kind.kind: role for role, kind in SAID.items()}
 _KINDS = [Tombstone.kind, *_ROLES]
@@ -42,6 +43,8 @@ class Node(NamedTuple):
     optional: bool = False
     withheld: bool = False
     recap: bool = False
+    held: tuple[Hashable, ...] = ()
+    """For a reply that the caller was given in another form, the look and the mark of that."""
 
 
 def node_of(record: Record) -> Node | None:
@@ -53,12 +56,16 @@ def node_of(record: Record) -> Node | None:
         return Node(record.seq, role, (role, event.mark), True) if role and event.mark else None
     if not isinstance(event, Said) or not (message := message_of(event)):
         return None
-    if (look := number(message)) is None:
+    if isinstance(event, ToolSaid) and event.unseen:
         return None
     reply = event if isinstance(event, AssistantSaid) else None
+    if (look := number(message)) is None and not (reply and reply.mark):
+        return None
     withheld = reply is not None and reply.withheld is not None
     repair = isinstance(event, ToolSaid) and event.repair is not None
     optional = withheld or repair or (reply is not None and reply.interrupted)
+    # The caller gets a reply that only recalls as the start of the next one, if at all.
+    optional |= reply is not None and reply.unseen and not as_held([message]).calls
     return Node(record.seq, event.role, look, optional, withheld, event.recap)
 
 
@@ -73,6 +80,8 @@ class LoggedMessages:
         self.complete = True
         self.aliases: dict[int, tuple[Hashable, ...]] = {}
         """Other looks that a removed message was found to have in a caller's list."""
+        self.joined: dict[int, tuple[Hashable, ...]] = {}
+        """For a reply that only recalled, the `held` of the reply that it became the start of."""
         self._versions: dict[int, Hashable] = {}
         self._line: tuple[Standing, LoggedList, dict[int, int]] | None = None
 
@@ -89,7 +98,7 @@ class LoggedMessages:
             line = None
         for record in self._log.read(head.id, seen.seq + 1, head.seq):
             event = record.payload
-            if (node := node_of(record)) is not None:
+            if (node := self._node(record)) is not None:
                 self._keep(node)
                 if line:
                     self._extend(line[1], line[2], node, standing)
@@ -105,14 +114,28 @@ class LoggedMessages:
 
     def _read_again(self, most: int | None) -> None:
         self.nodes, self.by_look, self.aliases, self._versions, self._line = {}, {}, {}, {}, None
+        self.joined = {}
         records = list(islice(self._log.backwards(self.head.id, _KINDS, self.head.seq), most))
         self.complete = most is None or len(records) < most
-        for node in filter(None, map(node_of, reversed(records))):
+        for node in filter(None, map(self._node, reversed(records))):
             self._keep(node)
+
+    def _node(self, record: Record) -> Node | None:
+        node, event = node_of(record), record.payload
+        if node is None or not isinstance(event, AssistantSaid) or not event.mark:
+            return node
+        rounds = [*self._log.pick(self.head.id, event.follows).values(), record]
+        replies = [message_of(one.payload) for one in sorted(rounds, key=lambda one: one.seq)]
+        # Once one of them is redacted, only the mark is left to know the whole by.
+        looks = [] if None in replies else [number(as_held(list(filter(None, replies))))]
+        held = (*looks, (node.role, event.mark))
+        self.joined |= dict.fromkeys(event.follows, held)
+        return node._replace(held=held)
 
     def _keep(self, node: Node) -> None:
         self.nodes[node.seq] = node
-        self.by_look.setdefault(node.look, []).append(node.seq)
+        for look in {node.look, *node.held}:
+            self.by_look.setdefault(look, []).append(node.seq)
         if isinstance(node.look, tuple):
             self.by_look.setdefault(REDACTED, []).append(node.seq)
 
@@ -150,6 +173,7 @@ class LoggedMessages:
         revision, correction = standing.revisions.get(seq), standing.corrections.get(seq)
         looks = [self.version(revision) if revision else node.look, *self.aliases.get(seq, ())]
         looks += [node.look, self.version(correction)] if correction else []
+        looks += [] if revision else node.held
         looks += [ANY_RESULT] if node.role == "tool" else []
         gone = standing.has_left(seq, node.role)
         return Logged(

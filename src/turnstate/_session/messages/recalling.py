@@ -16,6 +16,7 @@ from ..._formats.values import as_object
 from ..._state.likeness import look
 from ..._state.messages import call_for
 from ..._state.state import State
+from ..._state.steps import OpenCall
 from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
 from ..requests.curation import room_for_results
@@ -116,8 +117,13 @@ def in_place_of(batch: Batch, message: Message) -> ToolSaid | None:
     call = call_for(batch.state, message.result.call_id, message.result.name)
     if call is None or call.call.name != RECALL_TOOL or look(message) != stand_in_look(batch):
         return None
+    return result_of(batch, call, call.event > batch.start.head.seq)
+
+
+def result_of(batch: Batch, call: OpenCall, renumbered: bool = False) -> ToolSaid:
+    """The recall tool's result, which is an error if the model asked for what it cannot have."""
     try:
-        if call.event > batch.start.head.seq:
+        if renumbered:
             # The history was edited or comes from elsewhere, and its messages have new numbers.
             raise NotFound("this result is no longer available")
         content, sources = recalled(batch, as_object(call.call.arguments))

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ..._events.kinds import Payload, Revised, Said, Tombstone
+from ..._events.kinds import AssistantSaid, Payload, Revised, Said, Tombstone
 from ..._formats import map_text
 from ..._formats.marks import mark_text
 from ..._formats.parts import Message
@@ -25,7 +25,8 @@ def marked(log: Log, old: Payload, new: Payload) -> Payload:
     reworded = isinstance(old, Revised) and old.role != "tool"  # One blank is like another.
     message = message_of(old) if isinstance(old, Said) or reworded else None
     if message and isinstance(new, Tombstone):
-        return replace(new, mark=mark_of(log, message))
+        held = old.mark if isinstance(old, AssistantSaid) else None
+        return replace(new, mark=held or mark_of(log, message))
     return new
 
 

@@ -43,7 +43,7 @@ class Removed:
             if left.lines is not here.lines:
                 self._note_unmarked(left, here)
             for node, fate in (*amended(logged, here), *self._redacted()):
-                looks = wordings(logged, here, node)
+                looks = [*wordings(logged, here, node), *logged.joined.get(node.seq, ())]
                 if node.seq not in unmatched and not here.is_rewound(node.seq):
                     self._own.update(looks)
                 for look in looks:

@@ -17,6 +17,8 @@ class Job(NamedTuple):
 
     instructions: str | None
     has_tools: bool
+    no_tools: str = _NO_TOOLS
+    """The head of a request whose only tools are those that turnstate adds."""
 
 
 def is_another_job(state: State, opening: list[Message], job: Job | None) -> bool:
@@ -36,7 +38,7 @@ def is_side(state: State, lines: Lines, match: Match, job: Job, other_job: bool)
         return lines.is_side(match.tip) and (waiting or not carried_on)
     if found.agreed or found.rewind is None:
         return False
-    had_tools = state.asked.payload.head != _NO_TOOLS
+    had_tools = state.asked.payload.head not in (_NO_TOOLS, job.no_tools)
     if job.has_tools and not had_tools:
         return False  # The call for a title came first.
     return waiting or had_tools != job.has_tools or other_job

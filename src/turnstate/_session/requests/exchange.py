@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..._events.fingerprints import tools_head
 from ..._events.kinds import Instructed, Record
 from ..._settings.recipe import chosen
 from ..chat import Chat
@@ -21,6 +22,7 @@ from ..messages.side_calls import Job
 from ..messages.sync import follow
 from . import context
 from .assembling import ask, assemble_early, request
+from .replies import own_tip
 from .request import Request
 
 
@@ -39,17 +41,25 @@ class Submission:
     """A block's name and text, for frameworks that keep instructions apart from the history."""
     retrieved: Sequence[str] = ()
     """Text that was put in for this turn only."""
+    added_tools: Sequence[Any] = ()
+    """Tools that turnstate offers and answers by itself."""
+    after: int | None = None
+    """With no history: the event that this request follows, whatever line the session is on."""
 
 
 def exchange(chat: Chat, given: Submission) -> Request:
     journal = chat._journal
-    wanted = ask(journal, given.format, given.model, given.tools, given.params, given.cache)
+    tools = [*(given.tools or ()), *given.added_tools] if given.added_tools else given.tools
+    wanted = ask(journal, given.format, given.model, tools, given.params, given.cache)
 
     name, text = given.instructions or (None, None)
-    job = Job(text, bool(wanted.tools))
+    job = Job(text, len(wanted.tools) > len(given.added_tools), tools_head(given.added_tools))
     home: list[int] = []
 
     def take(batch: Batch) -> list[Record]:
+        if given.after is not None and (tip := own_tip(batch, given.after)) is not None:
+            home[:] = [batch.state.seq]
+            resume(batch, tip, "this list's call goes on", side=batch.standing.lines.is_side(tip))
         if (tip := follow(batch, given.history, job)) is not None:
             home[:] = [tip]
         if name is not None and text is not None:
@@ -60,7 +70,8 @@ def exchange(chat: Chat, given: Submission) -> Request:
         return batch.records
 
     def go_home(batch: Batch) -> list[Record]:
-        resume(batch, home.pop(), BACK)
+        tip = home.pop()
+        resume(batch, tip, BACK, side=given.after is not None and batch.standing.lines.is_side(tip))
         return batch.records
 
     early = None

@@ -13,6 +13,7 @@ from ..events import Reply
 from ..inputs import EventRef, Time, number_of
 from ..journal import Batch, Journal
 from ..messages.branches import BACK, resume
+from ..messages.unseen import Unseen
 from .request import Request
 
 
@@ -88,6 +89,7 @@ def record(
     withheld: str | None = None,
     key: str | None = None,
     time: Time | None = None,
+    unseen: Unseen | None = None,
 ) -> Reply:
     said = AssistantSaid(
         format=outcome.message.format,
@@ -101,13 +103,17 @@ def record(
 
     def build(batch: Batch) -> list[Record]:
         require_logged(batch, sent)
-        new = batch.masked(said)
+        new = unseen.noted(batch, batch.masked(said)) if unseen else batch.masked(said)
         latest, home, lines = sent.seq == batch.state.seq, batch.state.seq, batch.standing.lines
         # Another list has come since. The reply belongs on its own request's line.
         tip = None if latest or not batch.standing.is_rewound(sent.seq) else lines.tip_of(sent.seq)
+        if unseen and unseen.goes_on:
+            tip = own_tip(batch, sent.seq)
         if tip is not None:
             resume(batch, tip, "a reply arrived for this list", side=lines.is_side(tip))
         reply = batch.add(new, masked=True) if latest else _late(batch, sent.seq, new)
+        if unseen:
+            unseen.answer(batch, reply)
         if outcome.error is not None:
             batch.add(failure(sent, outcome.error))
         if tip is not None:
@@ -117,6 +123,23 @@ def record(
     intent = reply_intent(sent.seq, said.items, withheld)
     (logged,) = journal.write(build, key=key, intent=intent, time=time)
     return Reply(logged, "withheld" if withheld else None)
+
+
+def own_tip(batch: Batch, seq: int) -> int | None:
+    """Where to resume so as to go on from an event with nothing that another call has said since.
+
+    None if the session is there already.
+    """
+    standing = batch.standing
+    tip = standing.lines.tip_of(seq) if standing.is_rewound(seq) else None
+    if tip is None and standing.is_rewound(seq):
+        return None
+    line = standing if tip is None else standing.at_tip(tip)
+    for later in line.live(batch.journal.records(seq + 1)):
+        asked = isinstance(later.payload, Requested) and later.payload.purpose == "reply"
+        if asked and (tip is None or later.seq <= tip):
+            return seq
+    return tip
 
 
 def _late(batch: Batch, request: int, said: AssistantSaid) -> Record:
