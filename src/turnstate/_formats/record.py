@@ -88,6 +88,9 @@ class SendRules:
     """One of its own system messages can stay where it is, and so leaves earlier thinking valid."""
     binds_thinking: bool = False
     """Thinking is signed together with the tools and all else that came before it."""
+    unsigned: re.Pattern[str] | None = None
+    """Matches the whole of a first block of the system prompt that the provider takes off before
+    it checks signatures or looks in its cache."""
     media_limits: Callable[[str], MediaLimits | None] = lambda model: None
     """The limits on images and bytes for a model, if they are known."""
     piecemeal: bool = True

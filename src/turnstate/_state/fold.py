@@ -5,8 +5,8 @@ from typing import Any
 
 from .._events import kinds
 from .._events.kinds import Record
-from .._formats import read
-from .._formats.parts import Turn
+from .._formats import read, send_rules
+from .._formats.parts import Message, Text, Turn
 from .._settings.recipe import recipe_from
 from . import edits, facts, lifetime, messages, plans, rebuilds, summary, threads, typed, work
 from .gauge import Gauge
@@ -48,7 +48,20 @@ def _instructed(state: State, record: Record, event: kinds.Instructed) -> None:
         state.instructions.pop(event.name, None)
         state.leave(record.seq, record.seq, "empty")
     state.ever_set |= {("instructions", event.name)}
-    state.touch(HEAD)
+    new = state.instructions.get(event.name)
+    if not (old and new and _reads_the_same(state, old.entry.original, new.entry.original)):
+        state.touch(HEAD)
+
+
+def _reads_the_same(state: State, old: Message, new: Message) -> bool:
+    """Whether two prompts differ only in a block that the provider in use takes no notice of."""
+    if not state.asked or not old.format == new.format == state.asked.payload.format:
+        return False
+    unsigned = send_rules(new.format).unsigned
+    was, now = ([p.text for p in message.parts if isinstance(p, Text)] for message in (old, new))
+    if not (unsigned and was and now):
+        return False
+    return was[1:] == now[1:] and all(unsigned.fullmatch(texts[0]) for texts in (was, now))
 
 
 def _requested(state: State, record: Record, event: kinds.Requested) -> None:

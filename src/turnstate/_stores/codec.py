@@ -2,16 +2,22 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 
-from .._base.data import dumps, loads, refer, resolve
+from .._base.data import dumps, encodable, loads, refer, resolve
 from .._base.errors import InvalidInput
-from .._events.kinds import KINDS, Record
+from .._events.kinds import KINDS, Instructed, Record, Requested
+from .splitting import split
 
 BLOB_CHARS = 4096
+_RESTATED = (Instructed.kind, Requested.kind)
+"""The kinds that have the system prompt, which may come again on each call with a small change."""
+_RESTATED_CHARS = 1024
+_LONGEST_SPLIT = 2**20
 MAX_EVENT_BYTES = 256 * 2**20
 
 _DECODERS = {kind: msgspec.json.Decoder(payload) for kind, payload in KINDS.items()}
@@ -41,30 +47,65 @@ def blob_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def pack(value: Any) -> tuple[bytes, dict[str, bytes]]:
-    """The JSON to store for `value`, and the blobs that it refers to."""
+def pack(
+    value: Any, earlier: Callable[[], Sequence[str]] | None = None
+) -> tuple[bytes, dict[str, bytes]]:
+    """The JSON to store for `value`, and the blobs that it refers to.
+
+    `earlier` gives the texts of the blobs with which its strings may have parts in common.
+    """
     data, blobs = dumps(value), {}
+    shortest = _RESTATED_CHARS if earlier else BLOB_CHARS
     if len(data) > MAX_EVENT_BYTES:
         raise InvalidInput(f"an event of {len(data):,} bytes is over the limit of 256 MiB")
 
-    def take_out(text: str) -> str | None:
-        if len(text) < BLOB_CHARS:
-            return None
+    def keep(text: str) -> str:
         blob = text.encode("utf-8", "surrogatepass")
         name = blob_hash(blob)
         blobs[name] = blob
         return name
 
-    if len(data) >= BLOB_CHARS:
+    def take_out(text: str) -> str | None:
+        if len(text) < shortest:
+            return None
+        if not earlier or len(text) > _LONGEST_SPLIT or encodable(text) != text:
+            return keep(text)
+        parts = split(text, earlier())
+        if len(parts) == 1 or 2 * sum(len(part) for part, known in parts if known) < len(text):
+            return keep(text)
+        places, rest = [], ""
+        for part, known in parts:
+            if known or len(part) >= shortest:
+                places.append(f"{len(rest)}:{keep(part)}")
+            else:
+                rest += part
+        return f"{','.join(places)}|{rest}"
+
+    if len(data) >= shortest:
         referring = refer(msgspec.to_builtins(value), take_out)
         if blobs:
             data = dumps(referring)
     return data, blobs
 
 
-def to_row(record: Record) -> tuple[Row, dict[str, bytes]]:
+def _text_of(name: str, blob: Callable[[str], bytes]) -> str:
+    """For a blob's hash, or for "offset:hash,...|text", which puts blobs into a text."""
+    places, bar, rest = name.partition("|")
+    if not bar:
+        return blob(name).decode("utf-8", "surrogatepass")
+    parts, done = [], 0
+    for place in places.split(","):
+        offset, _, part = place.partition(":")
+        parts += [rest[done : int(offset)], _text_of(part, blob)]
+        done = int(offset)
+    return "".join([*parts, rest[done:]])
+
+
+def to_row(
+    record: Record, earlier: Callable[[], Sequence[str]] = tuple
+) -> tuple[Row, dict[str, bytes]]:
     seq, payload, time = record.seq, record.payload, microseconds(record.at)
-    data, blobs = pack(payload)
+    data, blobs = pack(payload, cache(earlier) if payload.kind in _RESTATED else None)
     check = _checksum(seq, payload.kind, time, data)
     row = Row(seq, payload.kind, time, payload.target, int(bool(blobs)), check, data.decode())
     return row, blobs
@@ -84,5 +125,5 @@ def from_row(row: Row, blob: Callable[[str], bytes]) -> Record:
             pass  # A lone surrogate needs the slower reader.
     value = loads(data)
     if row.packed:
-        value = resolve(value, lambda name: blob(name).decode("utf-8", "surrogatepass"))
+        value = resolve(value, lambda name: _text_of(name, blob))
     return Record(row.seq, row.time / 1e6, msgspec.convert(value, KINDS[row.kind]))

@@ -14,6 +14,7 @@ from .database import Database, marks
 _COLUMNS = ", ".join(Row._fields)
 _INSERT = f"INSERT INTO events (session, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _PAGE = 500
+_RECENT_EVENTS, _RECENT_BLOBS = 500, 32
 
 
 class Head(NamedTuple):
@@ -86,7 +87,7 @@ class Log:
 
     def insert(self, session: int, record: Record) -> int:
         """Returns the row's checksum."""
-        row, blobs = to_row(record)
+        row, blobs = to_row(record, lambda: self._recent_blobs(session, record))
         self._run(_INSERT, (session, *row))
         for name, data in blobs.items():
             # No erasure can take it away before the commit, since erasure excludes all writers.
@@ -94,6 +95,18 @@ class Log:
                 self._run("INSERT INTO blobs (hash, data) VALUES (?, ?)", (name, data))
             self._run("INSERT INTO blob_uses VALUES (?, ?, ?)", (session, row.seq, name))
         return row.checksum
+
+    def _recent_blobs(self, session: int, record: Record) -> list[str]:
+        """The texts that the latest events of the same kind keep in blobs."""
+        rows = self._run(
+            "SELECT data FROM blobs WHERE hash IN (SELECT u.hash FROM blob_uses u "
+            "JOIN events e ON e.session = u.session AND e.seq = u.seq "
+            "WHERE u.session = ? AND u.seq BETWEEN ? AND ? AND e.kind = ? "
+            "ORDER BY u.seq DESC, u.hash LIMIT ?) ORDER BY hash",
+            (session, record.seq - _RECENT_EVENTS, record.seq, record.payload.kind, _RECENT_BLOBS),
+        )
+        # They only suggest where to cut, so a damaged one does no harm.
+        return [data.decode(errors="replace") for (data,) in rows if data and type(data) is bytes]
 
     def setting(self, name: str, first: str | None = None) -> str | None:
         """A value of the whole store. If it has none yet, `first` becomes it."""

@@ -20,10 +20,10 @@ class SearchIndex:
         self._session = session
         self._words = database.words(session)
 
-    def watermark(self) -> Head:
+    def watermark(self, scheme: int = SCHEME) -> Head:
         """How much of the log is indexed: none, if rows have been deleted from under it."""
         sql = "SELECT head, tip, epoch, total FROM search_marks WHERE session = ? AND scheme = ?"
-        for seq, tip, epoch, total in self._run(sql, (self._session, SCHEME)):
+        for seq, tip, epoch, total in self._run(sql, (self._session, scheme)):
             if total == self.total() and (not total or self._words.has(total)):
                 return Head(self._session, seq, tip, epoch)
         return Head()
@@ -38,8 +38,11 @@ class SearchIndex:
 
     def put(self, entry: IndexEntry, terms: Sequence[str], mark: int) -> None:
         """Adds or replaces a message. `mark` is a checksum of its text."""
-        key = (self._session, entry.place)
-        self._run("DELETE FROM search_vectors WHERE session = ? AND place = ?", key)
+        self._run(
+            "DELETE FROM search_vectors WHERE session = ? AND place = ? AND NOT EXISTS "
+            "(SELECT 1 FROM search_entries WHERE session = ? AND place = ? AND mark = ?)",
+            (self._session, entry.place, self._session, entry.place, mark),
+        )
         self._run(
             "INSERT INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
             f"ON CONFLICT (session, place) DO UPDATE SET {_REPLACED}",
@@ -59,6 +62,21 @@ class SearchIndex:
         """The place of each message in a run of events."""
         sql = "SELECT seq, place FROM search_entries WHERE session = ? AND seq BETWEEN ? AND ?"
         return dict(self._run(sql, (self._session, first, last)))
+
+    def newest(self, first: int, last: int) -> int | None:
+        """The last event of a run that has a place."""
+        sql = "SELECT max(seq) FROM search_entries WHERE session = ? AND seq BETWEEN ? AND ?"
+        seq: int | None = self._run(sql, (self._session, first, last))[0][0]
+        return seq
+
+    def backwards(self) -> Iterator[IndexEntry]:
+        for last in range(self.total(), 0, -64):
+            yield from reversed(self.entries(range(max(last - 63, 1), last + 1)))
+
+    def mark(self, place: int) -> int:
+        sql = "SELECT mark FROM search_entries WHERE session = ? AND place = ?"
+        mark: int = self._run(sql, (self._session, place))[0][0]
+        return mark
 
     def total(self) -> int:
         sql = "SELECT max(place) FROM search_entries WHERE session = ?"

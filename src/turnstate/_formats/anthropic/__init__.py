@@ -32,6 +32,7 @@ FORMAT = WireFormat(
         refused=rules.refused,
         system_in_place=True,
         binds_thinking=True,
+        unsigned=re.compile(r"x-anthropic-billing-header:.*\s*"),
     ),
     cache=CacheRules(prices=ANTHROPIC_PRICES, automatic=False, needs_marks=lambda model: True),
     signs=rules.SIGNS,
