@@ -12,7 +12,7 @@ from heapq import nlargest
 from typing import NamedTuple, Protocol
 
 from .cues import ASKS, DATED, PERSONAL, SPECIFIC, asks_when, periods
-from .terms import speaker_term, terms
+from .terms import identifiers, is_identifier, speaker_term, terms
 
 _MOST_TERMS = 200
 _MOST_POSTINGS = 4_000
@@ -40,6 +40,8 @@ _WORDS = _Spread(own=1.5, answer=0.9, resumed=0, lead=0, sitting=1.4)
 _MEANING = _Spread(own=1.3, answer=0.5, resumed=0.4, lead=0.15, sitting=1.2)
 _COVER = 1.8
 """For having all of the query's words within two messages."""
+_EXACT = 8.0
+"""For having an identifier just as the query spells it. This one is set, and not fitted."""
 _DATE = 0.8
 _SPEAKER = 2.3
 _OPENING = 1.0
@@ -86,6 +88,7 @@ class Query:
         asked = terms(text)
         if len(asked) > _MOST_TERMS:  # The point of a long message is at one of its ends.
             asked = asked[: _MOST_TERMS // 2] + asked[-_MOST_TERMS // 2 :]
+        asked += identifiers(text)[-_MOST_TERMS // 4 :]
         self.text, self.terms, self.total = text, set(asked), index.total()
         counts = {term: n for term in asked if (n := index.frequency(term, _MOST_POSTINGS))}
         often = min(_MOST_POSTINGS, self.total // 5 + 1)
@@ -176,12 +179,14 @@ def rank(
     if meaning:
         _spread(scores, pool.entries, meaning, _MEANING, 1)
     priors, bits = _priors(query), held.get
+    exact = sum(1 << n for n, term in enumerate(_rarest_first(query)) if is_identifier(term))
     speakers = {entry.speaker for entry in pool.entries.values()}
     named = {name for name in speakers if query.terms.intersection(name.split())}
     for p, entry in pool.entries.items():
         near = bits(p - 2, 0) | bits(p - 1, 0) | bits(p, 0) | bits(p + 1, 0) | bits(p + 2, 0)
         scores[p] += (
             _COVER * worth[near] / top
+            + _EXACT * worth[bits(p, 0) & exact] / top
             + _SPEAKER * (entry.speaker in named)
             + _OPENING * 2 / (2 + p - entry.sitting)
             + priors[entry.cues]
@@ -194,9 +199,13 @@ def rank(
     ]
 
 
+def _rarest_first(query: Query) -> list[str]:
+    return sorted(query.counts, key=query.counts.__getitem__)
+
+
 def _postings(index: Index, query: Query) -> tuple[dict[int, int], _Worth]:
     """Which of the query's terms each message has, as bits."""
-    order = sorted(query.counts, key=query.counts.__getitem__)
+    order = _rarest_first(query)
     held: dict[int, int] = {}
     left = _MOST_POSTINGS
     for number, term in enumerate(order):

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-SCHEME = 1
-"""Raise it when terms change: an index made under another scheme is rebuilt."""
+SCHEME = 2
+"""Raise it when terms change: an index made under another scheme gets its terms again."""
 MAX_INDEXED = 200_000
 """Characters of one message that can be found."""
 _LONGEST_TERM = 64
@@ -14,6 +14,10 @@ _LONGEST_TERM = 64
 # Thai, kana, Chinese characters and Hangul, where spaces do not mark off a word's stem.
 _UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
+_DOTTED = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
+_CODED = re.compile(r"[\d_]")
+_JOINS = re.compile(r"[-._]+")
+_JOINED = "·"
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LABEL = re.compile(r"([^\W\d_][\w.'-]{0,23}(?: [\w.'-]{1,24}){0,2})(?:: |\uff1a)")
 
@@ -69,6 +73,26 @@ def terms(text: str) -> list[str]:
     return list(dict.fromkeys(term for _, term in located(text)))
 
 
+def _located_identifiers(text: str) -> Iterator[tuple[int, str]]:
+    for found in _DOTTED.finditer(text, 0, MAX_INDEXED):
+        whole = found[0]
+        if whole.isalnum() or len(whole) > 4 * _LONGEST_TERM:
+            continue
+        for name in dict.fromkeys([whole, *whole.split("."), *re.split("[-.]", whole)]):
+            term = _JOINS.sub(_JOINED, name.strip("_").lower())
+            if _JOINED in term and _CODED.search(name):
+                yield found.start(), term[-_LONGEST_TERM:]
+
+
+def identifiers(text: str) -> list[str]:
+    """A term for each name such as `part_3` or `INV-20-7`, whose words alone say little."""
+    return list(dict.fromkeys(term for _, term in _located_identifiers(text)))
+
+
+def is_identifier(term: str) -> bool:
+    return _JOINED in term
+
+
 def label(text: str) -> str | None:
     """The name in a transcript's "Name: text"."""
     found = _LABEL.match(text)
@@ -80,6 +104,8 @@ def around(text: str, weights: dict[str, float], size: int) -> str:
     if len(text) <= size:
         return text
     marks = [(at, term) for at, term in located(text) if term in weights]
+    if any(map(is_identifier, weights)):
+        marks = sorted([*marks, *(m for m in _located_identifiers(text) if m[1] in weights)])
     best, middle = 0.0, 0
     inside: dict[str, int] = {}
     for at, term in marks:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ..._events.fingerprints import indexed_text
-from ..._events.kinds import Record, Rewound, Said, ThreadClosed, ToolSaid
+from ..._events.kinds import Record, Revised, Rewound, Said, ThreadClosed, ToolSaid
 from ..._formats.speakers import attribution
 from ..._memory.cues import cues, date_terms
 from ..._memory.ranking import IndexEntry
-from ..._memory.terms import label, speaker_term, terms
+from ..._memory.terms import SCHEME, identifiers, label, speaker_term, terms
 from ..._state.standing import Standing
 from ..._stores.log import Head
 from ..._stores.search_index import SearchIndex
@@ -18,6 +19,8 @@ from ..journal import Journal
 
 _EVENTS_PER_WRITE = 2_000
 """Other writers get their turn while a long log is indexed for the first time."""
+_MOST_DROPPED = 64
+"""A longer line that can be resumed costs more to index again than to pass over."""
 _AS_A_ROLE = re.compile(r"""\W*(?:user|assistant|system|developer|tool)\W*(?:"|$)""", re.IGNORECASE)
 """A name that, standing alone, would pass for another party's role."""
 _PAUSE = 3_600
@@ -71,32 +74,81 @@ def _advance(journal: Journal, head: Head) -> bool:
     index = SearchIndex(log.database, head.id)
     seen = index.watermark()
     if not log.continues(seen, head):
-        index.drop()
+        # An index of the scheme before is gone through again in place, which keeps its vectors.
+        if not log.continues(index.watermark(SCHEME - 1), head):
+            index.drop()
         seen = Head()
+    if any(isinstance(r.payload, Rewound) for r in log.amendments(head.id, head.seq, seen.seq)):
+        _drop_left(index, standing, head)
+        if not _fill_in(journal, head, index, seen.seq):
+            index.advance(seen.seq, head.epoch)
+            return False
+        was = standing.lines.ending_at(seen.seq)
+        turned = (
+            record
+            for record in log.amendments(head.id, seen.seq)
+            if bool(was.gap_at(record.seq)) != standing.is_rewound(record.seq)
+        )
+        _revise(journal, head, index, turned)
     last = min(head.seq, seen.seq + _EVENTS_PER_WRITE)
+    places = index.between(seen.seq + 1, last)
     for record in log.read(head.id, seen.seq + 1, last):
-        event = record.payload
-        if isinstance(event, Rewound):
-            if gone := index.between(event.before, record.seq):
-                index.drop(min(gone.values()))
-            undone = log.amendments(head.id, record.seq, after=event.before - 1)
-            _revise(journal, head, index, undone)
-        elif event.target:
+        if record.payload.target:
             _revise(journal, head, index, [record])
         elif _searchable(record) and not standing.is_rewound(record.seq):
-            _put(index, index.total() + 1, record, standing)
+            _put(index, places.get(record.seq) or index.total() + 1, record, standing)
     index.advance(last, head.epoch)
     return last == head.seq
 
 
+def _drop_left(index: SearchIndex, standing: Standing, head: Head) -> None:
+    """Drops the newest entries if they are of a line that was left, to keep neighbours together.
+
+    Those that are likely to be wanted again stay, and a search passes over them.
+    """
+    lines, first = standing.lines, None
+    if lines.is_side(head.seq):
+        return
+    resumable = 0
+    for entry in takewhile(lambda entry: standing.is_rewound(entry.seq), index.backwards()):
+        resumable += lines.tip_of(entry.seq) is not None
+        if resumable > _MOST_DROPPED:
+            return
+        first = entry.place
+    if first:
+        index.drop(first)
+
+
+def _fill_in(journal: Journal, head: Head, index: SearchIndex, last: int) -> bool:
+    """Adds a resumed line's messages up to `last`, and says whether that is all of them.
+
+    What the index has of any line is the start of it, so only the end can be missing.
+    """
+    standing, missing = journal.standing(head), []
+    for first, end in reversed(list(standing.lines.current.stretches(1, last))):
+        newest = index.newest(first, end)
+        missing.append((newest + 1 if newest else first, end))
+        if newest:
+            break
+    records = (r for stretch in reversed(missing) for r in journal.log.read(head.id, *stretch))
+    wanted = filter(_searchable, records)
+    for record in islice(wanted, _EVENTS_PER_WRITE):
+        _put(index, index.total() + 1, record, standing)
+    return next(wanted, None) is None
+
+
 def _revise(journal: Journal, head: Head, index: SearchIndex, amendments: Iterable[Record]) -> None:
-    places: dict[int, int] = {}
+    standing, places = journal.standing(head), dict[int, int]()
     for event in (record.payload for record in amendments):
-        if event.target and not isinstance(event, Rewound):
+        blanked = isinstance(event, Revised) and event.role == "tool"
+        if event.target and not blanked and not isinstance(event, Rewound):
             last = event.last if isinstance(event, ThreadClosed) else event.target
             places |= index.between(event.target, last)
-    for seq, record in journal.log.pick(head.id, places).items():
-        _put(index, places[seq], record, journal.standing(head))
+    on_line = [seq for seq in places if not standing.is_rewound(seq)]
+    for seq, record in journal.log.pick(head.id, on_line).items():
+        said = searchable_text(record, standing)
+        if index.mark(places[seq]) != (said.mark if said else 0):
+            _put(index, places[seq], record, standing)
 
 
 def _put(index: SearchIndex, place: int, record: Record, standing: Standing) -> None:
@@ -112,4 +164,5 @@ def _put(index: SearchIndex, place: int, record: Record, standing: Standing) -> 
         place, record.seq, at, sitting, " ".join(name), len(said.text), cues(said.text)
     )
     dates = date_terms(datetime.fromtimestamp(at, UTC).date())
-    index.put(entry, [*name, *map(speaker_term, name), *dates, *terms(said.text)], said.mark)
+    words = [*terms(said.text), *identifiers(said.text)]
+    index.put(entry, [*name, *map(speaker_term, name), *dates, *words], said.mark)

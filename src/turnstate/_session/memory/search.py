@@ -87,7 +87,9 @@ def find(
         except EmbedderFailed as error:
             warnings.warn(f"the embedder failed, so search is by words: {error}", stacklevel=2)
     with log.database.reading():
-        ranked = rank(index, asked, similarity, skip, max(10, tokens // _USUAL_HIT))
+        elsewhere = journal.standing(log.head(journal.name)).is_rewound
+        wanted = max(10, tokens // _USUAL_HIT)
+        ranked = rank(index, asked, similarity, lambda seq: elsewhere(seq) or skip(seq), wanted)
         return _pack(journal, ranked, asked.weights, tokens, count)
 
 
