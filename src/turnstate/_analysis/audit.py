@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from .._assembly.maintenance_request import Prompt
 from .._base.data import plain
 from .._base.errors import Erased, InvalidInput
-from .._events.kinds import Line, Record, Setback, Summarised
+from .._events.kinds import Line, Record, Rewound, Setback, Summarised
 from .._formats.replies import decode
 from .._memory import prompts
 from .._memory.claims import Evidence, judge, omissions
@@ -131,7 +131,8 @@ def _load(journal: Journal, seq: int) -> _Sampled | None:
             return None
         read = {n for first, last in held for n in range(first, last + 1)}
         later = journal.log.amendments(head.id, head.seq, after=seq)
-        changed = any(record.payload.target in read for record in later)
+        edits = (r.payload for r in standing.live(later) if not isinstance(r.payload, Rewound))
+        changed = any(edit.target in read for edit in edits)
         if changed or standing.is_rewound(seq) or is_due(state, journal.clock()):
             return None
         evidence = reread(journal, read)

@@ -8,6 +8,7 @@ from .._events import kinds
 from .._formats import read
 from .._session.events import Event
 from .._session.internals import payload_of
+from .._state.standing import Standing
 
 _BRIEF = 70
 
@@ -19,8 +20,17 @@ def words(event: Event) -> str:
     payload = payload_of(event)
     if describe := DESCRIBE.get(type(payload)):
         said = "\n".join(filter(None, [describe(payload), said]))
+    if isinstance(payload, kinds.Said) and payload.recap:
+        said = f"the caller's summary of earlier messages:\n{said}"
     data = event.data
     return said or json.dumps(data.get("items", data), ensure_ascii=False)
+
+
+def tag(event: Event, standing: Standing) -> str | None:
+    """The label for an event of the operator's timeline."""
+    if event.status == "rewound" and standing.lines.tip_of(event.seq):
+        return "other branch"
+    return "side call" if event.status == "side" else event.status
 
 
 def brief(text: str) -> str:
@@ -45,6 +55,21 @@ def _recipe(event: kinds.Configured) -> str:
 def _request(event: kinds.Requested) -> str:
     purpose = "" if event.purpose == "reply" else f"for {event.purpose}: "
     return f"{purpose}{sum(event.layers.values()):,} tokens to {event.model} ({event.format})"
+
+
+def _rewind(event: kinds.Rewound) -> str:
+    if event.side:
+        return "a side call goes on" if event.resumes else "a side call starts"
+    if event.resumes:
+        return f"the conversation goes on from event {event.before - 1}"
+    start = "a new branch from" if event.branch else "to"
+    return _because(f"{start} before event {event.before}", event.why)
+
+
+def _rebuild(event: kinds.Rebuilt) -> str:
+    if event.curator == "caller":
+        return f"older messages left: {event.why}"
+    return f"{event.why}: from {event.before:,} to {event.after:,} tokens"
 
 
 def _context(event: kinds.Provided) -> str:
@@ -95,7 +120,8 @@ DESCRIBE: dict[type[kinds.Payload], Callable[[Any], str]] = {
     kinds.Failed: lambda e: f"request {e.request} failed: {e.error}",
     kinds.Excluded: lambda e: _because(f"event {e.event} {e.reason}", e.why),
     kinds.Corrected: lambda e: f"event {e.event} now reads:",
-    kinds.Rewound: lambda e: _because(f"to before event {e.before}", e.why),
+    kinds.Revised: lambda e: f"the caller's list now has this for event {e.event}:",
+    kinds.Rewound: _rewind,
     kinds.Forked: lambda e: f"from {e.parent} at event {e.at}",
     kinds.Struck: lambda e: f'"{e.quote}" in event {e.event} has been replaced',
     kinds.Noted: lambda e: f"{e.sort} {e.name}: {e.text}",
@@ -107,7 +133,7 @@ DESCRIBE: dict[type[kinds.Payload], Callable[[Any], str]] = {
         f"revision {e.revision} approved{f' by {e.by}' if e.by else ''}", e.steps
     ),
     kinds.Completed: lambda e: f"step {e.step} of revision {e.revision} done",
-    kinds.Rebuilt: lambda e: f"{e.why}: from {e.before:,} to {e.after:,} tokens",
+    kinds.Rebuilt: _rebuild,
     kinds.Provided: _context,
     kinds.Answered: _answer,
     kinds.Setback: lambda e: f"{e.purpose}: {e.why}",

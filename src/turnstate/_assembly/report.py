@@ -6,7 +6,18 @@ from typing import Any
 
 from .._base.errors import NotFound, StoreError
 from .._base.ranges import within
-from .._events.kinds import AssistantSaid, Corrected, Record, Requested, Span, Summarised, Tombstone
+from .._events.kinds import (
+    AssistantSaid,
+    Corrected,
+    Payload,
+    Record,
+    Requested,
+    Revised,
+    Rewound,
+    Span,
+    Summarised,
+    Tombstone,
+)
 from .._state.delimit import handle
 
 LAYERS = ("tools", "instructions", "summary", "facts", "carried", "recent", "search", "tail")
@@ -184,7 +195,12 @@ def explain(
 
     reason, detail = span.reason.partition(":")[0], in_words(span.reason)
     if span.by is not None:
-        why = _why(span.by, fetch)
+        cause = _cause(span.by, fetch)
+        why = cause.withheld if isinstance(cause, AssistantSaid) else getattr(cause, "why", None)
+        if isinstance(cause, Rewound) and cause.branch:
+            detail, why = _elsewhere(cause), None if cause.resumes or cause.side else why
+        elif isinstance(cause, Revised) and reason == "corrected":
+            detail = "the caller's own list has another version of it, which is sent instead"
         detail += (f" (event {span.by})" if span.by != seq else "") + (f": {why}" if why else "")
     recallable = reason in ("cut", "concluded", "summarised") or (sent and span.by is not None)
     return Explanation(
@@ -216,9 +232,14 @@ def _reason(spans: list[Span], seq: int) -> Span | None:
     return min(covering, key=lambda span: _BROAD.get(span.reason, 0), default=None)
 
 
-def _why(seq: int, fetch: Callable[[int], Record]) -> str | None:
+def _elsewhere(turn: Rewound) -> str:
+    if turn.side:
+        return "this request is a side call, which has only its own messages"
+    return f"it belongs to {'a side call or ' * turn.resumes}another branch of the conversation"
+
+
+def _cause(seq: int, fetch: Callable[[int], Record]) -> Payload | None:
     try:
-        event = fetch(seq).payload
+        return fetch(seq).payload
     except NotFound:
         return None  # The curation of a preview is not in the log.
-    return event.withheld if isinstance(event, AssistantSaid) else getattr(event, "why", None)

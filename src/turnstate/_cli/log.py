@@ -3,7 +3,8 @@ from typing import Literal
 import click
 
 from .._analysis.transfer import event_data, existing
-from .._analysis.wording import brief, words
+from .._analysis.wording import brief, tag, words
+from .._session.internals import journal_of
 from .._session.store import open as open_store
 from .options import Location, json_option, session_argument, store_argument
 from .output import print_json, say, when
@@ -26,7 +27,9 @@ def log(
 ) -> None:
     """Print the events of a session, with times in UTC."""
     with open_store(path, create=False) as store:
-        events = existing(store, session).timeline(audience=audience)
+        chat = existing(store, session)
+        events, journal = chat.timeline(audience=audience), journal_of(chat)
+        standing = journal.standing(journal.log.head(session))
     if as_json:
         rows = [event_data(e) | {"status": e.status, "text": e.text} for e in events]
         if audience == "user":  # The raw data holds reasoning, calls and uncorrected text.
@@ -34,7 +37,7 @@ def log(
         print_json(rows)
         return
     for event in events:
-        status = f"[{event.status}] " if event.status else ""
+        status = f"[{tag(event, standing)}] " if event.status else ""
         head = f"{event.seq:>5}  {when(event.time)}  {event.kind:<12}  {status}"
         text = event.text if audience == "user" else words(event)
         if not full:

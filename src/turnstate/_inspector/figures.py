@@ -1,5 +1,6 @@
 """The figures of a session's requests, read from its events without rebuilding any body."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -27,6 +28,8 @@ class _Rebuild(Struct):
 
 class _Rewind(Struct):
     before: int
+    resumes: bool = False
+    side: bool = False
 
 
 class _Recipe(Struct):
@@ -59,41 +62,71 @@ class Point(NamedTuple):
     appended_bill: float
     rebuilds: tuple[int, ...]
     """Those since the request before."""
+    side: bool = False
+    """It was a call beside the conversation, such as one for a title."""
 
     @property
     def share(self) -> float:
         return self.layers.get("instructions", 0) / max(self.tokens, 1)
 
 
+class _Course(NamedTuple):
+    """What one line of the log has come to. A line that is resumed goes on from its own."""
+
+    cuts: tuple[tuple[int, _Rebuild], ...] = ()
+    rebuilds: tuple[int, ...] = ()
+    """Those since its last request."""
+    asked: tuple[str, str, str] | None = None
+    at: float = 0.0
+    appended: int = 0
+
+
 def points(log: Log, head: Head) -> list[Point]:
     found: list[Point] = []
-    removed = [(0, 0)]  # After each rebuild, the tokens taken out so far.
-    rebuilds: tuple[int, ...] = ()
+    line, left, side = _Course(), dict[int, _Course](), False
+    undone: list[_Rebuild] = []
     given: Prices | None = None
-    prices, last, last_at = Prices(), None, 0.0
+    usual, removed = cache(usual_prices), 0
     for seq, at, event in skim(log, head, _SHAPES):
         match event:
             case _Request(purpose="reply"):
-                same = last == (last := (event.format, event.model, event.head))
-                prices = given or (prices if same else usual_prices(event.format, event.model))
+                asked = (event.format, event.model, event.head)
+                same = line.asked == asked
+                prices = given or usual(event.format, event.model)
                 tokens = sum(event.layers.values())
-                whole = max(tokens + removed[-1][1], tokens)
-                shared = min(found[-1].appended, whole) if same else 0
-                appending = _bill(whole, shared if at - last_at <= prices.ttl else 0, prices)
-                bill = _bill(tokens, event.cached, prices)
-                found.append(
-                    Point(seq, event.layers, tokens, event.budget, bill, whole, appending, rebuilds)
+                if line.cuts and not (cut := line.cuts[-1][1]).after:
+                    # What a caller's own summary saved shows only in the next request.
+                    cut.after = min(tokens, cut.before)
+                    removed -= cut.after
+                whole = max(tokens + removed, tokens)
+                shared = min(line.appended, whole) if same and at - line.at <= prices.ttl else 0
+                sent = (
+                    seq,
+                    event.layers,
+                    tokens,
+                    event.budget,
+                    _bill(tokens, event.cached, prices),
                 )
-                last_at, rebuilds = at, ()
+                found.append(Point(*sent, whole, _bill(whole, shared, prices), line.rebuilds, side))
+                line, undone = _Course(line.cuts, (), asked, at, whole), []
             case _Rebuild():
-                removed.append((seq, removed[-1][1] + event.before - event.after))
-                rebuilds += (seq,)
+                # One that an edit undid is logged again, and is not another rebuild.
+                new = () if event in undone else (seq,)
+                line = line._replace(cuts=(*line.cuts, (seq, event)), rebuilds=line.rebuilds + new)
+                removed += event.before - event.after
             case _Rewind():
-                removed = [pair for pair in removed if pair[0] < event.before]
+                left[seq], side = line, event.side
+                undone = [cut for n, cut in line.cuts if n >= event.before]
+                if event.resumes and event.before in left:
+                    line = left[event.before]
+                else:
+                    cuts = tuple(pair for pair in line.cuts if pair[0] < event.before)
+                    line = _Course() if side else line._replace(cuts=cuts)
+                removed = sum(cut.before - cut.after for _, cut in line.cuts)
             case _Expiry():
-                removed, last = [(0, 0)], None
+                line, left, removed = _Course(rebuilds=line.rebuilds), {}, 0
             case _Recipe():
-                given, last = recipe_from(event.recipe).prices, None
+                given, line = recipe_from(event.recipe).prices, line._replace(asked=None)
     return found
 
 

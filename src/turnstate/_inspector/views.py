@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from .._analysis.wording import tag
 from .._assembly.report import Omission
 from .._base.errors import Erased, InvalidInput, NotFound
 from .._events.kinds import KINDS, AssistantSaid, Record, Requested, UserSaid
@@ -14,7 +15,7 @@ from .._session import events
 from .._session.inputs import name_of
 from .._session.internals import clock_of, log_of
 from .._session.memory.facts import facts_in_force
-from .._session.messages.reading import seen_by_person
+from .._session.messages.reading import seen_by_person, shown_status
 from .._session.requests.request import Request
 from .._session.store import Store
 from .._stores.browsing import find_sessions
@@ -70,8 +71,12 @@ class Session:
         self.mark = "-".join(map(str, (*self.head, unexpired.standing.expired)))
         """It changes whenever a page would."""
 
+    def tag(self, event: events.Event) -> str | None:
+        return tag(event, self._unexpired.standing)
+
     def charts(self) -> Values:
-        points = figures.points(self._log, self.head)
+        every = figures.points(self._log, self.head)
+        points = [point for point in every if not point.side]
         if not points:
             return {"totals": None}
         bills = [
@@ -82,6 +87,7 @@ class Session:
         rebuilds = self._log.pick(self.head.id, [seq for seq, _ in latest])
         return {
             "totals": figures.totals(points),
+            "side": figures.totals([point for point in every if point.side]),
             "budget": points[-1].budget,
             "tokens": charts.tokens(points),
             "others": [charts.bill(bills), charts.definition_share(points)],
@@ -94,7 +100,9 @@ class Session:
         kinds = [UserSaid.kind, AssistantSaid.kind] if person else list(KINDS)
 
         def shown(records: Iterator[Record], most: int) -> list[events.Event]:
-            everything = (events.event(record, standing.status(record)) for record in records)
+            everything = (
+                events.event(record, shown_status(record, standing)) for record in records
+            )
             return list(islice(seen_by_person(records, standing) if person else everything, most))
 
         def up_to(last: int, most: int) -> list[events.Event]:
@@ -114,7 +122,9 @@ class Session:
         }
 
     def _reply_request(self, records: Iterator[Record]) -> int | None:
-        asked = ((r.seq, r.payload) for r in records)
+        """The first of the conversation's own, and so not that of a side call."""
+        standing = self._unexpired.standing
+        asked = ((r.seq, r.payload) for r in records if shown_status(r, standing) != "side")
         return next(
             (n for n, e in asked if isinstance(e, Requested) and e.purpose == "reply"), None
         )
@@ -132,7 +142,8 @@ class Session:
         request = self.replayed()
         blocks, before = body.blocks(request), self._request_up_to(request.id - 1)
         earlier = None
-        if before and request.purpose == "reply":
+        side = shown_status(self._unexpired.journal.fetch(request.id), self._unexpired.standing)
+        if before and request.purpose == "reply" and side != "side":
             with suppress(Erased):
                 earlier = self._unexpired.request(before)
         report = request.report
@@ -143,6 +154,7 @@ class Session:
         later = self._log.read(self.head.id, request.id + 1, self.head.seq)
         return {
             "request": request,
+            "side": side == "side",
             "blocks": blocks,
             "skipped": range(_MOST_ROWS, len(blocks) - _MOST_BLOCKS),
             "before": before,
@@ -158,7 +170,7 @@ class Session:
 
     def event(self) -> Values:
         record = self._record()
-        event = events.event(record, self._unexpired.standing.status(record))
+        event = events.event(record, shown_status(record, self._unexpired.standing))
         content = record.payload.for_model
         found = event_history.holders(self._log, self.head, record) if content else None
         fates = []

@@ -88,7 +88,11 @@ def play(unexpired: UnexpiredSession, recipe: Recipe, most: int) -> Rerun:
                 asked.append(record.seq)
                 written = made.id
                 scale = raw_estimate(made) / max(event.estimate, 1)
-            elif isinstance(event, kinds.Rebuilt) and event.by == "application":
+            elif (
+                isinstance(event, kinds.Rebuilt)
+                and event.by == "application"
+                and event.curator != "caller"
+            ):
                 _write(copy, waiting)
                 written = chat.rebuild(why=event.why).seq
             elif new := _carried_over(record, standing, moved, scale):
@@ -126,6 +130,17 @@ def _carried_over(
             return replace(event, request=event.request and moved[event.request], usage=usage)
         case kinds.ToolSaid():
             return None if event.repair else replace(event, sources=[])
+        case kinds.Revised():
+            gone = standing.has_left(event.event, event.role) or event.event in standing.corrections
+            return None if gone else replace(event, event=moved[event.event])
+        case kinds.Rebuilt(curator="caller"):
+            notes = [
+                replace(note, event=moved[note.event], step=moved.get(note.step, moved[note.event]))
+                for note in event.notes
+            ]
+            return replace(
+                event, dropped=[(moved[a], moved[b]) for a, b in event.dropped], notes=notes
+            )
         case kinds.Noted():
             return replace(event, source=event.source and moved[event.source])
         case kinds.Struck():

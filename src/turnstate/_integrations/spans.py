@@ -81,6 +81,8 @@ def _span(
         "turnstate.request.budget": request.budget,
         "turnstate.request.rebuilt": request.rebuild is not None,
     }
+    if journal.standing(journal.log.head(journal.name)).lines.is_side(asked.seq):
+        attributes["turnstate.request.side_call"] = True
     if content:
         body = restore(journal, asked.seq)[1].data
         said = split(request.format, json.loads(body))

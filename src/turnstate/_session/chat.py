@@ -599,7 +599,7 @@ class Chat:
 
         For the "user" audience, that is the user's and the assistant's messages, with corrections
         applied, and without any that were rewound or withheld. Excluded messages are still listed.
-        For "operator", it is every event.
+        Side calls and your own list's summaries are not. For "operator", it is every event.
         """
         return reading.timeline(self._journal, audience)
 

@@ -51,7 +51,8 @@ class Event:
 
     status: str | None
     """On events from `chat.timeline`, what has since happened to the event, such as "corrected",
-    "excluded", "rewound" or "withheld". It is None if nothing has."""
+    "excluded", "rewound" or "withheld". It is None if nothing has. The events of a call beside the
+    conversation, such as one for its title, have "side"."""
 
     def __init__(
         self, record: Record, status: str | None = None, correction: Record | None = None

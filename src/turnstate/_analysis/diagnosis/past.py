@@ -10,6 +10,7 @@ from ..._events.kinds import Payload, Record
 from ..._formats import read
 from ..._formats.parts import Message
 from ..._session.journal import Journal
+from ..._session.messages.reading import shown_status
 from ..._settings.recipe import Recipe, recipe_from
 from ..._state.lifetime import horizon
 from ..._state.standing import Standing
@@ -35,11 +36,16 @@ class Past:
         self.records = list(journal.records())
         self.keys = cache(keys_of)
         """Kept no longer than this object, so that nothing outlives an erasure."""
+        now = self.standing(len(self.records) + 1)
+        self._own = own = [r for r in self.records if shown_status(r, now) != "side"]
+        """Without side calls, which quote the conversation but are not meant to remember it."""
         self.requests = [
-            self.records[seq - 1] for seq, e in self.all(kinds.Requested) if e.purpose == "reply"
+            r
+            for r in own
+            if isinstance(r.payload, kinds.Requested) and r.payload.purpose == "reply"
         ]
         self.forked = max((seq for seq, _ in self.all(kinds.Forked)), default=0)
-        self._turns = [seq for seq, _ in self.all(kinds.UserSaid)]
+        self._turns = [r.seq for r in own if isinstance(r.payload, kinds.UserSaid)]
 
     def all(self, kind: type[P], before: int | None = None) -> list[tuple[int, P]]:
         records = self.records if before is None else self.records[: before - 1]
@@ -53,8 +59,10 @@ class Past:
     def sayings(self) -> list[PastMessage]:
         """As they were written, whatever became of them."""
         found = []
-        for record in self.records:
+        for record in self._own:
             match event := record.payload:
+                case kinds.Revised():
+                    pass  # Nobody said it again.
                 case kinds.Said() | kinds.Corrected() | kinds.Instructed() if event.items:
                     role = "definition" if isinstance(event, kinds.Instructed) else event.role
                     text = words(read(event.format, event.role, event.items))

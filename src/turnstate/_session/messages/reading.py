@@ -14,6 +14,8 @@ from ..._events.kinds import (
     Excluded,
     Expired,
     Record,
+    Revised,
+    Said,
     ToolSaid,
     UserSaid,
     Wire,
@@ -39,21 +41,32 @@ def timeline(journal: Journal, audience: str) -> list[Event]:
     standing = journal.standing(head)
     records = journal.log.read(head.id, 1, head.seq)
     if audience == "operator":
-        return [event(record, standing.status(record)) for record in records]
+        return [event(record, shown_status(record, standing)) for record in records]
     return list(seen_by_person(records, standing))
+
+
+def shown_status(record: Record, standing: Standing) -> str | None:
+    """A side call was never part of the conversation, so it was not rewound."""
+    status = standing.status(record)
+    return "side" if status == "rewound" and standing.lines.is_side(record.seq) else status
+
+
+def _is_recap(record: Record) -> bool:
+    return isinstance(record.payload, Said) and record.payload.recap
 
 
 def seen_by_person(records: Iterable[Record], standing: Standing) -> Iterator[Event]:
     for record in records:
         status = standing.status(record)
-        if isinstance(record.payload, UserSaid | AssistantSaid) and status not in _UNSEEN:
+        said = isinstance(record.payload, UserSaid | AssistantSaid) and not _is_recap(record)
+        if said and status not in _UNSEEN:
             item = event(record, status, standing.wording(record))
             parts = item._message.parts if item._message else ()
             if item.text.strip() or any(isinstance(part, Media) for part in parts):
                 yield item
 
 
-_UNSEEN = ("rewound", "withheld", "replaced")
+_UNSEEN = ("rewound", "withheld", "replaced", "dropped")
 
 
 def transcript(journal: Journal, format: str) -> dict[str, Any]:
@@ -61,7 +74,10 @@ def transcript(journal: Journal, format: str) -> dict[str, Any]:
     head = journal.current().head
     state = State()
     for record in journal.standing(head).live(journal.log.read(head.id, 1, head.seq)):
-        if isinstance(record.payload, Wire | Excluded | Expired):
+        # What a caller blanked or summed up to save room is all here.
+        blanked = isinstance(record.payload, Revised) and record.payload.role == "tool"
+        shortens = blanked or _is_recap(record)
+        if isinstance(record.payload, Wire | Excluded | Expired) and not shortens:
             apply(state, record)
     # Calls at the very end are still waiting for their results, and are left so.
     last = state.steps[-1] if state.steps else None
