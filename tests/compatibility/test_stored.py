@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import turnstate
-from compatibility.write_store import KEY, Case, holdings
+from compatibility.write_store import KEY, Case, holdings, write
 from support.talk import ask, sent
 from turnstate._events.kinds import KINDS
 
@@ -29,6 +29,11 @@ def test_it_opens_replays_and_carries_on(expected, tmp_path):
         assert "colour: red" in sent(ask(chat))
 
 
-def test_every_kind_of_event_is_in_some_store():
-    sessions = [events for path in EXPECTED for events in json.loads(path.read_text()).values()]
-    assert {event[0] for events in sessions for event in events} == set(KINDS)
+def kinds_in(held):
+    return {event[0] for events in held.values() for event in events}
+
+
+def test_every_kind_of_event_is_in_some_store_or_will_be_in_the_next(tmp_path):
+    stored = set().union(*(kinds_in(json.loads(path.read_text())) for path in EXPECTED))
+    assert stored <= set(KINDS)
+    assert kinds_in(write(tmp_path / "store.db")) == set(KINDS)

@@ -18,6 +18,7 @@ from pydantic import BaseModel
 
 import turnstate
 from support.keeper import Keeper
+from support.lists import call, talk
 from support.talk import FORMATS, calling, completion, thinking_reply, tool_steps, words
 from turnstate import Recipe
 from turnstate._stores.sqlite.schema import MIGRATIONS
@@ -65,6 +66,20 @@ def converse(store):
     chat.fork("branch").user("Another way")
 
 
+def follow(store):
+    """A caller's own list, which is reworded, left for another and come back to."""
+    chat = store.session("own-list")
+    for messages in (
+        talk("Context: none. Where is my table?"),
+        talk("Where is my table?", "On its way.", "Thanks"),
+        talk("Write a title"),
+        talk("Where is my table?", "On its way.", "Thanks", "Welcome.", "Bye"),
+    ):
+        call(chat, "openai-chat", messages)
+        if len(messages) == 1:
+            chat.assistant("On its way.")
+
+
 def write(path):
     seconds = count(START)
     with turnstate.open(path, vault_key=KEY, clock=lambda: next(seconds)) as store:
@@ -74,6 +89,7 @@ def write(path):
         store.session("erased").user("Gone")
         store.erase(session="erased")
         converse(store)
+        follow(store)
         store.expire()
         return holdings(store)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 _MOST_DROPPED = 3
 _MOST_OPENING = 3
+_MOST_PASSED = 8
 _MOST_RECAP = 2
 _WINDOW = 8
 """A list that keeps its opening and at least this many of the newest messages is a window."""
@@ -75,6 +76,8 @@ class Alignment:
     recap: range = field(default=range(0))
     """The indexes of a summary that stands for the events from `replaced[0]` to before `[1]`."""
     replaced: tuple[int, int] = (0, 0)
+    missing: tuple[int, ...] = ()
+    """A few events that the list lacks after its opening: deleted, or a window's first step."""
 
 
 class Aligner:
@@ -151,9 +154,21 @@ class Aligner:
                 ahead += 1
             if ahead == count or wanted not in item.looks:
                 break
+            if ahead > at and self._overshoots(index, at, ahead):
+                break
             at, known, agreed = ahead + 1, index + 1, agreed + 1
             replied = replied or item.role == "assistant"
         return self._ended(replace(so_far, at=at, known=known, agreed=agreed, replied=replied))
+
+    def _overshoots(self, index: int, at: int, ahead: int) -> bool:
+        """Whether a message, such as a blank result, only looks like the one at `ahead`, since the
+        list goes on with one of those that were passed over to reach it."""
+        wanted = self._looks[index]
+        following = (self._looks[n] for n in range(index, len(self._looks)))
+        after = next((look for look in following if look not in (None, wanted)), None)
+        return self._items[at].role == self._roles[index] and any(
+            after in item.looks for item in self._items[at + 1 : ahead]
+        )
 
     def _ended(self, found: Alignment) -> Alignment:
         required = (self._items[n] for n in range(found.at, len(self._items)))
@@ -180,20 +195,20 @@ class Aligner:
         )
 
     def _reworded(self, so_far: Alignment, index: int) -> Alignment | None:
-        for place in range(so_far.at, min(so_far.at + 8, len(self._items))):
+        role, places = self._roles[index], []
+        for place in range(so_far.at, min(so_far.at + _MOST_PASSED, len(self._items))):
             item = self._items[place]
-            if item.role == self._roles[index] and self._evidence.rewords(item, index):
-                reworded = (*so_far.reworded, (place, index))
-                return replace(
-                    so_far,
-                    at=place + 1,
-                    known=index + 1,
-                    agreed=so_far.agreed + 1,
-                    reworded=reworded,
-                )
-            if not item.optional:
+            if item.role == role and self._evidence.rewords(item, index):
+                places.append(place)
+            # A reply that was removed may be followed by the one that was made in its place.
+            if not item.optional or (places and item.role != "assistant"):
                 break
-        return None
+        if not places:
+            return None
+        reworded = (*so_far.reworded, (places[-1], index))
+        return replace(
+            so_far, at=places[-1] + 1, known=index + 1, agreed=so_far.agreed + 1, reworded=reworded
+        )
 
     def _without_passing(self, so_far: Alignment, index: int) -> Alignment | None:
         """A reminder or some context, beside the message that the assistant really answered."""
@@ -222,23 +237,17 @@ class Aligner:
                 )
                 found = self._mended(self._follow(tail))
                 length = found.agreed - tail.agreed
-                habitual = (
-                    length >= _WINDOW
-                    or self._recapped
-                    or self._evidence.was_cut_before(self._items[at])
-                )
-                if (
-                    found.replied
-                    and (found.rewind is None or length >= _WINDOW)
-                    and (habitual or index > first)
-                ):
-                    found = replace(found, agreed=so_far.agreed + length)
+                if not found.replied or (found.rewind is not None and length < _WINDOW):
+                    continue
+                found = replace(found, agreed=so_far.agreed + length)
+                if index > first:
                     span = self._items[at].seq, self._items[start].seq
-                    return (
-                        replace(found, recap=range(first, index), replaced=span)
-                        if index > first
-                        else found
-                    )
+                    return replace(found, recap=range(first, index), replaced=span)
+                if self._recapped or self._evidence.was_cut_before(self._items[at]):
+                    return found
+                if length >= _WINDOW:
+                    few = self._items[at:start] if start - at < _WINDOW else []
+                    return replace(found, missing=tuple(i.seq for i in few if not i.optional))
             # A summary is new words, in the user's role, perhaps with a word of assent after it.
             speakers = ("user", "system") if index == first else ("user", "system", "assistant")
             if self._roles[index] not in speakers or starts:

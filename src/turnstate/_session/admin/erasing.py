@@ -10,7 +10,16 @@ from ..._base.data import dumps
 from ..._base.errors import InvalidInput, StoreError
 from ..._base.ranges import ranges
 from ..._events import delta
-from ..._events.kinds import Changed, FactsFound, Payload, Record, Requested, Scrubbed, Tombstone
+from ..._events.kinds import (
+    Changed,
+    FactsFound,
+    Payload,
+    Record,
+    Requested,
+    Revised,
+    Scrubbed,
+    Tombstone,
+)
 from ..._privacy.masking import PLACEHOLDER
 from ..._privacy.scrubbing import (
     STRUCTURAL,
@@ -98,6 +107,8 @@ class Eraser:
 
     def event(self, name: str, seq: int) -> None:
         target = self._journal(name).fetch(seq)
+        if isinstance(target.payload, Revised):  # It is the same message, in other words.
+            target = self._journal(name).fetch(target.payload.event)
         if isinstance(target.payload, Tombstone):
             return
         if isinstance(target.payload, STRUCTURAL):

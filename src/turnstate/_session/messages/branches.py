@@ -4,10 +4,20 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ..._events.kinds import Cleared, Instructed, Noted, Payload, Rebuilt, Rewound, Summarised
+from ..._events.kinds import (
+    Cleared,
+    Instructed,
+    Noted,
+    Payload,
+    Rebuilt,
+    Record,
+    Rewound,
+    Summarised,
+)
+from ..._state.standing import Standing
 from ..._state.state import State
 from ..journal import Batch
-from .amend import restate, rewind
+from .amend import restate
 
 BACK = "back to the conversation"
 _FROM_A_LIST = ("agent",)
@@ -18,9 +28,11 @@ def go_back(
     batch: Batch, before: int, why: str, *, branch: bool = False, side: bool = False
 ) -> None:
     """Rewinds the messages alone: the instructions stay, and so do the rebuilds of what stays."""
-    was = batch.state.instructions
+    left, lasting = batch.state, batch.standing.lasting(before - 1, before)
+    was = left.instructions
     rebuilds = list(_rebuilds_before(batch, before))
-    rewind(batch, Rewound(before=before, why=why, branch=branch, side=side))
+    batch.add(Rewound(before=before, why=why, branch=branch, side=side))
+    restate(batch, left, [])
     for name in [name for name in batch.state.instructions if name not in was]:
         batch.add(Instructed(name=name, items=[]))
     for block in was.values():
@@ -28,6 +40,9 @@ def go_back(
             batch.add(batch.fetch(block.entry.seq).payload)
     for rebuilt in rebuilds:
         batch.add(rebuilt, masked=True)
+    # These come last, so that they also reach what the rebuilds noted of a message.
+    for record in lasting:
+        batch.add(record.payload)
 
 
 def _rebuilds_before(batch: Batch, before: int) -> Iterator[Rebuilt]:
@@ -57,10 +72,7 @@ def resume(batch: Batch, tip: int, why: str, *, side: bool = False) -> None:
     left, standing = batch.state, batch.standing
     unrelated = not _share_a_start(batch, tip)
     batch.add(Rewound(before=tip + 1, why=why, branch=True, resumes=True, side=side))
-    here = batch.standing
-    missed = [
-        r for r in standing.removals() if r.seq > tip and not here.is_rewound(r.payload.target or 0)
-    ]
+    missed = [r for r in standing.removals() if r.seq > tip and _is_lacking(batch.standing, r)]
     restate(batch, left, missed)
     for name, block in left.instructions.items():
         own = block.entry.original.format == "plain" and name not in _FROM_A_LIST
@@ -73,6 +85,13 @@ def resume(batch: Batch, tip: int, why: str, *, side: bool = False) -> None:
             batch.add(batch.fetch(block.entry.seq).payload)
     if unrelated and not side:
         carry_entries(batch, left, tip)
+
+
+def _is_lacking(here: Standing, removal: Record) -> bool:
+    """Whether this line has a message, but not this exclusion or correction of it."""
+    seq = removal.payload.target or 0
+    in_force = (here.exclusions.get(seq), here.corrections.get(seq))
+    return not here.is_rewound(seq) and removal.payload not in [r.payload for r in in_force if r]
 
 
 def _share_a_start(batch: Batch, tip: int) -> bool:

@@ -19,6 +19,7 @@ from .logged_list import LoggedMessages
 from .removed import Removed
 
 _SUMMED_UP = "the caller put its own summary in their place"
+_LEFT_OUT = "the caller took them out of its list"
 _SUMMARY_WITHIN = 20
 """How many messages a caller may keep before its summary."""
 _SHORTEST_SUMMARY = 200
@@ -67,13 +68,19 @@ def follow_habits(
             batch.add(new, masked=True)
     for seq in found.dropped:
         batch.add(Excluded(event=seq, reason="dropped"))
+    # A deletion and the first step of a window look the same, so these leave requests and can still
+    # be found. If the gap then grows it is a window, and the rest of the conversation stays.
+    if found.missing and all(map(batch.state.find, found.missing)):
+        sum_up(batch, found.missing[0], found.missing[-1] + 1, [], _LEFT_OUT)
     if found.recap:
         kept = [given[index] for index in found.recap if not removed.fate(given, index)]
         recap = [batch.add(replace(said(message), recap=True), masked=True) for message in kept]
         sum_up(batch, *found.replaced, recap)
 
 
-def sum_up(batch: Batch, first: int, before: int, recap: Sequence[Record]) -> None:
+def sum_up(
+    batch: Batch, first: int, before: int, recap: Sequence[Record], why: str = _SUMMED_UP
+) -> None:
     """Takes out the steps that a summary stands for. Search and recall still find them."""
     state = batch.state
     steps = [s for s in state.steps if first <= s.seq and s.entries[-1].seq < before]
@@ -88,7 +95,7 @@ def sum_up(batch: Batch, first: int, before: int, recap: Sequence[Record]) -> No
     size = sum(state.asked.payload.layers.values()) if state.asked else 0
     dropped = [*runs, *ranges(record.seq for record in recap)]
     event = Rebuilt(
-        why=_SUMMED_UP,
+        why=why,
         by="application",
         curator="caller",
         dropped=dropped,
@@ -96,4 +103,4 @@ def sum_up(batch: Batch, first: int, before: int, recap: Sequence[Record]) -> No
         before=size,
         after=0,
     )
-    batch.add(event if recap else replace(event, since=0, end=0), masked=True)
+    batch.add(event if recap or first > 1 else replace(event, since=0, end=0), masked=True)

@@ -105,7 +105,7 @@ class Matcher:
         if (old := message_of(record.payload)) is None:
             # Only its place is left to know a redacted message by. Doubt must not bring it back.
             listed = any(look in self._looks for look in logged.looks if look != ANY_RESULT)
-            return not listed and index + 1 < len(self._looks) and logged.role != "assistant"
+            return not listed and index + 1 < len(self._looks)
         forms = (
             (old, message_of(self._batch.fetch(logged.seq).payload))
             if record.seq != logged.seq

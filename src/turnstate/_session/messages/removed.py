@@ -44,7 +44,8 @@ class Removed:
                 self._note_unmarked(left, here)
             for node, fate in (*amended(logged, here), *self._redacted()):
                 looks = [*wordings(logged, here, node), *logged.joined.get(node.seq, ())]
-                if node.seq not in unmatched and not here.is_rewound(node.seq):
+                in_place = node.role != ANY_ROLE and node.seq not in unmatched
+                if in_place and not here.is_rewound(node.seq):
                     self._own.update(looks)
                 for look in looks:
                     self._fates.note(look, fate)
