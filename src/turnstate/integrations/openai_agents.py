@@ -77,7 +77,7 @@ class TurnstateSession:
         self, *, wrapper: RunContextWrapper[Any] | None = None
     ) -> TResponseInputItem | None:
         """Undoes the last item and returns it, or None if there is none. The log still has it."""
-        return cast(TResponseInputItem | None, await off_loop(_items.pop, self._ledger.chat))
+        return cast(TResponseInputItem | None, await off_loop(self._ledger.pop))
 
     async def clear_session(self, *, wrapper: RunContextWrapper[Any] | None = None) -> None:
         """Undoes the whole conversation. The log still has it; `store.erase` deletes it."""

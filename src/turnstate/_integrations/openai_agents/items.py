@@ -1,10 +1,8 @@
 """The log as the SDK's flat list of items."""
 
-from collections.abc import Iterator
-from itertools import dropwhile
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._assembly.assemble import UNFINISHED
 from ..._assembly.offered import RECALL_TOOL
 from ..._base.data import plain
 from ..._events.kinds import Record, Said, ToolSaid
@@ -22,14 +20,6 @@ Item = dict[str, Any]
 
 def messages_of(items: Any) -> list[Message]:
     return intake.read_messages(items, FORMAT)
-
-
-def history(chat: Chat) -> list[Item]:
-    if next(_in_force(journal_of(chat)), None) is None:
-        return []
-    # Neither our answers to unfinished calls nor the instructions are the SDK's items.
-    items = (i for i in chat.transcript(FORMAT)["input"] if i.get("output") != UNFINISHED)
-    return list(dropwhile(lambda item: item.get("role") in ("system", "developer"), items))
 
 
 def masked(chat: Chat, items: list[Item]) -> list[Item]:
@@ -59,11 +49,11 @@ def gist(items: list[Item]) -> object:
     return said, {id: (calls[id], output) for id, output in results.items()}
 
 
-def pop(chat: Chat) -> Item | None:
+def pop(chat: Chat, history: Callable[[], list[Item]]) -> Item | None:
     popped: list[Item] = []
 
     def build(batch: Batch) -> list[Record]:
-        popped[:] = history(chat)[-1:]
+        popped[:] = history()[-1:]
         if popped:
             *_, last = _in_force(batch.journal)
             reply = batch.journal.standing(batch.start.head).message(last)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from ..._base.data import plain
+from ..._base.data import dumps, loads, plain
 from ..._session.chat import Chat
+from ..._session.internals import journal_of
 from ..._session.requests.exchange import Submission, exchange
 from ..._session.requests.request import Request
 from ..agents import INSTRUCTIONS, beside
 from . import items
+from .history import History
 from .items import FORMAT, Item
 
 
@@ -30,6 +32,7 @@ class Ledger:
     def __init__(self, chat: Chat) -> None:
         self.chat = chat
         self._lock = threading.Lock()
+        self._history = History(journal_of(chat))
         self._known: list[Item] = []
         """The session as the SDK has it: what it read, and what it has saved since."""
         self._run: object = None
@@ -39,13 +42,19 @@ class Ledger:
         """A reply that the SDK has yet to save. A guardrail may still stop it."""
 
     def read(self, limit: int | None, *, for_run: bool) -> list[Item]:
-        found = items.history(self.chat)
-        if limit is not None and limit >= 0:
-            found = found[max(len(found) - limit, 0) :]
-        if for_run:
-            with self._lock:
-                self._known = plain(found)
-        return found
+        with self._lock:
+            found = self._history.items()
+            if limit is not None and limit >= 0:
+                found = found[max(len(found) - limit, 0) :]
+            if for_run:
+                self._known = found
+            copy: list[Item] = loads(dumps(found))
+        return copy
+
+    def pop(self) -> Item | None:
+        with self._lock:
+            popped: Item | None = plain(items.pop(self.chat, self._history.items))
+        return popped
 
     def save(self, given: Any) -> None:
         new = plain(given, "items")
@@ -62,8 +71,9 @@ class Ledger:
     def ask(
         self, run: object, agent: str, instructions: str | None, input: Any, **settings: Any
     ) -> OpenRequest:
-        given = plain(input, "the model's input")
         with self._lock:
+            # It is usually what the SDK read and saved, and comparing is cheaper than copying.
+            given = self._known if input == self._known else plain(input, "the model's input")
             if self._run in (None, run) and (run, agent) not in self._others and self._is(given):
                 self._drop_waiting()
                 chat, history, self._run = self.chat, None, run
@@ -90,10 +100,10 @@ class Ledger:
 
     def _is(self, given: list[Item]) -> bool:
         """Whether a model's input is the session's history."""
-        if items.gist(given) == items.gist(self._known):
+        if given is self._known or items.gist(given) == items.gist(self._known):
             return True
         # A run that is resumed brings its history with it, unmasked, and reads no session.
-        if items.gist(items.masked(self.chat, given)) != items.gist(items.history(self.chat)):
+        if items.gist(items.masked(self.chat, given)) != items.gist(self._history.items()):
             return False
         self._known = given
         return True

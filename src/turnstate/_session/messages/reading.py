@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..._assembly.assemble import repairs
-from ..._assembly.layout import lay_out
+from ..._assembly.layout import Layout, lay_out
 from ..._base.data import dumps, loads
 from ..._base.errors import InvalidInput, NotFound
 from ..._events.kinds import (
@@ -22,7 +22,7 @@ from ..._events.kinds import (
 )
 from ..._formats import check_format, encode
 from ..._formats.media import address, describe, text_of
-from ..._formats.parts import Draft, Media, Message, Text
+from ..._formats.parts import Draft, Media, Message, Text, Turn
 from ..._state import delimit
 from ..._state.fold import apply
 from ..._state.standing import Standing
@@ -73,21 +73,34 @@ def transcript(journal: Journal, format: str) -> dict[str, Any]:
     check_format(format)
     head = journal.current().head
     state = State()
-    for record in journal.standing(head).live(journal.log.read(head.id, 1, head.seq)):
+    fold_messages(state, journal.standing(head).live(journal.log.read(head.id, 1, head.seq)))
+    layout = as_transcript(state)
+    return written(format, [entry.turn for entry in layout.system], layout.turns)
+
+
+def fold_messages(state: State, records: Iterable[Record]) -> None:
+    """Applies what was said and taken back, and nothing that was done to save room."""
+    for record in records:
         # What a caller blanked or summed up to save room is all here.
         blanked = isinstance(record.payload, Revised) and record.payload.role == "tool"
         shortens = blanked or _is_recap(record)
         if isinstance(record.payload, Wire | Excluded | Expired) and not shortens:
             apply(state, record)
+
+
+def as_transcript(said: State) -> Layout:
+    state = said.clone()
     # Calls at the very end are still waiting for their results, and are left so.
     last = state.steps[-1] if state.steps else None
     waiting = {e.seq for e in last.said} if last and not last.results else set()
     for repair in repairs(state):
         if repair.repair not in waiting:
             apply(state, Record(state.seq + 1, 0, repair))
-    layout = lay_out(state)
-    system = [entry.turn for entry in layout.system]
-    body = encode(Draft(format=format, model="", system=system, turns=layout.turns, open=True)).body
+    return lay_out(state)
+
+
+def written(format: str, system: list[Turn], turns: list[Turn]) -> dict[str, Any]:
+    body = encode(Draft(format=format, model="", system=system, turns=turns, open=True)).body
     copy: dict[str, Any] = loads(dumps(body))
     return {key: value for key, value in copy.items() if key not in ("model", "max_tokens")}
 
