@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench demo test release-check lint format clean
+.PHONY: bench demo test test-agents release-check lint format clean
 
 demo: .venv/installed
 	@mkdir -p build
@@ -9,7 +9,11 @@ demo: .venv/installed
 	$(BIN)/turnstate compare build/sample-runs.jsonl --budget 12000
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/test_install.py $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/test_install.py --ignore tests/agents $(ARGS)
+
+# Runs other people's agents, each in a network namespace. It needs Linux, `unshare` and `ip`.
+test-agents: build/agents/installed
+	build/agents/bin/pytest --confcutdir tests/agents tests/agents $(ARGS)
 
 # Builds the package and installs it afresh, once for each extra. It is slow and needs an index.
 release-check: .venv/installed-dev
@@ -48,4 +52,11 @@ build/bench/installed: pyproject.toml benchmarks/turn/requirements.txt
 	$(PYTHON) -m venv build/bench
 	build/bench/bin/pip install --quiet --disable-pip-version-check --editable . \
 		--requirement benchmarks/turn/requirements.txt
+	@touch $@
+
+build/agents/installed: pyproject.toml tests/agents/requirements.txt
+	$(PYTHON) -m venv build/agents
+	build/agents/bin/pip install --quiet --disable-pip-version-check uv
+	build/agents/bin/uv pip install --quiet --python build/agents --compile-bytecode --editable . \
+		--requirement tests/agents/requirements.txt
 	@touch $@

@@ -4,15 +4,14 @@ import re
 
 import pytest
 
+from support.manual import examples
 from support.provider import Provider, Say
 from support.shared import PROJECT
 from turnstate._events.kinds import KINDS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-
-
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+# The packages of that one page are installed only for tests/agents, which runs it.
+RUN_HERE = [page for page in PAGES if examples(page) and page.name != "other-agents.md"]
 
 
 class Obliging(Provider):
@@ -29,7 +28,7 @@ class Obliging(Provider):
         return super().answer(path, body)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", RUN_HERE, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
@@ -59,7 +58,9 @@ def test_every_page_is_in_the_readme_and_every_kind_of_event_in_the_format():
     assert [kind for kind in KINDS if f"`{kind}`" not in stored] == []
 
 
-@pytest.mark.parametrize("name", ["wrap", "openai-agents", "langchain", "pydantic-ai", "adk"])
+@pytest.mark.parametrize(
+    "name", ["wrap", "openai-agents", "langchain", "pydantic-ai", "adk", "other-agents"]
+)
 def test_adoption_takes_three_lines(name):
     lines = examples(PROJECT / f"docs/{name}.md")[0].splitlines()
     assert len([line for line in lines if line.endswith("# added")]) <= 3

@@ -11,8 +11,8 @@ from .._formats.values import as_object, as_text
 from .._settings.tool_roles import ToolRole, role_of
 from .._state.steps import Entry, Step
 from .changes import CODE, OLD, FileChange, changes_of, patched
-from .fences import SHELL, last_fence
-from .notes import GAP
+from .fences import SHELL, last_fence, listed_calls
+from .notes import GAP, clipped
 from .outputs import MOST_CHARS, Expected, Output, output_of, shell_complained
 from .records import record_lines
 from .shell import Command, read_command, within
@@ -126,14 +126,11 @@ def fingerprint(*values: Any) -> str:
 
 def actions(step: Step, roles: Mapping[str, ToolRole]) -> Iterator[Action]:
     for entry in step.said if step.role == "assistant" else ():
+        base = Action(entry.seq, step.seq, "acts", "", {}, "a command")
         for output in (result for result in step.results if not result.turn.ids):
-            fence = last_fence(entry.original.text[-MOST_CHARS:])
-            base = Action(entry.seq, step.seq, "acts", "", {}, "a command")
-            yield _answered(_fenced(base, fence.language, fence.code) if fence else base, output)
+            yield _answered(_in_text(base, entry.original.text[-MOST_CHARS:], roles), output)
         for key, call in zip(entry.turn.ids, entry.original.calls, strict=True):
-            name = " ".join(call.name.split())[:80]
-            role, arguments = role_of(call.name, roles), as_object(call.arguments)
-            action = _call(Action(entry.seq, step.seq, role, name, arguments, ""))
+            action = _named(base, call.name, as_object(call.arguments), roles)
             yield _answered(action, next((r for r in step.results if r.turn.ids == (key,)), None))
 
 
@@ -152,10 +149,42 @@ def _answered(action: Action, result: Entry | None) -> Action:
     return action._replace(result=result, output=output_of(result, expected, command=is_command))
 
 
+def _named(
+    action: Action, name: str, arguments: Mapping[str, Any], roles: Mapping[str, ToolRole]
+) -> Action:
+    short = " ".join(name.split())[:80]
+    return _call(action._replace(role=role_of(name, roles), name=short, arguments=arguments))
+
+
+def _in_text(action: Action, text: str, roles: Mapping[str, ToolRole]) -> Action:
+    """What a reply without tool calls asked for."""
+    said, calls = listed_calls(text)
+    made = [
+        _fenced(action, "python", given)
+        if name == "python_interpreter" and isinstance(given, str)
+        else _named(action, name, given if isinstance(given, dict) else {"input": given}, roles)
+        for name, given in calls
+    ]
+    if len(made) > 1:  # Their results come as one text, which cannot be told apart.
+        return action._replace(
+            name="several tools",
+            label=clipped(" and ".join(one.label for one in made), 2 * _INLINE),
+            rest=[line for one in made for line in one.rest],
+            subject=fingerprint(calls),
+            changes=[change for one in made for change in one.changes],
+        )
+    if made:
+        return made[0]
+    fence = last_fence(said)
+    return _fenced(action, fence.language, fence.code) if fence else action
+
+
 def _fenced(action: Action, language: str, code: str) -> Action:
     if SHELL.fullmatch(language):
         return _command(action, code)
     lines = code.strip().split("\n")
+    if len(lines) == 1 and len(lines[0]) <= _INLINE:
+        return action._replace(label=f"`{lines[0]}`", subject=fingerprint(code))
     return action._replace(label=f"{language[:20]} code", rest=lines, subject=fingerprint(code))
 
 

@@ -24,11 +24,13 @@ _HEADER = re.compile(
     r"|\A(?:Call id: \S+\n)?(?:Observation:\s(?:Execution logs:\n)?|(?=Error:\n))"
 )
 _FRAME = re.compile(
-    r"</?(?:output|stdout|stderr|observation|tool_use_error)>|<returncode>0</returncode>"
+    r"</?(?:output(?:_head|_tail)?|stdout|stderr|observation|tool_use_error)>"
+    r"|<returncode>0</returncode>"
     r"|<(system-reminder|warning)>[^<]{0,2000}</\1>|\x1b\[[\d;]*m|\n?Shell cwd was reset to .*"
+    r"|\n?Last output from code snippet:\nNone\s*\Z|\nNow let's retry: .*\s*\Z"
 )
 _EXIT = re.compile(
-    r"(?:(?:Chunk ID|Wall time): .*\n)*\s*(?:<returncode>|(?:Error: )?"
+    r"(?:(?:Chunk ID|Wall time): .*\n|<exception>.*\n)*\s*(?:<returncode>|(?:Error: )?"
     r"\[?(?:(?:process|command) )?exit(?:ed with)?[ _](?:code|status):? )(-?\d{1,10})(?! *\w)",
     re.IGNORECASE,
 )
@@ -130,7 +132,7 @@ class Output(NamedTuple):
         said = [line for line in lines if not _SAYS_NOTHING.fullmatch(line[:400])]
         if said and self.explained:
             return said[0]
-        errors = (line for line in reversed(said) if _ERROR.search(line))
+        errors = (line for line in reversed(said) if _ERROR.search(line) and line != "Error:")
         if flagged := next(errors, None):
             return flagged
         opens = said[1:] and _OPENS_BADLY.match(said[0])

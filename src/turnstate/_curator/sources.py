@@ -1,5 +1,6 @@
 """Reading steps as material for the digest: what was said, tried, written and returned."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from .._events.kinds import Section
@@ -10,7 +11,7 @@ from .._state.steps import Entry, Step
 from .actions import Action, fingerprint
 from .changes import FileChange
 from .excerpt import excerpt
-from .fences import last_fence
+from .fences import last_fence, listed_calls
 from .notes import Source, clipped, prose
 from .outputs import MOST_CHARS
 from .records import record_lines
@@ -18,6 +19,7 @@ from .speech import passages_of
 from .status import SHORT_OUTPUT
 
 _INLINE = 200
+_THOUGHT = re.compile(r"\A\s*(?:THOUGHT|Thought):")
 _HEADINGS = {
     "typed": "{who} said:",
     "recap": "the client's summary of what came before:",
@@ -36,6 +38,7 @@ def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source
         if step.role == "assistant":
             text = excerpt(message.text, MOST_CHARS, seq)
             commanded = any(not result.turn.ids for result in step.results)
+            text = listed_calls(text)[0] if commanded else text
             if fence := last_fence(text) if commanded else None:
                 text = text[: fence.start] + text[fence.end :]
             sort = "aside" if step.results or message.calls else "reply"
@@ -46,7 +49,7 @@ def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source
                 heading = f"{handle(seq)} wrote this, which did not run:"
                 lines = fence.code.strip().split("\n")
                 yield Source(seq, step.seq, "code", heading, lines, section="excerpts")
-            passages = [(sort, text.strip().removeprefix("THOUGHT:").strip())]
+            passages = [(sort, _THOUGHT.sub("", text).strip())]
         elif instructed:
             passages = [("instructions", message.text)]
         else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .._formats.parts import Media, Message, Text
-from .._state.steps import Step
+from .._state.steps import Step, turns_down
 
 _TAGS = (
     "system-reminder|system_reminder|environment_context|environment_details|user_instructions"
@@ -71,6 +71,9 @@ def _inserted(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _sort(text: str) -> str | None:
+    # smolagents may add its complaint to the end of the person's own message.
+    if text.startswith(("Error:", "Format error:", "Tool call error:")) and turns_down(text):
+        return "notice"
     return next((sort for sort, pattern in _KINDS.items() if pattern.match(text)), None)
 
 

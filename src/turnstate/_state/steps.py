@@ -12,17 +12,23 @@ from .._events.delta import SHARED_CHARS
 from .._events.kinds import Record
 from .._formats.parts import Message, Reasoning, ToolCall, Turn
 
-_ACTION = re.compile(r"```|</\w[\w-]*>|^Action(?: Input)?:", re.MULTILINE)
+_ACTION = re.compile(r"```|</\w[\w-]*>|^(?:Action(?: Input)?|Calling tools):", re.MULTILINE)
 _OUTPUT = re.compile(
     r"""\s*(?:
-        <(?:returncode|output|stdout|stderr|observation|result|error|exit_code|warning
+        <(?:returncode|output|stdout|stderr|observation|result|error|exit_code|warning|exception
             |tool_(?:response|result|output)|function_results?)\b
       | \[?(?:observation|(?:tool|command|code|execution)[ _](?:output|result)s?
             |exit[ _]?code|return[ _]?code|stdout)(?:[ ]of[ ][^\n:]{1,80})?\]?[ ]*[:=\n]
       | \[[^\]\n]{1,200}\][ ]result:
+      | Call[ ]id:[ ]\S+\n(?:Error|Observation):
+      | \{\s*"(?:returncode|exit_code)":
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_RETRY = re.compile(r"\nNow let's retry: [^\n]*\s*\Z")
+"""How smolagents ends its report of a step that failed."""
+_BAD_FORMAT = re.compile(r"(?:Format|Tool call) error:\s+<error>")
+"""How mini-swe-agent says that it could not use a reply."""
 
 
 class Entry(Struct, kw_only=True):
@@ -99,16 +105,20 @@ def made_up_id(seq: int, position: int) -> str:
     return f"call_{seq}_{position}"
 
 
+def turns_down(text: str) -> bool:
+    """Whether it is an agent's complaint about the last reply, which it may not have kept."""
+    return bool(_BAD_FORMAT.match(text) or _RETRY.search(text[-400:]))
+
+
 def is_output(message: Message, before: Step) -> bool:
     """Whether a user message is really the output of a command in the assistant's text.
 
     Agents without tool calls work this way. Mistaking a person's words for output would let them
     be cut, so both signs are needed: a command before, and a harness's opening words.
     """
-    return (
-        before.role == "assistant"
-        and not before.results
-        and not any(entry.turn.ids for entry in before.said)
-        and _OUTPUT.match(message.text) is not None
+    if before.role != "assistant" or before.results or any(e.turn.ids for e in before.said):
+        return False
+    return turns_down(message.text) or (
+        _OUTPUT.match(message.text) is not None
         and _ACTION.search(before.said[-1].original.text) is not None
     )

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from itertools import takewhile
 from typing import NamedTuple
 
+from ..._events.kinds import Excluded
 from ..._state.alignment import Aligner, Alignment, Logged, LoggedList
 from ..._state.likeness import rewords
 from ..events import message_of
@@ -12,6 +13,7 @@ from .caller_list import CallerList
 from .logged_list import ANY_RESULT, REDACTED, LoggedMessages
 from .recalling import stand_in_look
 from .redacted import marks_of
+from .unkept import past_unkept_reply
 
 _MOST_LINES = 4
 """How many other lines a list is tried against."""
@@ -75,6 +77,7 @@ class Matcher:
             self._recognise_redacted()
         line = logged.current(self._standing) if tip is None else logged.line(self._standing)
         found = Aligner(line, self._looks, self._given.roles, self).align()
+        found = past_unkept_reply(found, line, self._given, self)
         if found.rewind is not None and not found.agreed and found.at == 0:
             found = Alignment(rewind=found.rewind)
         return Match(found, line, tip)
@@ -101,6 +104,10 @@ class Matcher:
         return list(tips)[:_MOST_LINES]
 
     def rewords(self, logged: Logged, index: int) -> bool:
+        gone = self._standing.exclusions.get(logged.seq)
+        dropped = gone and isinstance(gone.payload, Excluded) and gone.payload.reason == "dropped"
+        if dropped and logged.role == "assistant":
+            return False  # The caller never kept that reply, so this is a later one like it.
         record = self._standing.revisions.get(logged.seq) or self._batch.fetch(logged.seq)
         if (old := message_of(record.payload)) is None:
             # Only its place is left to know a redacted message by. Doubt must not bring it back.
