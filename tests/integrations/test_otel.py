@@ -45,6 +45,19 @@ def test_a_call_is_a_span_without_content(traced):
     assert "secret" not in span.to_json()
 
 
+def test_cache_writes_have_the_current_name_and_the_earlier_one(traced):
+    chat, spans, _ = traced()
+    chat.user("Hello")
+    reply = said("Hi")
+    reply["usage"]["prompt_tokens_details"] = {"cached_tokens": 7, "cache_write_tokens": 9}
+    chat.record(ask(chat), reply)
+    assert {name: n for name, n in spans()[0].attributes.items() if "usage.cache" in name} == {
+        "gen_ai.usage.cache_read.input_tokens": 7,
+        "gen_ai.usage.cache_write.input_tokens": 9,
+        "gen_ai.usage.cache_creation.input_tokens": 9,
+    }
+
+
 def test_a_failure_is_an_error_without_its_text(traced):
     chat, spans, _ = traced()
     chat.user("Hello")

@@ -113,6 +113,8 @@ def _reply(reply: AssistantSaid | Answered, content: bool) -> dict[str, Any]:
         "gen_ai.usage.input_tokens": usage.input,
         "gen_ai.usage.output_tokens": usage.output,
         "gen_ai.usage.cache_read.input_tokens": usage.cache_read,
+        "gen_ai.usage.cache_write.input_tokens": usage.cache_write,
+        # The conventions' earlier name, which existing dashboards read.
         "gen_ai.usage.cache_creation.input_tokens": usage.cache_write,
     }
     if not content or (isinstance(reply, AssistantSaid) and reply.withheld):
