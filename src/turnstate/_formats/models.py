@@ -14,7 +14,7 @@ from .._settings.recipe import Prices
 _FAMILY = re.compile(
     r"(?P<oss>gpt-oss)|(?P<gpt>gpt|\bo\d\b)|(?P<claude>claude)|(?P<gemini>gemini)|(?P<gemma>gemma)"
     r"|(?P<deepseek>deepseek)|(?P<qwen>qwen|qwq)|(?P<llama>(?<!o)llama)|(?P<glm>glm)|(?P<grok>grok)"
-    r"|(?P<mistral>(?:mis|mix|magis|minis|codes|devs|pix)tral)|(?P<kimi>kimi)|(?P<minimax>minimax)"
+    r"|(?P<mistral>(?:mis|mix|magis|minis|codes|devs|pix|vox)tral)|(?P<kimi>kimi)|(?P<minimax>minimax)"
 )
 # A minor version has one or two digits, which tells it from a date.
 _VERSION = re.compile(r"(claude|gpt|gemini)-(?:[a-z]+-)?(\d{1,2})(?!\d)(?:[.-](\d{1,2})(?![\db]))?")
@@ -81,7 +81,8 @@ _QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (
     (_since("gpt", 5, 6), {"takes_breakpoints": True}),
     (_named(_MARKED_GPT), {"needs_breakpoints": True}),
     (_named(r"^(ft:)?(gpt-(?!oss)|o\d\b)"), {"at_openai": True}),
-    (_named("^deepseek-(reasoner|v)"), {"at_deepseek": True}),
+    # R1 and the older open weights are served only by others, some of which refuse unknown fields.
+    (_named("^deepseek-(?!r1|coder|llm)"), {"at_deepseek": True}),
     (_named("^(?!openai/).*/"), {"via_gateway": True}),
 )
 

@@ -11,6 +11,9 @@ CHATS = ("openai-chat", "local-chat")
 _KEYS = frozenset(
     {"tool_calls", "tool_call_id", "function_call", "reasoning_content", "reasoning_details"}
 )
+_ALWAYS = ("role", "content")
+_IF_FILLED = ("name", "tool_calls", "function_call", "audio")
+_OF_A_CALL = ("id", "type", "function", "custom")
 _SETTINGS = frozenset({"max_completion_tokens", "n", "response_format", "stream_options"})
 
 
@@ -20,6 +23,20 @@ def same_maker(turn: Turn, format: str, model: str) -> bool:
     if writer is None or reader is None:
         return turn.message.format == format or reader == "deepseek"  # It insists on having it.
     return writer == reader
+
+
+def other_maker(turn: Turn, model: str) -> bool:
+    """Whether the turn is known to be a reply from a model of another family."""
+    writer, reader = family(turn.model), family(model)
+    return writer is not None and reader is not None and writer != reader
+
+
+def common_fields(item: Json) -> Json:
+    """A reply without the fields that only its maker knows. Strict servers refuse those."""
+    kept = {k: v for k, v in item.items() if k in _ALWAYS or (v and k in _IF_FILLED)}
+    if calls := kept.get("tool_calls"):
+        kept["tool_calls"] = [{k: v for k, v in c.items() if k in _OF_A_CALL} for c in calls]
+    return kept
 
 
 def refused(message: Message) -> list[tuple[Path, str | None]]:

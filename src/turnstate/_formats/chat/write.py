@@ -4,12 +4,14 @@ from typing import Any
 
 from ..breakpoints import mark_openai
 from ..media import PDF, WEB_IMAGES, address, file_name
+from ..models import family
+from ..names import call_id
 from ..parts import Media, Message, Part, Text, ToolCall, Turn
 from ..paths import get, put, without
 from ..values import blank
 from ..writer import FAILED, Item, Outgoing, Writer, words
 from .read import LEGACY
-from .rules import CHATS, same_maker
+from .rules import CHATS, common_fields, other_maker, same_maker
 
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 _SEE_NEXT = "The result is attached to the next user message."
@@ -22,6 +24,10 @@ def _name(message: Message) -> Item:
 class ChatWriter(Writer):
     attached: tuple[Item, ...] = ()
     """Media from the results of the current step. Only a user message can hold it."""
+
+    @property
+    def for_mistral(self) -> bool:
+        return family(self.model) == "mistral"
 
     def head(self, system: list[tuple[Turn, Message]]) -> None:
         built = False
@@ -87,7 +93,10 @@ class ChatWriter(Writer):
             if "extra_content" in wire and not same_maker(turn, self.format, self.model):
                 items = put(items, call.at, without(wire, "extra_content"))
                 self.encoded.omitted.append((turn.seq, "reasoning"))
-        item = items[0]
+            # Mistral leaves the type out, and the others require it.
+            if call.kind == "function" and not wire.get("type") and not self.for_mistral:
+                items = put(items, call.at, {**get(items, call.at), "type": "function"})
+        item = common_fields(items[0]) if other_maker(turn, self.model) else items[0]
         if item.get("tool_calls") == []:
             item = without(item, "tool_calls")
         if not calls and not item.get("content") and (refusal := words(message.parts)):
@@ -104,6 +113,8 @@ class ChatWriter(Writer):
     def wire_id(self, id: str, call: ToolCall, own: bool) -> str | None:
         if own and call.kind == LEGACY:
             return None
+        if self.for_mistral:
+            return call_id("local-chat", id)  # Its servers apply its chat template's rule.
         # The limit on length is OpenAI's. Through a gateway, other makers take back their own ids.
         if own and id == call.id and self.format == "openai-chat" and self.quirks.via_gateway:
             return id

@@ -16,13 +16,23 @@ _LABELS = ("code", "type", "status")
 _INNER = ("error", "body", "details", "detail", "metadata", "raw")
 _FIELDS = (*_LABELS, "message", "status_code", "n_prompt_tokens", "n_ctx")
 
-_TOO_LONG = (
-    r"context_length_exceeded|exceed_context_size_error|model_context_window_exceeded"
-    r"|request_too_large|(?:prompt|input) is too long|exceeds? (?:the )?(?:available )?context"
-    r" (?:window|limit|size|length)|exceeds the maximum number of tokens"
-    r"|maximum (?:context|prompt|model) length|context length of only"
-    r"|greater than the context length|longer than the model's context length"
+_INPUT = r"(?:prompt|(?<![.'`\"])input|conversation)"
+_OVER = r"\b(?:exceed(?:s|ed|ing)?|(?:greater|longer|larger) than|is over|too (?:long|large) for)"
+_WHOSE = (
+    r"(?:(?:the|this|its|model|model['\u2019]s|available|allowed|configured|max|maximum) ){0,5}"
 )
+_WINDOW = r"context[ _](?:window|limit|size|length)"
+_TOO_LONG = (
+    r"exceed_context_size_error|request_too_large|(?:prompt|input)_(?:too_long|tokens_exceeded)"
+    rf"|\b{_INPUT} (?:is |are |was )?too (?:long|large)|too many (?:input|prompt) tokens"
+    rf"|{_OVER} {_WHOSE}{_WINDOW}|{_WINDOW}[ _](?:is |was |has been |limit )?(?:exceed|overflow)"
+    rf"|\b{_INPUT}(?: length| tokens?| token count)?(?: \(?(?:of )?\d+(?: tokens)?\)?)?"
+    rf" {_OVER} {_WHOSE}(?:length|limit|token limit|max)"
+    r"|exceeded model token limit|exceeds the maximum number of tokens|range of input length"
+    r"|max(?:imum)? (?:context|prompt|model) length|context length of only"
+    r"|reduce the length of the (?:messages|prompt|input)"
+)
+_RATE = r"rate[ _-]?limit|throttl|too many requests|tokens per (?:sec|min|hour|day)|\btp[md]\b"
 _N = r"(\d{1,12})\b"
 # In each table the first pattern that matches wins.
 _COUNTED = (
@@ -30,11 +40,13 @@ _COUNTED = (
     rf"(?:resulted in|request has|request contains|contains at least|prompt contains) {_N}",
     rf"(?:too long:|context limit:|keep the first) {_N}",
     rf"(?:input token count|request|input|prompt) \((?:length )?{_N}",
+    rf"token count of {_N}",
 )
 _LIMIT = (
     rf"(?:maximum (?:context|prompt|model) length (?:is|of)|length of only|limit of) {_N}",
     rf"(?:tokens|\d) > {_N}",
     rf"(?:tokens allowed|context size|context length) \(?{_N}",
+    rf"(?:context window (?:of |is |\()|token limit: ){_N}",
 )
 _RESERVED = (
     rf"\b{_N} (?:in the completion|for the completion|in the output|output tokens)",
@@ -57,15 +69,24 @@ def overflow(error: Any) -> Overflow | None:
         for value in layer.values()
         if isinstance(value, str)
     )
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    if re.search(_RATE, text):
+        return _over_a_whole_allowance(text)
     if not re.search(_TOO_LONG, text):
         return None
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     counted = _field(layers, "n_prompt_tokens") or _figure(_COUNTED, text)
     limit = _field(layers, "n_ctx") or _figure(_LIMIT, text)
     reserved = _figure(_RESERVED, text)
     if limit and reserved and reserved < limit:
         limit -= reserved
     return Overflow(counted, limit)
+
+
+def _over_a_whole_allowance(text: str) -> Overflow | None:
+    """Waiting cannot cure a request that alone is larger than a whole minute's allowance."""
+    found = re.search(rf"request too large.*?\blimit:? {_N}, requested:? {_N}", text)
+    # What was requested includes the output, so it is no count of the input.
+    return Overflow(None, int(found[1])) if found and 0 < int(found[1]) < int(found[2]) else None
 
 
 def describe(error: Any) -> str:
