@@ -50,7 +50,7 @@ class Quirks:
 
 
 def _version(model: str, line: str) -> _Version | None:
-    found = _VERSION.search(model.lower())
+    found = _VERSION.search(model.lower().replace("gpt-35", "gpt-3.5"))  # Azure's spelling
     return (int(found[2]), int(found[3] or 0)) if found and found[1] == line else None
 
 
@@ -68,7 +68,7 @@ def _named(pattern: str) -> _Test:
     return re.compile(pattern).search
 
 
-_MARKED_GPT = r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9])"
+_MARKED_GPT = r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9]|[12]\d)"
 
 # Every row that matches applies.
 _QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (

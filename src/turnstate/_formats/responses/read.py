@@ -125,6 +125,8 @@ def divide(item: dict[str, Any]) -> list[tuple[Role, Any]]:
         raise InvalidInput("tool_calls belongs to the format 'openai-chat'")
     if kind in CALLS or kind == "reasoning":
         return [("assistant", item)]
+    if kind == "additional_tools" and string(item.get("role")) not in ROLES:
+        return [("assistant", item)]  # In a response it can have roles that no message has.
     if kind == "message" or "role" in item or (kind is None and "id" not in item):
         return [(role_of(item, ROLES), item)]
     return [("user" if kind in _FROM_USER else "assistant", item)]
