@@ -17,9 +17,19 @@ from ..replies.reading import (
     without,
 )
 
+_REJECTED = ("refusal", "schema_enforcement_failed")
 # None is what the SDK's `get_final_message` gives after a stream that ended early.
-_CUT = (None, "max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed")
+_CUT = (None, "max_tokens", "model_context_window_exceeded", *_REJECTED)
+_SDK_FIELDS = ("parsed_output", "__json_buf")
 _THINKING = ("thinking", "redacted_thinking")
+# What each kind of delta adds to its block. Its other fields, such as a count that shows progress,
+# are not valid in a request. All the fields of a kind that is not listed here are kept.
+_DELTA_FIELDS = {
+    "text_delta": ("text",),
+    "input_json_delta": ("partial_json",),
+    "thinking_delta": ("thinking", "signature"),
+    "signature_delta": ("signature",),
+}
 
 
 def is_response(response: Json) -> bool:
@@ -35,7 +45,7 @@ def is_chunk(chunk: Json) -> bool:
 
 def decode(response: Json) -> Reading:
     finish = response.get("stop_reason", "")
-    blocks = [without(block, "parsed_output") for block in children(response, "content")]
+    blocks = [_tidy(block) for block in children(response, "content")]
     # A half call has a plausible input here. It is the last block, unless the API set it aside.
     if (
         finish in _CUT
@@ -45,6 +55,11 @@ def decode(response: Json) -> Reading:
     ):
         blocks.pop()
     return _reading(blocks, response.get("usage"), finish, finish in _CUT, None)
+
+
+def _tidy(block: Json) -> Json:
+    """The block without the fields that the SDK's helpers add."""
+    return {key: value for key, value in block.items() if key not in _SDK_FIELDS}
 
 
 def gather(chunks: list[Json]) -> Reading:
@@ -79,7 +94,10 @@ def gather(chunks: list[Json]) -> Reading:
     cut = finish in _CUT or error is not None
     values = [block.value(cut, finish is not None and block is blocks[-1]) for block in blocks]
     content = [value for value in values if value is not None]
-    return _reading(content, usage, finish, cut or len(content) < len(values), error)
+    # A block that was cut off when another model took over is no fault of the finished reply.
+    hops = [n for n, value in enumerate(values) if value and value["type"] == "fallback"]
+    lost = None in values[max(hops, default=0) :]
+    return _reading(content, usage, finish, cut or lost, error)
 
 
 class _Block:
@@ -97,6 +115,8 @@ class _Block:
             self._start = {"type": str(delta.get("type")).removesuffix("_delta")}
         if delta.get("type") == "citations_delta":
             self._citations.append(delta.get("citation"))
+        elif fields := _DELTA_FIELDS.get(str(delta.get("type"))):
+            self._grown.add({key: delta[key] for key in fields if key in delta})
         else:
             self._grown.add(without(delta, "type"))
 
@@ -123,6 +143,8 @@ class _Block:
 
 
 def _reading(blocks: list[Json], usage: Any, finish: Any, cut: bool, error: Any) -> Reading:
+    if finish in _REJECTED:
+        blocks = [block for block in blocks if block.get("type") != "tool_use"]
     if cut:
         blocks = _finished(blocks)
     items = [{"role": "assistant", "content": blocks}] if blocks or not cut else []

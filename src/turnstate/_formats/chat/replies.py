@@ -50,7 +50,7 @@ def decode(response: Json) -> Reading:
     finish = choice.get("finish_reason", "")
     # The SDK's stream helper builds a response with a null reason from a stream that ended early.
     cut = finish is None or finish in _CUT or error is not None
-    return Reading([_tidy(choice["message"], cut)], _usage(response), finish, cut, error)
+    return Reading([_tidy(choice["message"], cut, finish)], _usage(response), finish, cut, error)
 
 
 def gather(chunks: list[Json]) -> Reading:
@@ -74,7 +74,7 @@ def gather(chunks: list[Json]) -> Reading:
             error = choice.get("error") or error
     cut = finish is None or finish in _CUT or error is not None
     said = {"role": "assistant", "content": None, **message.value(), "tool_calls": calls.value()}
-    return Reading([_tidy(said, cut)] if chunks else [], usage, finish, cut, error)
+    return Reading([_tidy(said, cut, finish)] if chunks else [], usage, finish, cut, error)
 
 
 class Calls:
@@ -119,8 +119,10 @@ class Calls:
         return [call for call in calls if call.get("function") or call["type"] != "function"]
 
 
-def _tidy(message: Json, cut: bool) -> Json:
+def _tidy(message: Json, cut: bool, finish: Any) -> Json:
     """The message as its provider will take it back."""
+    if finish == "content_filter" or message.get("refusal"):
+        message = without(without(message, "tool_calls"), "function_call")
     calls = [
         {**call, "function": without(child(call, "function"), "parsed_arguments")}
         if call.get("function")

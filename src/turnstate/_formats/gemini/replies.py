@@ -6,6 +6,7 @@ from typing import Any
 from ..._events.kinds import Usage
 from ..record import ScriptedCalls
 from ..replies.reading import Json, Reading, child, children, reported, tokens, total
+from .partial_calls import joined
 
 _SNAKE = {
     "promptFeedback": "prompt_feedback",
@@ -13,14 +14,18 @@ _SNAKE = {
     "blockReasonMessage": "block_reason_message",
     "finishReason": "finish_reason",
     "functionCall": "function_call",
-    "willContinue": "will_continue",
-    "partialArgs": "partial_args",
     "usageMetadata": "usage_metadata",
     "promptTokenCount": "prompt_token_count",
     "candidatesTokenCount": "candidates_token_count",
     "thoughtsTokenCount": "thoughts_token_count",
     "cachedContentTokenCount": "cached_content_token_count",
 }
+# The provider has rejected what the model wrote, so none of its calls may be run.
+_REJECTED = (
+    *("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),
+    *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "MODEL_ARMOR"),
+    *("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"),
+)
 
 
 def is_response(response: Json) -> bool:
@@ -56,9 +61,11 @@ def _read(chunks: list[Json], *, streamed: bool) -> Reading:
                 break
     # The SDK's own dump spells out every absent field as null; a part with no field is refused.
     parts = [{key: value for key, value in part.items() if value is not None} for part in parts]
-    whole = [part for part in parts if part and not _is_fragment(part)]
+    whole, lost = joined([part for part in parts if part])
+    if finish in _REJECTED:
+        whole = [part for part in whole if _get(part, "functionCall") is None]
     cut = finish != "STOP" if finish else streamed or not whole
-    cut = cut or error is not None or any(map(_is_fragment, parts))
+    cut = cut or error is not None or lost
     if streamed:
         whole = _join(whole)
     while cut and whole and whole[-1].get("thought"):
@@ -74,23 +81,14 @@ def _join(parts: list[Json]) -> list[Json]:
         bare = "text" in part and part.keys() <= {"text", "thought"}
         return bool(part.get("thought")) if bare else None
 
-    joined: list[Json] = []
+    merged: list[Json] = []
     for thought, group in groupby(parts, run):
         members = list(group)
         if thought is None:
-            joined += members
+            merged += members
         elif text := "".join(part["text"] for part in members):
-            joined.append({**members[0], "text": text})
-    return joined
-
-
-def _is_fragment(part: Json) -> bool:
-    """Whether this is only a piece of a call, which must never be run as if it were whole."""
-    key = _key(part, "functionCall")
-    if key not in part:
-        return False
-    call = child(part, key)
-    return bool(_get(call, "willContinue") or _get(call, "partialArgs") or not call.get("name"))
+            merged.append({**members[0], "text": text})
+    return merged
 
 
 def _blocked(chunk: Json) -> Json | None:

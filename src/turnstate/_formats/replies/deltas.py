@@ -1,5 +1,6 @@
 """Joining the fragments of a streamed object, fields that we have never seen included."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from .reading import Json
@@ -11,6 +12,8 @@ _PROSE = frozenset(
     {"content", "refusal", "text", "arguments", "input", "partial_json", "data", "transcript"}
     | {"reasoning", "reasoning_content", "reasoning_text", "thinking", "summary"}
 )
+# Each entry of these lists is sent whole, and sent again once there is more to say about it.
+_RESTATED = frozenset({"executed_tools"})
 
 
 class _Pieces(list[str]):
@@ -20,8 +23,9 @@ class _Pieces(list[str]):
 class _Entries:
     """A list whose entries are continued by later ones with the same `index`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, restated: bool) -> None:
         self.entries: list[Any] = []
+        self._restated = restated
         self._open: dict[tuple[int, str], Growing] = {}
 
     def add(self, entry: Any) -> None:
@@ -33,6 +37,8 @@ class _Entries:
         if grown is None or grown.differs("id", entry):
             grown = self._open[key] = Growing()
             self.entries.append(grown)
+        if self._restated:
+            grown.forget(key for key, value in entry.items() if value not in (None, ""))
         grown.add(entry)
 
 
@@ -58,7 +64,10 @@ class Growing:
                     held = fields[key] = Growing()
                 held.add(value)
             elif isinstance(value, list):
-                entries = fields[key] = held if isinstance(held, _Entries) else _Entries()
+                entries = (
+                    held if isinstance(held, _Entries) else _Entries(restated=key in _RESTATED)
+                )
+                fields[key] = entries
                 # Some servers move between a string and a list of blocks within one reply.
                 if isinstance(held, _Pieces) and any(held):
                     entries.add({"type": "text", "text": "".join(held)})
@@ -66,6 +75,9 @@ class Growing:
                     entries.add(entry)
             elif held is None or value not in (None, ""):
                 fields[key] = value
+
+    def forget(self, keys: Iterable[str]) -> None:
+        self._fields |= dict.fromkeys(keys)
 
     def differs(self, label: str, fragment: Json) -> bool:
         """Whether this and the fragment both have the label, with different values."""

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from ..._events.kinds import Usage
+from ..parts import ToolCall
 from ..record import ScriptedCalls
 from ..replies.reading import (
     Json,
@@ -15,6 +16,7 @@ from ..replies.reading import (
     tokens,
     without,
 )
+from .read import read
 
 ENDS = ("response.completed", "response.incomplete", "response.failed")
 # The type of content that each kind of delta writes, and its field.
@@ -40,7 +42,17 @@ def decode(response: Json) -> Reading:
     cut = status not in (None, "completed") or error is not None
     items = [_tidy(item) for item in children(response, "output")]
     finish = child(response, "incomplete_details").get("reason") or status
+    if finish == "content_filter" or any(map(_refuses, items)):
+        calls = {part.at[0] for part in read("assistant", items) if type(part) is ToolCall}
+        # As unfinished items, they take with them the reasoning that led to them.
+        items = [{**i, "status": "incomplete"} if n in calls else i for n, i in enumerate(items)]
+        cut = cut or bool(calls)
     return Reading(_finished(items) if cut else items, _usage(response), finish, cut, error)
+
+
+def _refuses(item: Json) -> bool:
+    said = item.get("type") == "message" and isinstance(item.get("content"), list)
+    return said and any(part.get("type") == "refusal" for part in item["content"])
 
 
 def gather(chunks: list[Json]) -> Reading:
