@@ -1,12 +1,15 @@
 import base64
 import random
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
 import turnstate
 from support.talk import FORMATS, ask, calling, completion, contents, sent, tool_steps, words
 from turnstate import Recipe
+from turnstate._assembly import media_limits
+from turnstate._formats.models import MediaLimits
 
 
 def test_without_a_budget_everything_is_sent_as_it_is(store):
@@ -189,3 +192,113 @@ def test_one_refusal_without_figures_does_not_cap_the_session_for_ever(store):
         chat.record(ask(chat), completion(f"Answer {n}"))
         chat.user(words(60))
     assert ask(chat).report.left_out == ()
+
+
+def stock_tool(n, **more):
+    schema = {"type": "object", "description": words(200)}
+    return {"name": f"stock_{n}", "input_schema": schema, **more}
+
+
+def test_a_deferred_tool_counts_once_a_message_has_loaded_it(store):
+    chat = store.session("s", Recipe(budget=3000))
+    chat.user("Go")
+    tools = [stock_tool(0), *(stock_tool(n, defer_loading=True) for n in range(1, 100))]
+    loaded = ask(chat, "anthropic", tools=tools[:1]).report.tokens
+    assert ask(chat, "anthropic", tools=tools).report.tokens == loaded
+    chat.add([calling("a")])
+    found = [{"type": "tool_reference", "tool_name": "stock_7"}]
+    result = {"type": "tool_result", "tool_use_id": "a", "content": found}
+    chat.add([{"role": "user", "content": [result]}], format="anthropic")
+    without = ask(chat, "anthropic", tools=tools[:7]).report.tokens
+    assert 200 < ask(chat, "anthropic", tools=tools).report.tokens - without < 400
+
+
+def test_openai_is_shown_the_name_of_a_deferred_tool_without_its_parameters(store):
+    chat = store.session("s")
+    chat.user("Go")
+    schema = {"type": "object", "description": words(900)}
+    tool = {"type": "function", "name": "stock", "parameters": schema, "defer_loading": True}
+    group = {"type": "namespace", "name": "shop", "description": "The shop.", "tools": [tool]}
+    assert 30 < ask(chat, "openai-responses", tools=[tool, group]).report.layers["tools"] < 100
+
+
+def test_claude_is_charged_for_its_preamble_only_with_tools(store):
+    chat = store.session("s")
+    chat.user("Go")
+    for tools, more in (([], 0), ([stock_tool(0)], 500)):
+        claude, other = (
+            ask(chat, "anthropic", model=model, tools=tools).report.tokens
+            for model in ("claude-sonnet-4-5", "m")
+        )
+        assert claude - other == more
+
+
+def drawn(size):
+    data = base64.b64encode(random.Random(size).randbytes(size)).decode()
+    item = {"type": "image_generation_call", "id": f"ig_{size}", "status": "completed"}
+    return {"status": "completed", "output": [{**item, "result": data}]}
+
+
+def test_a_generated_image_counts_as_an_image_and_stays(store):
+    chat = store.session("s", Recipe(budget=3000))
+    chat.user("Draw a heron.")
+    response = drawn(300_000)
+    chat.record(ask(chat, "openai-responses"), response)
+    chat.user("Calmer.")
+    request = ask(chat, "openai-responses")
+    assert request.report.tokens > 1000
+    assert response["output"][0]["result"] in sent(request)
+
+
+def test_generated_images_leave_before_the_limit_on_bytes(store, monkeypatch):
+    rules = SimpleNamespace(media_limits=lambda model: MediaLimits(images=100, size=100_000))
+    monkeypatch.setattr(media_limits, "send_rules", lambda format: rules)
+    chat = store.session("s")
+    for n in range(8):
+        chat.user("Draw a heron.")
+        request = ask(chat, "openai-responses")
+        assert len(sent(request)) < 100_000
+        chat.record(request, drawn(20_000 + n))
+    assert "left out]" in sent(request)
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1.0), (500, 1.0), (40_000, 0.9), (300, 1.6)])
+def test_an_offset_and_a_scale_are_told_apart(store, offset, scale):
+    chat = store.session("s")
+    for n in range(6):
+        chat.user(words(300 * (n + 1)))
+        request = ask(chat)
+        truth = offset + int(scale * chat.events()[-1].data["estimate"])
+        assert n < 2 or truth <= request.report.tokens <= 1.15 * truth
+        chat.record(request, completion("Yes", prompt_tokens=truth))
+
+
+@pytest.mark.parametrize("kept", [2050, 4096])
+def test_a_server_that_truncates_does_not_make_requests_grow(store, kept):
+    chat = store.session("s", Recipe(budget=6000))
+    for _ in range(40):
+        chat.user(words(200))
+        request = ask(chat)
+        size = chat.events()[-1].data["estimate"]
+        assert size <= 6000
+        chat.record(request, completion("Yes", prompt_tokens=size if size <= 4096 else kept))
+
+
+def test_one_huge_report_does_not_leave_the_session_without_room(store):
+    chat = store.session("s", Recipe(budget=4000))
+    chat.user("Hi")
+    chat.record(ask(chat), completion("Yes", prompt_tokens=50_000))
+    chat.user("More")
+    assert 3000 < ask(chat).report.tokens <= 4000
+
+
+def test_generated_audio_counts_as_audio_and_goes_back_as_its_id(store):
+    chat = store.session("s", Recipe(budget=8000))
+    chat.user("Say it.")
+    data = base64.b64encode(random.Random(1).randbytes(300_000)).decode()
+    message = {"role": "assistant", "content": None, "audio": {"id": "audio_1", "data": data}}
+    chat.record(ask(chat), {"choices": [{"message": message, "finish_reason": "stop"}]})
+    chat.user("Calmer.")
+    request = ask(chat)
+    assert request.report.tokens > 1000
+    assert request.body["messages"][1]["audio"] == {"id": "audio_1"}

@@ -49,7 +49,7 @@ class Ask(Struct, frozen=True, kw_only=True):
 
     @property
     def meter(self) -> Meter:
-        return Meter(self.code.count, self.format, self.model)
+        return Meter(self.code.count, self.format, self.model, self.tools)
 
 
 class Assembled(Struct, kw_only=True):
@@ -215,8 +215,8 @@ def _outgrown(fitting: Fitting, state: State) -> list[tuple[str]]:
 
 
 def definition_tokens(ask: Ask, meter: Meter) -> int:
-    definitions = [ask.tools, *schemas_in(ask.params)]
-    return sum(meter.definitions(dumps(data)) for data in definitions if data)
+    schemas = (meter.definitions(dumps(data)) for data in schemas_in(ask.params) if data)
+    return meter.tools(ask.tools) + sum(schemas)
 
 
 def _encode_within(fitting: Fitting, ask: Ask, warm: bool) -> tuple[Fit, Layout, Encoded, int]:
@@ -263,4 +263,6 @@ def _layers(fitting: Fitting, layout: Layout, tokens: int) -> dict[str, int]:
             size = sum(map(fitting.meter.entry, place.entries))
             sizes[place.layer] = sizes.get(place.layer, 0) + size
     layers = {name: int(size * fitting.gauge.scale) for name, size in sizes.items() if size}
+    if fitting.state.recipe.history:  # What the provider adds is no part of the history.
+        layers["instructions"] = layers.get("instructions", 0) + fitting.gauge.overhead
     return {**layers, "recent": tokens - sum(layers.values())}

@@ -57,9 +57,12 @@ class Fitting:
         self.prices = prices_of(state, meter)
         learned = state.gauges.get(meter.model, Gauge())
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned
+        if budget := state.recipe.budget:
+            self.gauge = self.gauge.within(budget)
         self.fixed = {"tools": tools, "instructions": sum(map(meter.entry, head(state)))}
         self.head = sum(self.fixed.values())
         self._given = sum(int(size * self.gauge.scale) for size in self.fixed.values())
+        self._given += self.gauge.overhead
         history = state.recipe.history
         totals = (state.recipe.budget, history and self._given + history)
         self.budget = min(filter(None, totals), default=None)

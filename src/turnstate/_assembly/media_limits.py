@@ -10,13 +10,15 @@ from .._base.data import dumps
 from .._base.errors import CannotCarry
 from .._events.kinds import Stub
 from .._formats import send_rules, sent_parts
+from .._formats.generated import DRAWN
 from .._formats.images import image_size
 from .._formats.models import MediaLimits
-from .._formats.parts import Media, Opaque, Result, Text
+from .._formats.parts import Media, Opaque, Part, Result, Text
 from .._formats.sendable import label
 from .._state.delimit import handle
 from .._state.state import State
 from .._state.steps import Entry
+from .._tokens.embedded import contents
 from .layout import lay_out
 
 WHY = "the request was near the provider's limit on images or bytes"
@@ -87,13 +89,21 @@ class MediaRoom:
 
 
 def _load(entry: Entry, format: str, model: str) -> _Load | None:
-    if not any(type(part) is Media for part in entry.message.content):
+    if not any(type(part) in (Media, Opaque) for part in entry.message.content):
         return None
     sent = sent_parts(entry.turn, format, model)
     parts = (inner for part in sent for inner in (part.parts if type(part) is Result else (part,)))
-    media = [part for part in parts if type(part) is Media]
+    media = [found for part in parts for found in _media_in(part)]
+    if not media:
+        return None
     images = [part for part in media if part.kind == "image"]
     return _Load(entry, images, sum(len(part.data or "") for part in media))
+
+
+def _media_in(part: Part) -> list[Media]:
+    if type(part) is Opaque and part.name == DRAWN:
+        return contents(part).media
+    return [part] if type(part) is Media else []
 
 
 def _last_large(loads: list[_Load], limits: MediaLimits) -> int:
@@ -111,6 +121,6 @@ def _noted(entry: Entry) -> str:
     for part in entry.message.content:
         if isinstance(part, Text):
             lines.append(part.text)
-        elif type(part) is Media or (type(part) is Opaque and entry.message.role != "assistant"):
+        elif _media_in(part) or (type(part) is Opaque and entry.message.role != "assistant"):
             lines.append(f"[{label(part)} of {handle(entry.seq)} left out]")
     return "\n".join(lines)

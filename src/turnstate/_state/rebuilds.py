@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from .._base.ranges import ranges, within
 from .._events.kinds import Rebuilt, Record, Stub
 from .._formats import with_arguments, with_text, without_reasoning
+from .._formats.generated import without_drawings
 from . import summary, work
 from .digest import paginate
 from .items import OPTIONAL
@@ -54,6 +55,8 @@ def stubbed(entry: Entry, stub: Stub) -> Entry:
         message = without_reasoning(message)
     if stub.text is not None:
         message = with_text(message, stub.text)
+    if stub.why == "media":
+        message = without_drawings(message)
     for position, arguments in stub.arguments.items():
         message = with_arguments(message, int(position), arguments)
     return entry.changed(message=message)

@@ -1,4 +1,4 @@
-"""The default token counter: no vocabulary, and a lean towards the high side.
+"""The default token counter: an estimate that needs no vocabulary.
 
 Tokenizers mostly cut where one kind of character meets another, so ASCII is priced by pairs of
 neighbours. Other characters are priced by script, which UTF-8 shows in their first byte. Prices are
@@ -119,7 +119,7 @@ _PDF_UNPACK_STREAMS, _PDF_UNPACK_BYTES = 256, 256 * 1024
 
 
 def media_tokens(media: Media) -> int:
-    """An estimate that errs high wherever the content is at hand, and a flat figure elsewhere."""
+    """An estimate from the content wherever that is at hand, and a flat figure elsewhere."""
     if media.kind == "image":
         return _image(media)
     encoded = media.data or ""

@@ -3,15 +3,17 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import assert_never
+from typing import Any, assert_never
 
-from .._base.data import encodable
+from .._base.data import dumps, encodable
 from .._base.errors import InvalidInput
 from .._formats import sent_parts
 from .._formats.parts import Media, Opaque, Part, Reasoning, Result, Text, ToolCall
 from .._formats.values import as_object, as_text, parse
 from .._state.steps import Entry, Step
+from .embedded import contents
 from .estimate import estimate, media_tokens
+from .tools import deferred, preamble, shown
 
 MESSAGE = 4
 """Tokens that a chat template spends on a message's role and delimiters."""
@@ -20,9 +22,19 @@ _SEALED_CHARS = 5
 
 
 class Meter:
-    def __init__(self, count: Callable[[str], int] | None, format: str, model: str) -> None:
+    def __init__(
+        self,
+        count: Callable[[str], int] | None,
+        format: str,
+        model: str,
+        tools: list[Any] | None = None,
+    ) -> None:
+        """With the request's `tools`, a deferred one counts in the message that loads it."""
         self._count = count
-        self._key = f"{format} {model}" if count is None else (count, format, model)
+        self._deferred = deferred(tools or [])
+        self._key: object = f"{format} {model}" if count is None else (count, format, model)
+        if self._deferred:
+            self._key = (self._key, hash(dumps(self._deferred)))
         self.exact = count is not None
         self.format = format
         self.model = model
@@ -40,6 +52,19 @@ class Meter:
         """Tools or a schema, given as JSON. Providers render them less compactly."""
         return MESSAGE + self.text(_spaced(data))
 
+    def tools(self, tools: list[Any]) -> int:
+        """What a request's tools cost before any deferred one is loaded."""
+        return preamble(self.model) + self.definitions(dumps(shown(tools))) if tools else 0
+
+    def _opaque(self, part: Opaque) -> int:
+        rest, media, names = contents(part)
+        loaded = (self._deferred[name] for name in names if name in self._deferred)
+        return (
+            self.text(json.dumps(rest, ensure_ascii=False))
+            + sum(map(media_tokens, media))
+            + sum(self.definitions(dumps(tool)) for tool in loaded)
+        )
+
     def part(self, part: Part) -> int:
         match part:
             case Text():
@@ -56,7 +81,7 @@ class Meter:
             case Media():
                 return media_tokens(part)
             case Opaque():
-                return self.text(json.dumps(part.block, ensure_ascii=False))
+                return self._opaque(part)
             case _:
                 assert_never(part)
 

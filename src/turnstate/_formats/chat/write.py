@@ -97,6 +97,8 @@ class ChatWriter(Writer):
             if call.kind == "function" and not wire.get("type") and not self.for_mistral:
                 items = put(items, call.at, {**get(items, call.at), "type": "function"})
         item = common_fields(items[0]) if other_maker(turn, self.model) else items[0]
+        if isinstance(audio := item.get("audio"), dict) and "id" in audio:
+            item = {**item, "audio": {"id": audio["id"]}}  # The provider keeps the sound.
         if item.get("tool_calls") == []:
             item = without(item, "tool_calls")
         if not calls and not item.get("content") and (refusal := words(message.parts)):
