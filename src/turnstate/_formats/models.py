@@ -33,6 +33,8 @@ class Quirks:
     """It takes a system message in the middle of a conversation."""
     assistant_first: bool = False
     """It takes a conversation that opens with the assistant's greeting."""
+    prefill: bool = False
+    """It goes on with an assistant's text that ends a request."""
     temperature: bool = True
     most_images: int | None = None
     """For a model that takes fewer than its provider's others."""
@@ -73,6 +75,9 @@ _MARKED_GPT = r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9]|[12]\d)"
 # Every row that matches applies.
 _QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (
     (_before("claude", 4, 6), {"assistant_first": True, "most_images": 100}),
+    (_before("claude", 4, 6), {"prefill": True}),
+    (_before("gemini", 3, 6), {"prefill": True}),
+    (_named(r"gemini-3\.5-flash-lite"), {"prefill": False}),
     (_since("claude", 4, 7), {"temperature": False}),
     (_before("claude", 4, 8), {"system_turns": False}),
     (_named("sonnet|haiku"), {"system_turns": False}),

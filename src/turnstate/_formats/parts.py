@@ -73,6 +73,8 @@ class ToolCall(Struct, frozen=True, tag="Call"):  # Stored snapshots hold the ta
     """The wire's name for any other sort of call, which its result has to match."""
     sealed: int = 0
     """Characters of the thought signature that has to stay on the call."""
+    origin: dict[str, Any] | None = None
+    """Its `toolset_name`, `namespace` and `caller`, if it has any of them."""
 
 
 class Result(Struct, frozen=True, tag=True):
@@ -147,6 +149,8 @@ class Turn(Struct, frozen=True):
     """The model that wrote it, where known."""
     unbound: bool = False
     """Something before it has changed since it was written, which voids thinking bound to that."""
+    paused: bool = False
+    """The provider stopped it early, and goes on with it when it is sent back."""
 
 
 class Draft(Struct, frozen=True, kw_only=True):

@@ -93,6 +93,12 @@ class SendRules:
     it checks signatures or looks in its cache."""
     media_limits: Callable[[str], MediaLimits | None] = lambda model: None
     """The limits on images and bytes for a model, if they are known."""
+    pauses: tuple[str, ...] = ()
+    """The stop reasons after which a reply is sent back as it is, for the model to go on with."""
+    ends_paused: Callable[[Message], bool] = lambda message: False
+    """Whether a reply shows that it was paused, for one whose stop reason is not known."""
+    takes_prefill: Callable[[str, Json], bool] = lambda model, params: False
+    """Whether a model with these settings goes on with an assistant's text that ends a request."""
     piecemeal: bool = True
     """A caller may hand over one reply as several messages in a row."""
 

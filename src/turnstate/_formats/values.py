@@ -69,3 +69,9 @@ def role_of(item: dict[str, Any], roles: dict[str, Role]) -> Role:
     if name not in roles:
         raise InvalidInput(f"the role is {name[:40]!r}; this format has {', '.join(roles)}")
     return roles[name]
+
+
+def given(item: dict[str, Any], **kinds: type) -> dict[str, Any] | None:
+    """Those of the named fields that the item has, each of its kind. None if it has none."""
+    found = {key: item[key] for key, kind in kinds.items() if isinstance(item.get(key), kind)}
+    return found or None

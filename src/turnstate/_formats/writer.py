@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from .._base.errors import CannotCarry
+from .continuing import is_continued, unbroken
 from .media import describe
 from .models import quirks
 from .names import call_id, tool_name
@@ -31,6 +32,11 @@ class Outgoing(NamedTuple):
     id: str | None
     name: str
     kind: str = "function"
+    origin: Item | None = None
+
+    def repeated(self, key: str) -> Item:
+        """A field of the call that its result has to repeat, if the call has it."""
+        return {key: self.origin[key]} if self.origin and key in self.origin else {}
 
 
 def words(parts: Iterable[Part]) -> str:
@@ -46,7 +52,7 @@ class Writer:
     """Writes one request. A format fills in a method for each role, and `body`."""
 
     def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+        self.draft = draft if draft.open else unbroken(draft)
         self.format = draft.format
         self.model = draft.model
         self.quirks = quirks(draft.model)
@@ -56,6 +62,8 @@ class Writer:
         """The length of `out` after each number of turns."""
         self.last = ""
         """The role of the turn that was written last."""
+        self.latest: Turn | None = None
+        """That turn, unless it was the first: a greeting is not the start of an answer."""
         self.waiting: dict[str, Outgoing] = {}
         """Calls that are not answered yet, by their ids in the draft."""
         self.encoded = Encoded(body={})
@@ -84,6 +92,7 @@ class Writer:
                 self.system(turn, message)
             elif message.parts:
                 writers[message.role](turn, message)
+                self.latest = turn if self.ends[-1] > self.ends[0] else None
                 self.last = message.role
             self.ends.append(len(self.out))
         self.encoded.body = self.body()
@@ -155,12 +164,16 @@ class Writer:
         A model's reply to a request that ended with the assistant was a reply to our glue. The
         glue stays, or the cached prefix and any thinking bound to it would be lost.
         """
-        if not self.last or (self.last == "assistant" and turn.model and not self.waiting):
+        again = self.last == "assistant" and turn.model and not self.waiting
+        if not self.last or (again and not self.goes_on(turn)):
             self.glue()
+
+    def goes_on(self, following: Turn | None) -> bool:
+        return self.latest is not None and is_continued(self.latest, following, self.draft)
 
     def close(self) -> None:
         """Ends the request on a turn that the model can answer."""
-        if self.last in ("", "assistant") and not self.draft.open:
+        if self.last in ("", "assistant") and not self.draft.open and not self.goes_on(None):
             self.glue()
 
     def wire_id(self, id: str, call: ToolCall, own: bool) -> str | None:
@@ -175,6 +188,7 @@ class Writer:
                 id = turn.ids[len(found)] if turn.ids else call.id or ""
                 name = tool_name(self.format, call.name)
                 sent = Outgoing(self.wire_id(id, call, own), name, call.kind if own else "function")
+                sent = sent._replace(origin=call.origin) if own and call.origin else sent
                 self.waiting[id] = sent
                 found.append((call, sent))
         return found

@@ -11,7 +11,7 @@ from .._formats import answer, say
 from .._formats.parts import Message
 from .._formats.replies import decode
 from .admin.unmasking import unmask
-from .events import Call, Event, Reply, event
+from .events import Call, Event, Reply, call_of, event
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
 from .memory import misses
@@ -282,11 +282,7 @@ class Chat:
         waiting = [c for c in self._journal.current().state.open.values() if not c.repaired]
         own = [c.call.id for c in waiting]
         return [
-            Call(
-                id=c.call.id if c.call.id and own.count(c.call.id) == 1 else c.id,
-                name=c.call.name,
-                raw_arguments=c.call.arguments,
-            )
+            call_of(c.call, c.call.id if c.call.id and own.count(c.call.id) == 1 else c.id)
             for c in waiting
         ]
 

@@ -1,6 +1,7 @@
 """Events as callers see them."""
 
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,12 @@ class Call:
     """The name of the tool."""
     raw_arguments: str
     """The arguments as JSON text, which may be malformed."""
+    toolset_name: str | None = None
+    """The Anthropic toolset that the tool belongs to, such as "computer"."""
+    namespace: str | None = None
+    """The OpenAI namespace that the tool belongs to. Tools in two namespaces can share a name."""
+    caller: dict[str, Any] | None = field(default=None, hash=False)
+    """What made the call, as the provider put it, such as a program that the model is running."""
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -35,6 +42,10 @@ class Call:
                 f"the arguments of call {self.id!r} to {self.name!r} are not a JSON object"
             )
         return value
+
+
+def call_of(call: parts.ToolCall, id: str) -> Call:
+    return Call(id=id, name=call.name, raw_arguments=call.arguments, **deepcopy(call.origin or {}))
 
 
 def message_of(payload: Payload) -> parts.Message | None:
@@ -95,7 +106,7 @@ class Event:
     def calls(self) -> list[Call]:
         """The tool calls in the message, if it has any."""
         return [
-            Call(id=c.id or made_up_id(self.seq, n), name=c.name, raw_arguments=c.arguments)
+            call_of(c, c.id or made_up_id(self.seq, n))
             for n, c in enumerate(self._message.calls if self._message else ())
         ]
 

@@ -26,6 +26,8 @@ class Logged(NamedTuple):
     """As it stands, and if it was corrected, as it was said."""
     optional: bool = False
     """The caller may never have had it, or may have taken it out when we did."""
+    whole: Hashable = None
+    """For a reply that went on with the assistant's messages before it, the look of all as one."""
 
 
 class LoggedList:
@@ -153,12 +155,24 @@ class Aligner:
             while ahead < count and wanted not in (item := items[ahead]).looks and item.optional:
                 ahead += 1
             if ahead == count or wanted not in item.looks:
-                break
-            if ahead > at and self._overshoots(index, at, ahead):
+                if (end := self._end_of_joined(at, wanted)) is None:
+                    break
+                ahead, item = end, items[end]
+            elif ahead > at and self._overshoots(index, at, ahead):
                 break
             at, known, agreed = ahead + 1, index + 1, agreed + 1
             replied = replied or item.role == "assistant"
         return self._ended(replace(so_far, at=at, known=known, agreed=agreed, replied=replied))
+
+    def _end_of_joined(self, at: int, wanted: Hashable) -> int | None:
+        """Callers keep a prefill, or a paused reply, in one message with what went on from it."""
+        for place in range(at, len(self._items)):
+            item = self._items[place]
+            if item.whole == wanted:
+                return place
+            if item.role != "assistant" and not item.optional:
+                break
+        return None
 
     def _overshoots(self, index: int, at: int, ahead: int) -> bool:
         """Whether a message, such as a blank result, only looks like the one at `ahead`, since the

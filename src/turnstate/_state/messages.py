@@ -88,6 +88,7 @@ def assistant(state: State, record: Record, event: AssistantSaid) -> None:
         ids=open_calls(state, entry, step.seq if step else record.seq),
         model=asked.model if asked else None,
         unbound=moved,
+        paused=event.finish in send_rules(event.format).pauses,
     )
     if step:
         state.steps[-1] = replace(step, said=(*step.said, entry))

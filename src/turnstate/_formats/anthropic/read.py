@@ -5,11 +5,13 @@ from typing import Any
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import read_block, read_content
-from ..parts import Part, Path, Reasoning, Result, ToolCall
-from ..values import as_text, maybe, need, role_of, string
+from ..parts import Opaque, Part, Path, Reasoning, Result, ToolCall
+from ..values import as_text, given, maybe, need, role_of, string
 
 ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
 THINKING = ("thinking", "redacted_thinking")
+REJECTED = ("refusal", "schema_enforcement_failed")
+"""The stop reasons after which none of a reply's calls may be run."""
 
 
 def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
@@ -18,7 +20,19 @@ def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
     content = items[0].get("content")
     if not isinstance(content, list):
         return read_content(content, (0, "content"))
-    return tuple([_part(role, block, (0, "content", n)) for n, block in enumerate(content)])
+    parts = [_part(role, block, (0, "content", n)) for n, block in enumerate(content)]
+    # These calls were withdrawn. The log keeps them, but nobody runs them or answers them.
+    for n in range(
+        len(parts) if items[0].get("stop_reason") in REJECTED else last_fallback(content)
+    ):
+        if type(parts[n]) is ToolCall:
+            parts[n] = Opaque("tool_use", content[n], (0, "content", n))
+    return tuple(parts)
+
+
+def last_fallback(blocks: list[Any]) -> int:
+    """The index at which the model that finished the reply took it over from one that declined."""
+    return max((n for n, block in enumerate(blocks) if block.get("type") == "fallback"), default=0)
 
 
 def _part(role: Role, block: Any, at: Path) -> Part:
@@ -35,7 +49,8 @@ def _part(role: Role, block: Any, at: Path) -> Part:
         value = block.get("input")
         text = value if isinstance(value, str) else as_text({} if value is None else value)
         paths = (*at, "id"), (*at, "name"), (*at, "input")
-        return ToolCall(use_id, name, text, at, *paths, isinstance(value, dict))
+        origin = given(block, toolset_name=str, caller=dict)
+        return ToolCall(use_id, name, text, at, *paths, isinstance(value, dict), origin=origin)
     if kind in THINKING and role == "assistant":
         seal = string(block.get("signature" if kind == "thinking" else "data")) or ""
         return Reasoning(string(block.get("thinking")) or "", len(seal), at, bool(seal))

@@ -16,10 +16,10 @@ from ..replies.reading import (
     total,
     without,
 )
+from .read import REJECTED
 
-_REJECTED = ("refusal", "schema_enforcement_failed")
 # None is what the SDK's `get_final_message` gives after a stream that ended early.
-_CUT = (None, "max_tokens", "model_context_window_exceeded", *_REJECTED)
+_CUT = (None, "max_tokens", "model_context_window_exceeded", *REJECTED)
 _SDK_FIELDS = ("parsed_output", "__json_buf")
 _THINKING = ("thinking", "redacted_thinking")
 # What each kind of delta adds to its block. Its other fields, such as a count that shows progress,
@@ -143,7 +143,7 @@ class _Block:
 
 
 def _reading(blocks: list[Json], usage: Any, finish: Any, cut: bool, error: Any) -> Reading:
-    if finish in _REJECTED:
+    if finish in REJECTED:
         blocks = [block for block in blocks if block.get("type") != "tool_use"]
     if cut:
         blocks = _finished(blocks)

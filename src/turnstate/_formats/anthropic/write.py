@@ -133,6 +133,7 @@ class AnthropicWriter(Writer):
             item = self.own_result(message, sent)
         else:
             block: Item = {"type": "tool_result", "tool_use_id": sent.id}
+            block |= sent.repeated("toolset_name")
             if result.parts:
                 block["content"] = self.content(turn, result.parts)
             if result.error:
@@ -196,8 +197,20 @@ class AnthropicWriter(Writer):
         if given:
             self.params["extra_body"] = given | (self.params.get("extra_body") or {})
 
+    def trim_prefill(self) -> None:
+        """The API refuses a request whose last text is the assistant's and ends in white space."""
+        if self.last != "assistant" or self.draft.open:
+            return
+        content = self.out[-1]["content"]
+        if isinstance(content, str):
+            self.out[-1] = {**self.out[-1], "content": content.rstrip()}
+        elif content[-1].get("type") == "text":
+            at = ("content", len(content) - 1, "text")
+            self.out[-1] = put(self.out[-1], at, content[-1]["text"].rstrip())
+
     def body(self) -> Item:
         self.close()
+        self.trim_prefill()
         self.check_images()
         self.move_sampling()
         limit = self.params.pop("max_tokens", None)

@@ -2,7 +2,7 @@
 
 import re
 
-from ..models import GEMINI_PRICES, gemini_media
+from ..models import GEMINI_PRICES, gemini_media, quirks
 from ..record import CacheRules, EditRules, MessageRules, ParamRules, SendRules, Signs, WireFormat
 from . import read, replies
 from .splice import GeminiSplice
@@ -42,6 +42,7 @@ FORMAT = WireFormat(
         drop_emptied=read.drop_emptied, set_result=read.set_result, result_value=read.response
     ),
     sending=SendRules(
+        takes_prefill=lambda model, params: quirks(model).prefill,
         media_limits=gemini_media,
         not_in_name=re.compile(r"[^A-Za-z0-9_.:-]"),
         longest_name=128,

@@ -7,7 +7,7 @@ from ..._events.kinds import Role
 from ..blocks import Content, read_block, read_content, read_output
 from ..parts import Opaque, Part, Reasoning, Result, Text, ToolCall
 from ..paths import without
-from ..values import as_text, maybe, need, role_of, string
+from ..values import as_text, given, maybe, need, role_of, string
 
 ROLES: dict[str, Role] = {
     "system": "system",
@@ -97,7 +97,8 @@ def _call(item: dict[str, Any], i: int) -> ToolCall:
     call_id = maybe(item.get("call_id"), str, "call_id") or None
     paths = (i, "call_id"), (i, "name") if named else (), (i, key)
     sort = "function" if kind == "function_call" else kind
-    return ToolCall(call_id, name, text or "", (i,), *paths, parsed, sort)
+    origin = given(item, namespace=str, caller=dict)
+    return ToolCall(call_id, name, text or "", (i,), *paths, parsed, sort, origin=origin)
 
 
 def _result(item: dict[str, Any]) -> Result:

@@ -112,6 +112,9 @@ class ResponsesWriter(Writer):
             return
         output = self.output(turn, message)
         item = {"type": kinds[0], "call_id": sent.id, "output": output}
+        item |= sent.repeated("caller")
+        if sent.kind == "function":  # No other kind of output has the field.
+            item |= sent.repeated("namespace")
         if sent.kind not in _ANSWERS and sent.kind != "custom_tool_call":
             item = self.built_in(turn, sent, item)
         self.out.append(item)

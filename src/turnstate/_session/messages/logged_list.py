@@ -1,7 +1,7 @@
 """The looks of a session's logged messages, kept in step with its log so that each is read once."""
 
 from collections.abc import Hashable
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ..._events.kinds import (
@@ -24,6 +24,7 @@ from .unseen import as_held
 
 _ROLES = {kind.kind: role for role, kind in SAID.items()}
 _KINDS = [Tombstone.kind, *_ROLES]
+_MOST_JOINED = 32
 
 ANY_RESULT = "any result"
 """The look of what a framework's history holds in place of a recalled result."""
@@ -45,6 +46,8 @@ class Node(NamedTuple):
     recap: bool = False
     held: tuple[Hashable, ...] = ()
     """For a reply that the caller was given in another form, the look and the mark of that."""
+    asked: bool = False
+    """It is a reply to a request of this session."""
 
 
 def node_of(record: Record) -> Node | None:
@@ -66,7 +69,15 @@ def node_of(record: Record) -> Node | None:
     optional = withheld or repair or (reply is not None and reply.interrupted)
     # The caller gets a reply that only recalls as the start of the next one, if at all.
     optional |= reply is not None and reply.unseen and not as_held([message]).calls
-    return Node(record.seq, event.role, look, optional, withheld, event.recap)
+    return Node(
+        record.seq,
+        event.role,
+        look,
+        optional,
+        withheld,
+        event.recap,
+        asked=bool(reply and reply.request),
+    )
 
 
 class LoggedMessages:
@@ -166,7 +177,19 @@ class LoggedMessages:
             line.recaps.add(node.look)
         else:
             places[node.seq] = len(line.items)
-            line.append(self.logged(node, standing))
+            line.append(self.logged(node, standing)._replace(whole=self._whole(line, node)))
+
+    def _whole(self, line: LoggedList, node: Node) -> Hashable:
+        """The look of a reply joined to the assistant's messages that come directly before it."""
+        if not node.asked:
+            return None
+        recent = islice(reversed(line.items), _MOST_JOINED)
+        run = takewhile(lambda item: item.role == "assistant", recent)
+        if not (seqs := [item.seq for item in run if not self.nodes[item.seq].optional]):
+            return None
+        records = self._log.pick(self.head.id, [*seqs, node.seq])
+        messages = [message_of(records[seq].payload) for seq in sorted(records)]
+        return None if None in messages else number(as_held(list(filter(None, messages))))
 
     def logged(self, node: Node, standing: Standing) -> Logged:
         seq = node.seq
