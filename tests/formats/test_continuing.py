@@ -116,7 +116,7 @@ def test_a_paused_reply_is_sent_back_as_it_is(chat, stop, blocks, rest):
 
 def test_context_that_arrives_during_a_pause_does_not_end_the_turn(chat):
     answer(chat, "pause_turn", SEARCH)
-    chat.context("The harbour is Looe.")
+    chat.retrieved("The harbour is Looe.")
     first = sent(chat)
     assert first[-1] == said(SEARCH)
     assert "Looe" in str(first)

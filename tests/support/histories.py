@@ -48,7 +48,9 @@ blank = st.tuples(st.sampled_from(BLANK), st.just(1))
 texts = weighted((7, worded), (1, blank))
 outputs = weighted((5, texts), (1, st.just(("a row of a huge result\n", 3_000))))
 calls = st.lists(st.sampled_from(IDS), max_size=3)
-endings = st.sampled_from(["whole"] * 8 + ["interrupted", "withheld", "failed", "overtaken"])
+endings = st.sampled_from(
+    ["whole"] * 6 + ["paused", "taken over", "interrupted", "withheld", "failed", "overtaken"]
+)
 budgets = st.sampled_from([None, 1_500, 2_500, 4_000]) | st.integers(50, 3_000)
 
 talking = weighted(
@@ -124,6 +126,20 @@ def for_histories(strategy, examples):
         suppress_health_check=list(HealthCheck),
     )
     return lambda check: seeded(given(strategy)(check))()
+
+
+def ended(response, ending, id):
+    """An Anthropic response that a second model took over, or that paused after a search."""
+    content = response["content"]
+    search = {"type": "server_tool_use", "id": id, "name": "web_search", "input": {}}
+    if ending == "taken over":
+        declined = {"type": "tool_use", "id": "declined", "name": "find", "input": {}}
+        hop = {"type": "fallback", "from": {"model": "first"}, "to": {"model": "second"}}
+        return response | {"content": [search, declined, hop, *content]}
+    if ending == "paused" and response["stop_reason"] == "end_turn":
+        found = {"type": "web_search_tool_result", "tool_use_id": id, "content": []}
+        return response | {"content": [*content, search, found], "stop_reason": "pause_turn"}
+    return response
 
 
 class Application(WorkingSteps):
@@ -238,7 +254,13 @@ class Application(WorkingSteps):
             if ending == "overtaken":
                 self.user(None, ("one more thing", 1), False)
             withheld = "blocked by a guard" if ending == "withheld" else None
-            recorded = self.chat.record(request, speaker.response(reply), withheld=withheld)
+            response = speaker.response(reply)
+            if self.format == "anthropic":
+                response = ended(response, ending, self.unique("srvtoolu_"))
+            recorded = self.chat.record(request, response, withheld=withheld)
+            assert "declined" not in [
+                call.id for call in recorded.calls + self.chat.pending_calls()
+            ]
             self.note(recorded, reply.text)
             if withheld:
                 self.ledger.add(recorded, "withhold")

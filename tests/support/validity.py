@@ -168,8 +168,10 @@ def anthropic(messages, body):
     lenient = version and version <= (4, 5)
     if roles[0] != "user" and not (lenient and roles[0] == "assistant"):
         yield "the conversation does not start with a user message"
-    if roles[-1] == "assistant" and not lenient:
-        yield "the conversation ends with the assistant"
+    if roles[-1] == "assistant":
+        yield from anthropic_ending(turns[-1][1], body, lenient)
+    for message in messages:
+        yield from anthropic_fallback(blocks(message.get("content")))
     if "temperature" in body:
         yield "the SDK has no temperature"
     if not all(message.get("content") for message in messages):
@@ -206,7 +208,36 @@ def anthropic(messages, body):
     yield from anthropic_markers([*everything, body])
 
 
+def anthropic_ending(content, body, takes_prefill):
+    """Only a turn in which the server ran a tool, or compacted, can have been paused."""
+    if not of_type(content, "server_tool_use", "mcp_tool_use", "compaction"):
+        if not takes_prefill:
+            yield "the conversation ends with the assistant"
+        elif body.get("thinking", {}).get("type", "disabled") != "disabled":
+            yield "a prefill is sent with thinking on"
+    if any(block["text"][-1:].isspace() for block in of_type(content[-1:], "text")):
+        yield "the assistant's last text ends in white space"
+
+
+def anthropic_fallback(content):
+    hops = [index for index, block in enumerate(content) if block.get("type") == "fallback"]
+    before = content[: hops[-1]] if hops else []
+    if of_type(before, "tool_use", "thinking", "redacted_thinking", "connector_text"):
+        yield "a block of a model that declined is before a fallback"
+    answered = {block.get("tool_use_id") for block in content}
+    if any(call["id"] not in answered for call in of_type(before, "server_tool_use")):
+        yield "a server tool's call before a fallback has no result"
+
+
 def anthropic_blocks(everything):
+    toolsets = {
+        call.get("id"): call.get("toolset_name") for call in of_type(everything, "tool_use")
+    }
+    for result in of_type(everything, "tool_result"):
+        if result.get("toolset_name") != toolsets.get(result.get("tool_use_id")):
+            yield "a result does not name its call's toolset"
+    if any("estimated_tokens" in block for block in of_type(everything, "thinking")):
+        yield "thinking has a field that only a stream has"
     ids = [call.get("id") for call in of_type(everything, "tool_use")]
     yield from repeats(ids)
     yield from matching("[a-zA-Z0-9_-]+", "call id", ids)

@@ -1,7 +1,7 @@
 """Putting together a call whose arguments Gemini streamed a value at a time."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from ..._base.data import loads
 from ..paths import without
@@ -113,4 +113,4 @@ def _place(into: Any, steps: list[str | int], value: Any) -> None:
             into.setdefault(step, new)
         elif step == len(into):
             into.append(new)
-        into = into[step]
+        into = cast(Any, into)[step]
