@@ -121,7 +121,6 @@ def test_context_that_arrives_during_a_pause_does_not_end_the_turn(chat):
     assert first[-1] == said(SEARCH)
     assert "Looe" in str(first)
     answer(chat, "end_turn", FOUND, text("Noon."))
-    chat.user("Thanks.")
     assert sent(chat)[: len(first)] == first
 
 
