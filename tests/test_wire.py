@@ -72,6 +72,8 @@ def test_the_response_is_in_the_next_request(chat, format, row):
     body = ask(chat, format, arguments(format, row)).body
     assert problems(format, body) == []
     before = history(request.body)
+    if '"type": "compaction"' in json.dumps(row["response"]):
+        before = []  # It stands for them.
     assert history(body)[: len(before)] == before
     added = history(body)[len(before) :]
     if row["response"] is None:

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import turnstate
+from support import features
 from support.ledger import Ledger
 from support.speakers import MODELS, SPEAKERS, Reply
 from support.validity import FORMATS
@@ -100,6 +101,13 @@ class History(NamedTuple):
 
 def histories(formats=formats, budgets=budgets):
     return st.builds(History, formats, budgets, st.lists(steps, min_size=8, max_size=30))
+
+
+def histories_with_features():
+    """With what only one provider has. The ledger does not follow these, so they are apart."""
+    feature = step("feature", st.sampled_from(list(features.EPISODES)), st.booleans())
+    mixed = st.lists(weighted((2, steps), (1, feature)), min_size=8, max_size=24)
+    return st.builds(History, formats, budgets, mixed)
 
 
 SHARE_OF_EXAMPLES = 1.0
@@ -225,6 +233,12 @@ class Application(WorkingSteps):
         if format:
             return self.note(self.chat.add(SPEAKERS[format].user(text, image), format=format), text)
         return self.note(self.chat.user(text), text)
+
+    def feature(self, name, ask):
+        format, episode = features.EPISODES[name]
+        self.chat.add(episode(self.unique("F")), format=format)
+        if ask:
+            self.ask()
 
     def system(self, text):
         text = self.write(text)

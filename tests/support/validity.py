@@ -146,10 +146,40 @@ def responses(items, body):
             wrong = "input" if item.get("role") == "assistant" else "output"
             if of_type(blocks(item.get("content")), f"{wrong}_text", f"{wrong}_image"):
                 yield f"an {wrong} part is in a message of role {item.get('role')}"
-    yield from pairing(calls, results)
+    running = {item.get("call_id") for item in items if item.get("async")} - set(results)
+    yield from pairing([id for id in calls if id not in running], results)
+    if not kept:
+        yield from programs(items)
     yield from repeats(calls)
     yield from matching(".{1,64}", "call id", calls)
     yield from breakpoints(body)
+
+
+def programs(items):
+    started = set()
+    for item in items:
+        if item.get("type") == "program":
+            started.add(item["call_id"])
+        needs = item["call_id"] if item.get("type") == "program_output" else None
+        if (needs := needs or (item.get("caller") or {}).get("caller_id")) and needs not in started:
+            yield f"program {needs!r} is not before what refers to it"
+
+
+def server_tools(turns):
+    """A server's call may lack its result only while the turn that made it is still going on."""
+    started, waiting = set(), set()
+    for role, content in turns:
+        if role == "user" and waiting and not of_type(content, "tool_result"):
+            yield f"server calls {sorted(waiting)} have no result"
+            waiting = set()
+        for block in content if role == "assistant" else ():
+            if block.get("type") in ("server_tool_use", "mcp_tool_use"):
+                started.add(block["id"])
+                waiting.add(block["id"])
+            waiting.discard(block.get("tool_use_id"))
+            for id in (block.get("tool_use_id"), (block.get("caller") or {}).get("tool_id")):
+                if id and id not in started:
+                    yield f"server call {id!r} is not before what refers to it"
 
 
 def claude(model):
@@ -166,7 +196,16 @@ def anthropic(messages, body):
     ]
     roles = [role for role, _ in turns]
     lenient = version and version <= (4, 5)
-    if roles[0] != "user" and not (lenient and roles[0] == "assistant"):
+    compacted = [n for n, (_, content) in enumerate(turns) if of_type(content, "compaction")]
+    if any(
+        block.get("signature")
+        for n in compacted
+        if n
+        for block in of_type(turns[n][1], "compaction")
+    ):
+        yield "a signed compaction is not first"
+    yield from server_tools(turns)
+    if roles[0] != "user" and 0 not in compacted and not (lenient and roles[0] == "assistant"):
         yield "the conversation does not start with a user message"
     if roles[-1] == "assistant":
         yield from anthropic_ending(turns[-1][1], body, lenient)
@@ -174,12 +213,13 @@ def anthropic(messages, body):
         yield from anthropic_fallback(blocks(message.get("content")))
     if "temperature" in body:
         yield "the SDK has no temperature"
-    if not all(message.get("content") for message in messages):
+    if not all(message.get("content") or message.get("output_config") for message in messages):
         yield "a message has no content"
-    calls = []
+    calls, running = [], set()
     for index, (role, content) in enumerate(turns):
         if role == "system":
-            if not (family in ("fable", "mythos") or (family == "opus" and version >= (4, 8))):
+            since = {"fable": (0,), "mythos": (0,), "opus": (4, 8)}.get(family, (5, 5))
+            if not version or version < since:
                 yield "this model takes no system message"
             if roles[index - 1 : index + 2] not in (["user", role], ["user", role, "assistant"]):
                 yield "a system message is not between a user and an assistant"
@@ -192,7 +232,12 @@ def anthropic(messages, body):
             yield f"a result is in a message of role {role}"
         if role != "assistant" and of_type(content, "tool_use", "thinking", "redacted_thinking"):
             yield f"the model's own block is in a message of role {role}"
-        yield from pairing(calls, [result.get("tool_use_id") for result in results])
+        first = []
+        for result in results:
+            if (id := result.get("tool_use_id")) not in running:
+                first.append(id)
+            running = running | {id} if result.get("status") == "running" else running - {id}
+        yield from pairing(calls, first)
         calls = [call.get("id") for call in of_type(content, "tool_use")]
     yield from pairing(calls, [])
     everything = [*body.get("tools", []), *blocks(body.get("system") or None)]

@@ -25,6 +25,7 @@ from .._state.items import Key
 from .._state.state import State
 from .._tokens.meter import MESSAGE, Meter
 from . import cache, media_limits
+from .adapting import adapted
 from .fitting import Fit, Fitting, prices_of
 from .layout import Layout, account, lay_out
 from .offered import annotated_roles, recall_offer
@@ -68,11 +69,11 @@ class Assembled(Struct, kw_only=True):
 
 
 def repairs(state: State) -> list[ToolSaid]:
-    """A result for each call that has none, because no provider accepts a call without."""
+    """A result for each call that has none, because providers insist, unless it may run on."""
     return [
         ToolSaid(items=[{"call_id": c.id, "content": UNFINISHED, "error": True}], repair=c.event)
         for c in state.open.values()
-        if not c.repaired
+        if not (c.repaired or c.running)
     ]
 
 
@@ -224,7 +225,8 @@ def _encode_within(fitting: Fitting, ask: Ask, warm: bool) -> tuple[Fit, Layout,
     meter, reserve = fitting.meter, 0
     while True:
         fit = fitting.fit(reserve, warm)
-        layout = lay_out(fit.state)
+        whole = lay_out(fit.state)
+        layout = adapted(fit.state, whole, ask.format)
         size = fitting.head + sum(map(meter.entry, layout.entries))
         encoded = encode(_draft(fitting, fit.state, ask, layout, size))
         added = sum(MESSAGE + meter.text(text) for text in encoded.added)
@@ -234,6 +236,9 @@ def _encode_within(fitting: Fitting, ask: Ask, warm: bool) -> tuple[Fit, Layout,
         # What is only over a size that was once refused is sent: the provider may yet take it.
         if fit.too_large or fitting.limit is None or size <= fitting.limit:
             return fit, layout, encoded, size
+        added += max(
+            sum(map(meter.entry, layout.entries)) - sum(map(meter.entry, whole.entries)), 0
+        )
         reserve = max(added, reserve + 1)
 
 

@@ -22,6 +22,8 @@ class Layout(NamedTuple):
     system: list[Entry]
     placed: list[Placed]
     entries: list[Entry]
+    skipped: tuple[int, ...] = ()
+    """The events for which a provider's compaction stands."""
 
     @property
     def turns(self) -> list[Turn]:
@@ -64,5 +66,9 @@ def account(state: State, layout: Layout, silent: list[int]) -> dict[str, list[A
         "found": ranges(s for i in state.work.values() if i.sort == "found" for s in i.sources),
         "copied": ranges(s for entry in layout.entries if entry.stub for s in entry.sources),
         "late": [late] if (late := unsummarised(state)) else [],
-        "gone": state.gone + [Span(seq, seq, "not_carried") for seq in silent if seq],
+        "gone": [
+            *state.gone,
+            *(Span(seq, seq, "not_carried") for seq in silent if seq),
+            *(Span(first, last, "compacted") for first, last in ranges(layout.skipped)),
+        ],
     }

@@ -35,6 +35,8 @@ _WORDS = {
     "empty": "it has no content",
     "no_call": "it is a result whose call is not in the conversation",
     "call_left": "it is a result whose call was taken out",
+    "tied": "it shares an id with a message that was taken out, and is not valid without it",
+    "compacted": "the provider's compaction stands for it",
     "not_carried": "nothing in it can go to this provider",
     "digest": "it was cut at a rebuild, and the digest has an excerpt of it",
     "found": "it had been cut, and search brought it back",

@@ -9,6 +9,7 @@ from .._state.delimit import handle
 from .._state.rebuilds import stubbed
 from .._state.steps import Entry, Step
 from .._state.summary import covered
+from .._state.ties import Ties, pinned
 from .actions import Action
 from .excerpt import compact, recalled_size, shrink
 from .fences import last_fence
@@ -21,6 +22,8 @@ RECENT = 2
 
 _CORE = 0.03
 """The share of the room that the digest keeps even beside a message that needs all of it."""
+_BESIDE = 0.15
+"""The share of the room to which an old step is cut when it stays for the sake of one block."""
 
 
 def unseen(steps: Sequence[Step]) -> list[Step]:
@@ -53,24 +56,66 @@ class Keeping:
         self.size = 0
         self.passing = 0
         """The part of `size` that is kept only because the model has yet to see it."""
+        self._ties = Ties(self._steps)
+        self._pinned = {step.seq for step in pinned(self._steps)}
         live = live_steps(self._steps)
         if live:
             self.keep(live[0])
+        self._keep_pinned()
         self._keep_unseen(live)
+        self._keep_running()
         self._keep_what_was_asked_for(live)
         self.asked = self._meter.steps(step for step in live if step.seq in self.kept)
         """The part of `size` that is kept because it is the turn in progress."""
         self._keep_the_newest()
 
     def keep(self, step: Step, share: float | None = None) -> bool:
-        """Keeps a step, unless that would fill more than `share` of the room."""
+        """Keeps a step and those tied to it, unless that would fill over `share` of the room."""
         if step.seq not in self.kept:
-            tokens = self._meter.step(step)
+            tie = self._ties.whole([step])
+            tokens = self._meter.steps(tie)
             if share is not None and self.size + tokens > share * self._room:
                 return False
-            self.kept.add(step.seq)
+            self.kept.update(member.seq for member in tie)
             self.size += tokens
         return True
+
+    def _keep_pinned(self) -> None:
+        """What a format pins always stays, but the text and results beside it may be cut."""
+        new = {step.seq for step in self._ties.whole(unseen(self._steps))}
+        for step in self._steps:
+            if step.seq in self._pinned and step.seq not in new:
+                self._keep_shortened(step, must=True)
+
+    def _keep_running(self) -> None:
+        """Without its call, a result that is still to come could not be sent."""
+        waiting = {call.step for call in self._state.open.values() if call.running}
+        for step in reversed(self._steps):
+            if step.seq in waiting:
+                self._keep_shortened(step, must=False)
+
+    def _keep_shortened(self, step: Step, *, must: bool) -> None:
+        if step.seq not in self.kept:
+            tie = self._ties.whole([step])
+            stubs, size = self._shrunk(tie, int(_BESIDE * self._room))
+            if must or self.size + size <= 0.9 * self._room:
+                self._take(tie, stubs, size)
+
+    def _shrunk(self, tie: Sequence[Step], tokens: int) -> tuple[list[Stub], int]:
+        """The stubs that bring some steps near to `tokens`, and the size that they then have."""
+        stubs, size = [], 0
+        for done, step in enumerate(sorted(tie, key=self._meter.step)):
+            share, whole = max(tokens - size, 0) // (len(tie) - done), self._meter.step(step)
+            cuts = step.role == "assistant" and whole > share
+            more, part = shrink(step, share, self._meter) if cuts else ([], whole)
+            stubs += more
+            size += part
+        return stubs, size
+
+    def _take(self, tie: Sequence[Step], stubs: list[Stub], size: int) -> None:
+        self.kept.update(step.seq for step in tie)
+        self.stubs += stubs
+        self.size += size
 
     def _keep_unseen(self, live: Sequence[Step]) -> None:
         new = [step for step in unseen(self._steps) if step.seq not in self.kept]
@@ -81,31 +126,34 @@ class Keeping:
             self.keep(step, self._tuning.live)
         before = self.size
         for step in sorted(new, key=self._meter.step):
+            if step.seq in self.kept:
+                continue
             if self._meter.step(step) > self._tuning.bulky * self._room:
                 for result in step.results:
                     table = compact(result)
                     if not result.stub and not result.sources and table != result.original.text:
                         self._stub(result, "table", table)
-            if not self.keep(step, 1 - _CORE) and step.role == "assistant":
+            cuttable = step.role == "assistant" or step.seq in self._pinned
+            if not self.keep(step, 1 - _CORE) and cuttable:
                 self._cut(step)
         self.passing = self.size - before
 
     def _cut(self, step: Step) -> None:
         """It cannot be whole, so it need not crowd out the digest. If even its calls are too
         large, it is left to the digest: a model would copy a mark that it saw in its own call."""
-        own = {entry.seq for entry in step.entries}
+        tie = self._ties.whole([step])
+        own = {entry.seq for member in tie for entry in member.entries}
         self.size += sum(map(self._saved, (stub for stub in self.stubs if stub.event in own)))
         self.stubs = [stub for stub in self.stubs if stub.event not in own]
         free = self._room - self.size
         wanted = self._digest + self._meter.steps(self._steps[:-1]) / 4
         spared = recalled_size(step, self._meter)
         least = (free + min(spared, free)) / 2
-        stubs, size = shrink(step, int(max(least, free * 0.9 - wanted, 0)), self._meter)
+        stubs, size = self._shrunk(tie, int(max(least, free * 0.9 - wanted, 0)))
         calls = sum(self._meter.part(c) for entry in step.said for c in entry.message.calls)
-        if size <= free or calls < 200:
-            self.kept.add(step.seq)
-            self.stubs += stubs
-            self.size += size
+        must = any(member.seq in self._pinned for member in tie)
+        if size <= free or must or (calls < 200 and len(tie) == 1):
+            self._take(tie, stubs, size)
 
     def _keep_what_was_asked_for(self, live: Sequence[Step]) -> None:
         steps, tuning, room = self._steps, self._tuning, max(self._room, 1)

@@ -9,6 +9,7 @@ from .._events.kinds import Note
 from .._state.digest import Page, introduced, paginate
 from .._state.state import State
 from .._state.summary import SPOKEN, covered
+from .._state.ties import Ties, pinned, with_last_results
 from . import sources
 from .actions import Action, actions
 from .choose import Chooser
@@ -37,6 +38,9 @@ def summarised_only(state: State) -> Curation:
     kept = {step.seq for step in steps[-(state.recipe.recent or RECENT) :]}
     kept |= {s.seq for s in steps if s.role == "system" or s.entries[-1].seq > through}
     kept |= {step.seq for step in live_steps(steps)}
+    waiting = {call.step for call in state.open.values() if call.running}
+    needed = [*(s for s in steps if s.seq in kept or s.seq in waiting), *pinned(steps)]
+    kept = {step.seq for step in Ties(steps).whole(needed)}
     return Curation(dropped(steps, kept), [], [], None, 0)
 
 
@@ -53,7 +57,8 @@ class _Planner:
             tuning,
         )
         self.steps, self.warm = scene.state.steps, scene.warm
-        self.actions = [a for step in self.steps[-_MOST_STEPS:] for a in actions(step, scene.roles)]
+        newest = with_last_results(self.steps[-_MOST_STEPS:])
+        self.actions = [a for step in newest for a in actions(step, scene.roles)]
         self.verdicts = verdicts(self.steps, scene.rules)
         self.keeping = Keeping(scene, tuning, self.verdicts, self.actions)
         self.read = list(self._read())

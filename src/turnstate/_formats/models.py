@@ -80,7 +80,10 @@ _QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (
     (_named(r"gemini-3\.5-flash-lite"), {"prefill": False}),
     (_since("claude", 4, 7), {"temperature": False}),
     (_before("claude", 4, 8), {"system_turns": False}),
-    (_named("sonnet|haiku"), {"system_turns": False}),
+    (
+        lambda m: _named("sonnet|haiku")(m) and not _since("claude", 5, 5)(m),
+        {"system_turns": False},
+    ),
     (_before("claude", 5, 0), {"binds_thinking": False}),
     (_before("gemini", 3, 0), {"checks_signatures": False}),
     (_since("gpt", 5, 6), {"takes_breakpoints": True}),

@@ -99,6 +99,15 @@ class SendRules:
     """Whether a reply shows that it was paused, for one whose stop reason is not known."""
     takes_prefill: Callable[[str, Json], bool] = lambda model, params: False
     """Whether a model with these settings goes on with an assistant's text that ends a request."""
+    pins: Callable[[Message], list[str]] = lambda message: []
+    """Names for what one of its messages keeps in force, such as a setting or `ties.HISTORY`. The
+    latest message to give each name stays in every request."""
+    compaction_first: bool = False
+    """The model sees nothing that comes before a compaction."""
+    must_lead: Callable[[Message], bool] = lambda message: False
+    """Whether a message holds a compaction that may stand nowhere but first."""
+    stays_open: Callable[[Json], bool] = lambda block: False
+    """Whether the conversation may go on after this call or result, with a result still to come."""
     piecemeal: bool = True
     """A caller may hand over one reply as several messages in a row."""
 

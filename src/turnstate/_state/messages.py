@@ -8,10 +8,12 @@ from .._events.kinds import AssistantSaid, Record, Said, ToolSaid
 from .._formats import read, send_rules
 from .._formats.parts import Opaque, Reasoning, Result, Text, ToolCall, Turn
 from .._formats.speakers import needs_labelling
+from .._formats.ties import stays_open
 from . import work
 from .gauge import Gauge
 from .state import HEAD, State
 from .steps import Entry, OpenCall, Step, is_output, made_up_id, shared_strings
+from .ties import Ties
 
 
 def _entry(record: Record, event: Said, **extra: Any) -> Entry:
@@ -111,7 +113,9 @@ def open_calls(state: State, entry: Entry, step: int) -> tuple[str, ...]:
         while key in state.ids:
             key += "x"
         state.ids.add(key)
-        state.open[key] = OpenCall(key, call, entry.seq, step)
+        state.open[key] = OpenCall(
+            key, call, entry.seq, step, running=stays_open(entry.message, call)
+        )
         ids.append(key)
     return tuple(ids)
 
@@ -144,11 +148,18 @@ def tool(state: State, record: Record, event: ToolSaid) -> None:
         if not stand_in.void:
             state.leave(stand_in.seq, stand_in.seq, "replaced", record.seq)
     else:
+        if call.running:  # The model has gone on since, and must find it after its last words.
+            index = max(n for n, s in enumerate(state.steps) if s.role == "assistant")
+            step = state.steps[index]
+            if state.asked and step.seq < state.steps[-1].seq < state.asked.seq:
+                state.touch(step.seq, spare_thinking=True)
         state.steps[index] = replace(step, results=(*step.results, entry))
         if any(later.role == "assistant" for later in state.steps[index + 1 :]):
             state.touch(step.seq, spare_thinking=True)
     if event.repair:
         state.open[call.id] = replace(call, repaired=True)
+    elif stays_open(entry.message, result):
+        state.open[call.id] = replace(call, repaired=False, running=True)
     else:
         del state.open[call.id]
     state.grown = True
@@ -161,6 +172,10 @@ def take_out(state: State, entry: Entry, reason: str, by: int) -> None:
     index, step = found[0], state.steps[found[0]]
     said = tuple(e for e in step.said if e.seq != entry.seq)
     state.leave(entry.seq, entry.seq, reason, by)
+    if said and len(Ties(state.steps).whole([step])) > 1:  # A part may hold half of the tie.
+        for other in said:
+            state.leave(other.seq, other.seq, "tied", by)
+        said = ()
     results = close_calls(state, step, entry.turn.ids, by, everything=not said)
     if said:
         state.steps[index] = replace(step, said=said, results=results)

@@ -11,7 +11,8 @@ A state holds three kinds of content, and a request is those laid end to end.
 
 - `instructions` come first.
 - `steps` are the messages that are still sent as messages. A step is a user's message, or a reply
-  with the results of its calls. It stays or leaves whole, so no call loses its result.
+  with the results of its calls. It stays or leaves whole, so no call loses its result. Steps
+  that share an id, such as a server tool's call and its later result, do so together (`ties`).
 - `pages` are the digest of the steps that have left, and `work` is the working set: named values,
   the plan, the summary, facts and the like.
 
@@ -46,6 +47,7 @@ from .digest import Page, introduced
 from .gauge import Gauge
 from .items import ApprovedPlan, Item, Key, Shown
 from .steps import Entry, OpenCall, Step
+from .ties import Ties
 
 HEAD = 0
 """The position of the tools and instructions, which come before every step."""
@@ -239,9 +241,13 @@ class State(Struct, kw_only=True):
         self.touch(step.seq, spare_thinking=any(entry is old for entry in step.results))
 
     def remove(self, steps: Iterable[Step]) -> None:
-        leaving = {step.seq: step for step in steps}
-        if not leaving:
+        """Takes out some steps and all that are tied to them. No step leaves in any other way."""
+        asked = {step.seq: step for step in steps}
+        if not asked:
             return
+        leaving = {step.seq: step for step in Ties(self.steps).whole(asked.values())}
+        for entry in (e for seq, step in leaving.items() if seq not in asked for e in step.entries):
+            self.leave(entry.seq, entry.seq, "tied", self.seq)
         self.steps = [step for step in self.steps if step.seq not in leaving]
         self.open = {key: call for key, call in self.open.items() if call.step not in leaving}
         self.ids -= {key for step in leaving.values() for e in step.said for key in e.turn.ids}

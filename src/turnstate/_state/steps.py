@@ -93,6 +93,8 @@ class OpenCall(Struct, frozen=True):
     event: int
     step: int
     repaired: bool = False
+    running: bool = False
+    """The conversation may go on without its result, which then stands where it arrives."""
 
 
 def shared_strings(record: Record) -> dict[str, str]:

@@ -5,6 +5,7 @@ from . import summary, work
 from .edits import forget, void
 from .notes import revise_notes
 from .state import State
+from .ties import Ties, pinned
 
 
 def opened(state: State, record: Record, event: ThreadOpened) -> None:
@@ -19,6 +20,9 @@ def closed(state: State, record: Record, event: ThreadClosed) -> None:
     state.threads = {name: seq for name, seq in state.threads.items() if seq < event.opened}
     live = next((step.seq for step in reversed(state.steps) if step.role == "user"), 0)
     leaving = [s for s in state.steps if inside(s.seq) and s.role != "system" and s.seq != live]
+    staying = {step.seq for step in Ties(state.steps).whole(pinned(state.steps))}
+    if event.outcome == "concluded":  # A compaction in it stands for what came before it too.
+        leaving = [step for step in leaving if step.seq not in staying]
     state.remove(leaving)
     if inside(live):
         state.fading = live

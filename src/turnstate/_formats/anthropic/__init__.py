@@ -26,6 +26,10 @@ FORMAT = WireFormat(
         ask_for_schema=rules.ask_for_schema,
     ),
     sending=SendRules(
+        pins=read.pins,
+        compaction_first=True,
+        must_lead=read.has_signed_compaction,
+        stays_open=lambda block: block.get("status") == "running",
         media_limits=anthropic_media,
         call_id=re.compile(r"[a-zA-Z0-9_-]+"),
         longest_name=128,

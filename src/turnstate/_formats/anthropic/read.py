@@ -5,7 +5,9 @@ from typing import Any
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import read_block, read_content
-from ..parts import Opaque, Part, Path, Reasoning, Result, ToolCall
+from ..parts import Message, Opaque, Part, Path, Reasoning, Result, ToolCall
+from ..paths import without
+from ..ties import HISTORY, settings_in
 from ..values import as_text, given, maybe, need, role_of, string
 
 ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
@@ -18,8 +20,10 @@ def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
     if not items:
         return ()
     content = items[0].get("content")
+    config = items[0].get("output_config") if role == "system" else None
+    controls = [Opaque("output_config", config, (0, "output_config"))] if config else []
     if not isinstance(content, list):
-        return read_content(content, (0, "content"))
+        return (*read_content(content, (0, "content")), *controls)
     parts = [_part(role, block, (0, "content", n)) for n, block in enumerate(content)]
     # These calls were withdrawn. The log keeps them, but nobody runs them or answers them.
     for n in range(
@@ -27,12 +31,33 @@ def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
     ):
         if type(parts[n]) is ToolCall:
             parts[n] = Opaque("tool_use", content[n], (0, "content", n))
-    return tuple(parts)
+    return (*parts, *controls)
 
 
 def last_fallback(blocks: list[Any]) -> int:
     """The index at which the model that finished the reply took it over from one that declined."""
     return max((n for n, block in enumerate(blocks) if block.get("type") == "fallback"), default=0)
+
+
+def has_signed_compaction(message: Message) -> bool:
+    blocks = (p.block for p in message.parts if type(p) is Opaque and p.name == "compaction")
+    return any(block.get("signature") for block in blocks)
+
+
+def pins(message: Message) -> list[str]:
+    """A compaction that did not fail, and what a system message changes besides instructions."""
+    found = []
+    for part in message.parts:
+        if type(part) is not Opaque:
+            continue
+        if part.name == "compaction" and part.block.get("content"):
+            found.append(HISTORY)
+        elif part.name == "output_config":
+            found += settings_in(part.block, part.name)
+        elif message.role == "system":
+            # A removal does not replace an addition, whose definition earlier calls may need.
+            found.append(as_text(without(part.block, "cache_control")))
+    return found
 
 
 def _part(role: Role, block: Any, at: Path) -> Part:

@@ -8,9 +8,10 @@ from ..._base.errors import InvalidInput
 from ..images import image_size
 from ..media import PDF, WEB_IMAGES, describe
 from ..models import anthropic_media
-from ..parts import Media, Message, Text, Turn
+from ..parts import Media, Message, Opaque, Text, Turn
 from ..paths import put, without
 from ..sendable import binds_thinking, sendable
+from ..ties import HISTORY, pins
 from ..values import as_object, blank
 from ..writer import FAILED, Item, Writer, words
 from .cache import as_blocks, mark
@@ -27,6 +28,10 @@ class AnthropicWriter(Writer):
         self.images: list[tuple[Turn, Media]] = []
         self.in_place: set[int] = set()
         """The positions of the system turns that stay among the messages."""
+        self.expired: set[int] = set()
+        """The positions of those that were for one turn, which is over."""
+        self.controls: list[Item] = []
+        """System messages that wait for the next place where one may stand."""
         self.built = False
         """The last assistant message was built from parts."""
         for turn, message in system:
@@ -51,6 +56,9 @@ class AnthropicWriter(Writer):
             legal = previous in ("user", "tool") and following == "assistant"
             if legal and message.format == _FORMAT and self.quirks.system_turns:
                 self.in_place.add(n)
+            elif _for_one_turn(message) and any(m.role == "assistant" for _, m in live[k:]):
+                self.expired.add(n)
+                hoisted = n
             elif words(message.parts):
                 hoisted = n
         if not binds_thinking(_FORMAT, self.model):
@@ -59,21 +67,37 @@ class AnthropicWriter(Writer):
         return [replace(turn, unbound=True) for turn in turns[:hoisted]] + turns[hoisted:]
 
     def system(self, turn: Turn, message: Message) -> None:
-        if len(self.ends) - 1 in self.in_place:
-            self.out.append(message.items[0])
+        position = len(self.ends) - 1
+        if position in self.in_place:
+            self.place_controls()
+            item = message.items[0]
+            self.out.append(item if "content" in item else {**item, "content": []})
             self.last = "system"
+        elif position in self.expired:
+            self.hoist(turn, replace(message, parts=tuple(_controls(message))))
         else:
             self.hoist(turn, message)
 
     def hoist(self, turn: Turn, message: Message) -> None:
-        self.omit(turn, message.parts)
-        content = message.items[0]["content"] if message.format == _FORMAT else None
+        """Words join the system prompt. Changes to the tools or the effort cannot, so they wait."""
+        own = message.format == _FORMAT
+        controls = _controls(message) if own and self.quirks.system_turns else []
+        if controls:
+            blocks = [part.block for part in controls if part.name != "output_config"]
+            self.controls.append({**without(message.items[0], "clear_at"), "content": blocks})
+        self.omit(turn, [part for part in message.parts if part not in controls])
+        content = message.items[0].get("content") if own and words(message.parts) else None
         if isinstance(content, list):
             content = [block for block in content if block["type"] == "text"]
         if content := content or words(message.parts):
             self.instructions.append(content)
-        else:
+        elif not controls:
             self.encoded.silent.append(turn.seq)
+
+    def place_controls(self) -> None:
+        if self.controls and self.last in ("user", "tool", "system"):
+            self.out += self.controls
+            self.controls, self.last = [], "system"
 
     def user(self, turn: Turn, message: Message) -> None:
         self.note_images(turn, message)
@@ -94,8 +118,10 @@ class AnthropicWriter(Writer):
     def assistant(self, turn: Turn, message: Message) -> None:
         own = message.format == _FORMAT
         # Older models take a conversation that opens with the assistant's greeting.
-        if self.last or not (own and self.quirks.assistant_first and _greets(turn)):
+        greets = self.quirks.assistant_first and _greets(turn)
+        if self.last or not (own and (greets or HISTORY in pins(message))):
             self.prompt(turn)
+        self.place_controls()
         interrupts = bool(self.waiting)
         item = self.own_reply(turn, message) if own else self.built_reply(turn, message)
         if interrupts and (self.built or not own):
@@ -211,6 +237,7 @@ class AnthropicWriter(Writer):
     def body(self) -> Item:
         self.close()
         self.trim_prefill()
+        self.place_controls()
         self.check_images()
         self.move_sampling()
         limit = self.params.pop("max_tokens", None)
@@ -219,6 +246,14 @@ class AnthropicWriter(Writer):
             body["system"] = self.system_prompt()
         body = self.with_tools(body | {"messages": self.out})
         return mark(body, [self.ends[min(n, len(self.ends) - 1)] for n in self.draft.marks])
+
+
+def _controls(message: Message) -> list[Opaque]:
+    return [part for part in message.parts if type(part) is Opaque]
+
+
+def _for_one_turn(message: Message) -> bool:
+    return message.format == _FORMAT and message.items[0].get("clear_at") == "next_user_message"
 
 
 def _greets(turn: Turn) -> bool:

@@ -32,6 +32,8 @@ FORMAT = WireFormat(
     ),
     edits=EditRules(drop_emptied=read.drop_emptied, drop_reasoning=read.unlinked),
     sending=SendRules(
+        pins=read.pins,
+        stays_open=lambda block: block.get("async") is True,
         media_limits=openai_media,
         call_id=re.compile(r".{1,64}", re.DOTALL),
         takes_reasoning=rules.takes_reasoning,

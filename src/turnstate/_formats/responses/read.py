@@ -5,8 +5,9 @@ from typing import Any
 from ..._base.errors import InvalidInput
 from ..._events.kinds import Role
 from ..blocks import Content, read_block, read_content, read_output
-from ..parts import Opaque, Part, Reasoning, Result, Text, ToolCall
+from ..parts import Message, Opaque, Part, Reasoning, Result, Text, ToolCall
 from ..paths import without
+from ..ties import HISTORY, settings_in
 from ..values import as_text, given, maybe, need, role_of, string
 
 ROLES: dict[str, Role] = {
@@ -130,7 +131,26 @@ def divide(item: dict[str, Any]) -> list[tuple[Role, Any]]:
         return [("assistant", item)]  # In a response it can have roles that no message has.
     if kind == "message" or "role" in item or (kind is None and "id" not in item):
         return [(role_of(item, ROLES), item)]
+    if kind == "configuration_update":
+        return [("system", item)]
     return [("user" if kind in _FROM_USER else "assistant", item)]
+
+
+def pins(message: Message) -> list[str]:
+    """A compaction, and the items that change the settings or the tools from there on."""
+    found = []
+    for part in message.parts:
+        if type(part) is not Opaque:
+            continue
+        if part.name == "compaction":
+            found.append(HISTORY)
+        elif part.name in ("configuration_update", "additional_tools"):
+            for key, value in part.block.items():
+                if isinstance(value, list):  # Changes to the tools add up.
+                    found.append(as_text(value))
+                elif key not in ("type", "id", "role"):
+                    found += settings_in(value, key)
+    return found
 
 
 def instructions(body: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ from ..messages import read
 from ..parts import Media, Message, Part, Text, ToolCall, Turn
 from ..paths import put
 from ..sendable import lost_with_reasoning, may_continue
+from ..ties import HISTORY, pins
 from ..values import blank
 from ..writer import FAILED, Item, Outgoing, Writer, words
 from .read import unlinked
@@ -70,7 +71,8 @@ class ResponsesWriter(Writer):
             self.out.append({"role": "user", "content": self.content(turn, message.parts)})
 
     def assistant(self, turn: Turn, message: Message) -> None:
-        if turn.model and not self.out:  # It answered the glue of an empty request.
+        # It answered the glue of an empty request, unless it stands for what it answered.
+        if turn.model and not self.out and HISTORY not in pins(message):
             self.glue()
         if message.format == _FORMAT and self.lacks_screenshot(turn):
             self.omit(turn, message.parts)
