@@ -63,7 +63,7 @@ def chat(messages, body):
         made = message.get("tool_calls") if role == "assistant" else None
         if made == []:
             yield "tool_calls is empty"
-        if not made and message.get("content") in (None, []):
+        if not (made or message.get("audio")) and message.get("content") in (None, []):
             yield f"a message of role {role} has no content"
         if role == "tool":
             results.append(message.get("tool_call_id"))
