@@ -132,3 +132,12 @@ def test_an_executed_tool_that_is_sent_twice_is_stored_once():
     chunks = [{"choices": [{"delta": {"executed_tools": [tool]}}]} for tool in tools]
     chunks.append({"choices": [{"delta": {"content": "Birds."}, "finish_reason": "stop"}]})
     assert gather("openai-chat", chunks).message.items[0]["executed_tools"] == tools[1:]
+
+
+def test_reasoning_that_comes_back_in_think_tags_is_no_edit(chat):
+    said = {"role": "assistant", "content": "42.", "reasoning": "Multiply."}
+    request = chat.request("openai-chat", model="zai-glm-4.7")
+    chat.record(request, {"choices": [{"finish_reason": "stop", "message": said}]})
+    kept = {"role": "assistant", "content": "<think>\nMultiply.\n</think>\n\n42."}
+    messages = [{"role": "user", "content": "Go."}, kept, {"role": "user", "content": "Halve it."}]
+    assert [event.kind for event in chat.sync(messages)] == ["user"]

@@ -55,7 +55,8 @@ def binding(body):
         for block in blocks(message["content"]):
             if block["type"] == "tool_result":
                 block = {**block, "content": blocks(block.get("content"))}
-            bound.append({**block, "role": message["role"]})
+            if block["type"] != "fallback":  # It is not part of the prompt.
+                bound.append({**block, "role": message["role"]})
     return bound
 
 

@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..._events.kinds import (
     SAID,
     AssistantSaid,
@@ -15,6 +17,7 @@ from ..._events.kinds import (
     Tombstone,
     ToolSaid,
 )
+from ..._formats.parts import Message, Reasoning, Text
 from ..._state.alignment import Logged, LoggedList
 from ..._state.standing import Standing
 from ..._stores.log import Head, Log
@@ -76,8 +79,17 @@ def node_of(record: Record) -> Node | None:
         optional,
         withheld,
         event.recap,
+        held=_with_think_tags(message),
         asked=bool(reply and reply.request),
     )
+
+
+def _with_think_tags(message: Message) -> tuple[Hashable, ...]:
+    """Some clients keep a reply's reasoning at the start of its text, between <think> tags."""
+    thought = "".join(part.text for part in message.parts if isinstance(part, Reasoning))
+    if not thought.strip():
+        return ()
+    return (number(replace(message, parts=(Text(f"<think>{thought}</think>"), *message.parts))),)
 
 
 class LoggedMessages:
@@ -141,7 +153,7 @@ class LoggedMessages:
         looks = [] if None in replies else [number(as_held(list(filter(None, replies))))]
         held = (*looks, (node.role, event.mark))
         self.joined |= dict.fromkeys(event.follows, held)
-        return node._replace(held=held)
+        return node._replace(held=(*held, *node.held))
 
     def _keep(self, node: Node) -> None:
         self.nodes[node.seq] = node
