@@ -89,7 +89,8 @@ def test_a_toolset_is_named_on_the_call_and_its_result(chat):
 def test_a_namespace_and_a_caller_are_on_the_call_and_its_result(chat):
     origin = {"namespace": "drafts", "caller": {"type": "program", "caller_id": "p"}}
     item = {"type": "function_call", "call_id": "c", "name": "delete", "arguments": "{}", **origin}
-    chat.add([item], format="openai-responses")
+    program = {"type": "program", "id": "pg", "call_id": "p", "code": "go()", "fingerprint": "f"}
+    chat.add([program, item], format="openai-responses")
     (call,) = chat.pending_calls()
     assert {"namespace": call.namespace, "caller": call.caller} == origin
     call.caller.clear()

@@ -17,6 +17,7 @@ from .paths import put
 from .registry import send_rules, wire_format
 from .sendable import admitted, label, may_continue, native, sendable
 from .speakers import NOBODY, labelled, with_label
+from .ties import HISTORY, pins
 
 USER_GLUE = "Continue."
 ASSISTANT_GLUE = "OK."
@@ -92,7 +93,8 @@ class Writer:
                 self.system(turn, message)
             elif message.parts:
                 writers[message.role](turn, message)
-                self.latest = turn if self.ends[-1] > self.ends[0] else None
+                opens = self.ends[-1] == self.ends[0] and HISTORY not in pins(message)
+                self.latest = None if opens else turn
                 self.last = message.role
             self.ends.append(len(self.out))
         self.encoded.body = self.body()
