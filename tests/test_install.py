@@ -87,6 +87,7 @@ USES = {
     "postgres": "import turnstate._stores.postgres.database",
     "pydantic-ai": "import turnstate.integrations.pydantic_ai",
     "ui": "import turnstate.inspector as i, turnstate, uvicorn; i.app(turnstate.open(':memory:'))",
+    "prices": "import turnstate._formats.price_list as p; assert p.list_price('gpt-4o')",
     "vault": "import turnstate; turnstate.open(':memory:', vault_key='a key of some length')",
 }
 EXTRAS = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["optional-dependencies"]

@@ -14,8 +14,8 @@ from .._curator.keeping import unseen
 from .._curator.marked_calls import retold
 from .._curator.pointers import in_place, is_whole, pointers
 from .._events.fingerprints import tools_head
-from .._events.kinds import Payload, Rebuilt, Record, Span, ToolSaid
-from .._formats import cache_rules, encode
+from .._events.kinds import Caching, Payload, Rebuilt, Record, Span, ToolSaid
+from .._formats import encode
 from .._formats.parts import Draft, Encoded
 from .._formats.structured import schemas_in
 from .._settings.recipe import Recipe, tightest
@@ -26,7 +26,7 @@ from .._state.state import State
 from .._tokens.meter import MESSAGE, Meter
 from . import cache, media_limits
 from .adapting import adapted
-from .fitting import Fit, Fitting, prices_of
+from .fitting import Fit, Fitting
 from .layout import Layout, account, lay_out
 from .offered import annotated_roles, recall_offer
 
@@ -62,6 +62,7 @@ class Assembled(Struct, kw_only=True):
     layers: dict[str, int]
     budget: int | None
     cached: int
+    caching: Caching | None = None
     rebuild: int | None
     account: dict[str, list[Any]]
     recall: str | None = None
@@ -99,9 +100,10 @@ class Assembly:
         if not (state.steps or state.instructions or state.work):
             raise InvalidInput("there is nothing to send: the session has no messages in force")
         self._tools = definition_tokens(ask, ask.meter)
-        prices = prices_of(state, ask.meter)
-        warm = cache.is_warm(state, ask.meter, self._head, prices, now)
-        self._warm = warm and (ask.cache or cache_rules(ask.format).automatic)
+        self._prices = cache.prices_for(state, ask.meter, ask.params)
+        self._changed = cache.changes(state, ask.meter, self._head, ask.tools, ask.params)
+        self._alive, self._head_alive = cache.alive(state, self._prices, now)
+        self._warm = self._alive and not self._changed
         if told := retold(state):
             why = "a call stated a value that has been replaced"
             self._log_rebuild(self._fitting().carry_out(told, why, self._warm))
@@ -127,7 +129,7 @@ class Assembly:
 
     def _fitting(self) -> Fitting:
         ask = self._ask
-        return Fitting(
+        fitting = Fitting(
             self.state,
             ask.meter,
             self._tools,
@@ -135,6 +137,8 @@ class Assembly:
             ask.curator,
             annotated_roles(ask.given_tools),
         )
+        fitting.prices = self._prices
+        return fitting
 
     def make_room(self, tokens: int) -> int:
         """Frees up to `tokens` for search hits, and returns how many they may take."""
@@ -174,6 +178,16 @@ class Assembly:
         self._before[-1] = replace(event, after=self._fitting().tokens)
         return True
 
+    def _forecast(self, fitting: Fitting, fit: Fit, body: dict[str, Any]) -> tuple[Caching, int]:
+        """What to record about the cache, and the tokens that should be read from it."""
+        ask, state, rebuilt = self._ask, fit.state, bool(fit.rebuilt or self._rebuild)
+        new = cache.caching_of(state, fitting.meter, ask.tools, ask.params, body)
+        breaks = cache.breaks(state, new, self._changed, rebuilt, not self._alive)
+        shared = fitting.shared(state) if self._head_alive and not self._changed else 0
+        if not (self._alive and new.ttl):  # A provider that needs marks reads only up to one.
+            shared = min(shared, fitting.head) if new.head_ttl else 0
+        return replace(new, breaks=breaks), shared
+
     def finish(self, hits: Payload | None = None) -> Assembled:
         """Raises `OverBudget` if what must be sent cannot fit."""
         self._add([hits] if hits else [])
@@ -182,7 +196,8 @@ class Assembly:
         gauge, state = fitting.gauge, fit.state
         self._media(state).check(encoded.body)
         tokens = gauge.tokens(size)
-        shared = min(fitting.shared(state), size) if self._warm else 0
+        caching, shared = self._forecast(fitting, fit, encoded.body)
+        shared = min(shared, size)
         held = account(state, layout, encoded.silent)
         held["outgrown"] = _outgrown(fitting, state)
         held["partial"] += [Span(seq, seq, f"part:{name}") for seq, name in encoded.omitted]
@@ -197,6 +212,7 @@ class Assembly:
             layers=_layers(fitting, layout, tokens),
             budget=fitting.budget,
             cached=gauge.tokens(shared) if shared and shared >= fitting.prices.minimum else 0,
+            caching=caching,
             rebuild=self._rebuild,
             account=held,
             recall=state.recall if state.pages else None,

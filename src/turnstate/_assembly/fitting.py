@@ -12,7 +12,6 @@ from .._curator.plan import summarised_only
 from .._curator.schedule import summary_is_ready
 from .._curator.speech import live_steps
 from .._events.kinds import Rebuilt, Record
-from .._settings.recipe import Prices
 from .._settings.rules import Rule
 from .._settings.tool_roles import ToolRole, combined
 from .._state.fold import apply
@@ -27,10 +26,6 @@ _LEAST_HISTORY = 500
 """Short instructions must not leave a conversation with no past at all."""
 _FRAMING = 40
 """For the tags around hits, and what a format may add."""
-
-
-def prices_of(state: State, meter: Meter) -> Prices:
-    return state.recipe.prices or cache.usual_prices(meter.format, meter.model)
 
 
 class Fit(NamedTuple):
@@ -54,7 +49,7 @@ class Fitting:
     ) -> None:
         self.state, self.meter, self._rules, self._curator = state, meter, rules, curator
         self.roles = combined(state.recipe.tool_roles or {}, roles)
-        self.prices = prices_of(state, meter)
+        self.prices = cache.prices_for(state, meter)
         learned = state.gauges.get(meter.model, Gauge())
         self.gauge = Gauge(ceiling=learned.ceiling) if meter.exact else learned
         if budget := state.recipe.budget:

@@ -155,6 +155,11 @@ def tools_head(tools: Iterable[Any]) -> str:
     return digest(b"".join(sorted(map(dumps, tools))))
 
 
+def prefix_part(values: list[Any]) -> str:
+    """`Caching.order`, `schema` and `instructions`. The order of `values` counts."""
+    return body_check(dumps(values)) if values else ""
+
+
 def cache_key(session: str) -> str:
     """What a provider files the session's cached prompts under."""
     return digest(session.encode())

@@ -550,6 +550,26 @@ class Span(NamedTuple):
     """The event that decided it."""
 
 
+class Caching(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a request left in the provider's cache, and why it could not read the one before."""
+
+    ttl: float = 0
+    """The seconds for which all of it stays cached, or 0 if a mark was needed and none was set."""
+    head_ttl: float = 0
+    """The same for its tools and instructions."""
+    only_end: bool = False
+    """The provider needs marks, and there was none before the last message."""
+    tools: int = 0
+    """How many tools it had."""
+    order: str = ""
+    """A fingerprint of the tools in their order. The next two are fingerprints too."""
+    schema: str = ""
+    instructions: str = ""
+    breaks: tuple[str, ...] = ()
+    """Any of model, tool_added, tool_removed, tool_changed, tools_reordered, schema, no_mark,
+    pause, instructions, rebuild and edit. A rebuild made between requests counts as an edit."""
+
+
 class Requested(Payload, frozen=True, kw_only=True):
     """A request, stored as its difference from an earlier one (see `delta`)."""
 
@@ -573,6 +593,7 @@ class Requested(Payload, frozen=True, kw_only=True):
     """What its digest said of getting messages back, which may be empty."""
     labels: bool = False
     """Whether speakers' names would have gone into the text of a format with no field for them."""
+    caching: Caching | None = None
 
 
 class Record(Struct, frozen=True):

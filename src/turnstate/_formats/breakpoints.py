@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from .models import OPENAI_PRICES, quirks
+from .cache_marks import is_explicit, marks_in
+from .models import OPENAI_PRICES, family, quirks
 from .params import setting
 from .paths import put
 from .record import CacheRules
 from .writer import Item, Writer
 
 OPENAI_CACHE = CacheRules(
-    prices=OPENAI_PRICES, needs_marks=lambda model: quirks(model).needs_breakpoints
+    prices=OPENAI_PRICES,
+    needs_marks=lambda model: quirks(model).breakpoints or family(model) == "claude",
 )
 
 _KEY = "prompt_cache_breakpoint"
@@ -24,11 +26,14 @@ def mark_openai(writer: Writer) -> dict[str, Any]:
     draft, out = writer.draft, writer.out
     if not draft.marks or not quirks(draft.model).at_openai:
         return {}
-    if quirks(draft.model).takes_breakpoints:
+    if quirks(draft.model).breakpoints:
+        # The server marks the end unless told not to, and a caller with marks has chosen its own.
+        mark_end = is_explicit(writer.params) and not any(marks_in(out))
         for mark in draft.marks:
-            if mark >= len(draft.turns):  # The server marks the end by itself.
+            is_end = mark >= len(draft.turns)
+            if is_end and not mark_end:
                 continue
-            for index in reversed(range(writer.ends[mark])):
+            for index in reversed(range(len(out) if is_end else writer.ends[mark])):
                 if marked := _marked(writer, out[index]):
                     out[index] = marked
                     break

@@ -16,8 +16,10 @@ _FAMILY = re.compile(
     r"|(?P<deepseek>deepseek)|(?P<qwen>qwen|qwq)|(?P<llama>(?<!o)llama)|(?P<glm>glm)|(?P<grok>grok)"
     r"|(?P<mistral>(?:mis|mix|magis|minis|codes|devs|pix|vox)tral)|(?P<kimi>kimi)|(?P<minimax>minimax)"
 )
-# A minor version has one or two digits, which tells it from a date.
-_VERSION = re.compile(r"(claude|gpt|gemini)-(?:[a-z]+-)?(\d{1,2})(?!\d)(?:[.-](\d{1,2})(?![\db]))?")
+# A minor version has one or two digits, which tells it from a date. "35" is Azure's GPT-3.5.
+_VERSION = re.compile(
+    r"(claude|gpt|gemini)-(?:[a-z]+-)?(?!35)(\d{1,2})(?![\db])(?:[.-](\d{1,2})(?![\db]))?"
+)
 
 _Version = tuple[int, int]
 _Test = Callable[[str], object]
@@ -40,10 +42,8 @@ class Quirks:
     """For a model that takes fewer than its provider's others."""
     checks_signatures: bool = True
     """The first call of a step must have a thought signature."""
-    takes_breakpoints: bool = False
-    """A request may say where a cached prefix ends."""
-    needs_breakpoints: bool = False
-    """Only a prefix that ended at a breakpoint can be read from the cache."""
+    breakpoints: bool = False
+    """A request may say where a cached prefix ends, and no other prefix can be read back."""
     at_openai: bool = False
     """OpenAI itself serves it, and not a server that imitates its API."""
     at_deepseek: bool = False
@@ -70,7 +70,10 @@ def _named(pattern: str) -> _Test:
     return re.compile(pattern).search
 
 
-_MARKED_GPT = r"gpt-(?:5\.(?:[6-9]|\d\d)|[6-9]|[12]\d)"
+def _claude(names: str, *release: int) -> _Test:
+    """Matches these kinds of Claude from `release` on."""
+    return lambda model: re.search(names, model) and _since("claude", *release)(model)
+
 
 # Every row that matches applies.
 _QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (
@@ -86,36 +89,46 @@ _QUIRKS: tuple[tuple[_Test, dict[str, Any]], ...] = (
     ),
     (_before("claude", 5, 0), {"binds_thinking": False}),
     (_before("gemini", 3, 0), {"checks_signatures": False}),
-    (_since("gpt", 5, 6), {"takes_breakpoints": True}),
-    (_named(_MARKED_GPT), {"needs_breakpoints": True}),
+    (_since("gpt", 5, 6), {"breakpoints": True}),
     (_named(r"^(ft:)?(gpt-(?!oss)|o\d\b)"), {"at_openai": True}),
     # R1 and the older open weights are served only by others, some of which refuse unknown fields.
     (_named("^deepseek-(?!r1|coder|llm)"), {"at_deepseek": True}),
     (_named("^(?!openai/).*/"), {"via_gateway": True}),
 )
 
-PriceTable = tuple[tuple[str, Prices], ...]
-"""Patterns for a model's name, and its cache prices. The first row that matches applies."""
+PriceTable = tuple[tuple[_Test, Prices], ...]
+"""Tests of a model's name, and its cache's rules. The first row that matches applies.
+
+The multipliers serve where `price_list` does not know the model. Each family's first row is open
+ended, so that a new model gets the latest rules.
+"""
 
 ANTHROPIC_PRICES: PriceTable = (
-    ("opus-4-[56]|haiku-4-5", Prices(minimum=4096)),
-    ("opus-4-7", Prices(minimum=2048)),
-    ("(?:opus|sonnet)-5-5", Prices(read=0.05, minimum=512)),
-    ("(?:fable|mythos)-5-[12]", Prices(read=0.025, minimum=512)),
-    ("opus-5|fable|haiku-5-5", Prices(minimum=512)),
+    (_claude("fable|mythos", 5, 1), Prices(read=0.025, minimum=512)),
+    (_claude("opus|sonnet", 5, 5), Prices(read=0.05, minimum=512)),
+    (_since("claude", 5, 5), Prices(minimum=512)),
+    (_named("opus-5|fable"), Prices(minimum=512)),
+    (_named("opus-4[-.]7"), Prices(minimum=2048)),
+    (_named("opus-4[-.][56]|haiku-4[-.]5"), Prices(minimum=4096)),
 )
 OPENAI_PRICES: PriceTable = (
-    (_MARKED_GPT, Prices(ttl=1800)),
-    ("gpt-5", Prices(write=1)),
-    (r"gpt-4|^o\d", Prices(read=0.5, write=1)),
+    (_since("gpt", 6, 1), Prices(read=0.05, ttl=1800)),
+    (_since("gpt", 5, 6), Prices(ttl=1800)),
+    (_since("gpt", 5, 5), Prices(write=1, ttl=1800)),
+    (_named("gpt-5"), Prices(write=1)),
+    (_named(r"gpt-4|^o\d"), Prices(read=0.5, write=1)),
+    *ANTHROPIC_PRICES,  # Gateways serve Claude in OpenAI's formats.
 )
 GEMINI_PRICES: PriceTable = (
-    ("gemini-2", Prices(write=1, minimum=2048)),
-    ("gemini-4", Prices(read=0.05, write=1, minimum=4096)),
-    ("", Prices(write=1, minimum=4096)),
+    (_since("gemini", 4, 0), Prices(read=0.05, write=1, minimum=4096)),
+    (_named("gemini-2"), Prices(write=1, minimum=2048)),
+    (_named(""), Prices(write=1, minimum=4096)),
 )
 # A local server keeps its cache until another conversation needs the space.
-LOCAL_PRICES: PriceTable = (("", Prices(write=1, minimum=0, ttl=86_400)),)
+LOCAL_PRICES: PriceTable = ((_named(""), Prices(write=1, minimum=0, ttl=86_400)),)
+HOUR, HALF_DAY = 3600, 43_200
+LONG_WRITES = {HOUR: 2.0, HALF_DAY: 2.5}
+"""What a write costs, as a multiple of the input price, by the seconds that it is asked to last."""
 _OTHER_PRICES = Prices()
 
 
@@ -159,4 +172,4 @@ def quirks(model: str) -> Quirks:
 
 
 def prices_in(table: PriceTable, model: str) -> Prices:
-    return next((prices for name, prices in table if re.search(name, model)), _OTHER_PRICES)
+    return next((prices for applies, prices in table if applies(model)), _OTHER_PRICES)

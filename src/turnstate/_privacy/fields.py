@@ -75,7 +75,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Requested: _fields(
         copied="purpose",
         exempt="model lists recall",  # The lists have tools and params, and otherwise copy the log.
-        safe="format base check head estimate layers budget cached rebuild labels",
+        safe="format base check head estimate layers budget cached caching rebuild labels",
     ),
     kinds.Revised: _WIRE | _fields(masked="why", safe="event role"),
     kinds.Rewound: _fields(masked="why", safe="before branch resumes side"),

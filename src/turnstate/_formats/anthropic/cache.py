@@ -23,8 +23,10 @@ def mark(body: dict[str, Any], ends: list[int]) -> dict[str, Any]:
         ends = []
     elif theirs:
         ends = ends[-1:]
+    # Ours lasts as long as the caller's last, or the conversation would expire before its start.
+    lifetime = {"ttl": "1h"} if theirs and _lasts_an_hour(get(body, theirs[-1])) else {}
     for end in ends:
-        body = _mark_before(body, end)
+        body = _mark_before(body, end, {"type": "ephemeral", **lifetime})
     if not theirs:
         return body
     # From the end: the latest marks are kept, and none may outlive one that comes before it.
@@ -69,7 +71,7 @@ def _find(blocks: list[Any], at: Path, found: list[Path]) -> None:
                 found.append((*at, n, _KEY))
 
 
-def _mark_before(body: dict[str, Any], end: int) -> dict[str, Any]:
+def _mark_before(body: dict[str, Any], end: int, control: dict[str, str]) -> dict[str, Any]:
     for n in range(end - 1, -3, -1):
         at: Path = ("messages", n, "content") if n >= 0 else ("system" if n == -1 else "tools",)
         blocks = as_blocks(get(body, at)) if at[0] in body else []
@@ -77,5 +79,5 @@ def _mark_before(body: dict[str, Any], end: int) -> dict[str, Any]:
             if blocks[k].get(_KEY):
                 return body
             if blocks[k].get("type") not in THINKING and not blocks[k].get("defer_loading"):
-                return put(body, at, put(blocks, (k, _KEY), {"type": "ephemeral"}))
+                return put(body, at, put(blocks, (k, _KEY), control))
     return body

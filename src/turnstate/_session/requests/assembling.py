@@ -72,6 +72,7 @@ def _payload(
         layers=made.layers,
         budget=made.budget,
         cached=made.cached,
+        caching=made.caching,
         rebuild=made.rebuild,
         recall=made.recall,
         labels=True,
