@@ -71,7 +71,7 @@ def test_thinking_is_sent_only_after_what_it_was_written_after(new_database):
                 assert block["thinking"] == "Let me see."
                 returned.append(block)
 
-    @for_histories(histories(formats=st.just("anthropic")), examples=60)
+    @for_histories(histories(formats=st.just("anthropic")), examples=90)
     def _(history):
         play(new_database(), history, check)
 
