@@ -1,0 +1,19 @@
+"""What a proxy was started with."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from .._settings.recipe import Recipe
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    recipe: Recipe = field(default_factory=Recipe)
+    upstream: str | None = None
+    """Each request's path is appended to it. None sends each protocol to its provider."""
+    observe: bool = False
+    recall: bool = False
+    token: str | None = None
+    hosts: Collection[str] = ("localhost", "127.0.0.1", "::1")
+    max_body: int = 128 * 2**20
+    """In bytes, before and after decompression."""
