@@ -44,6 +44,8 @@ class Refuse:
 class Provider:
     def __init__(self):
         self.bodies = []
+        self.calls = []
+        """The path, with its query, and the headers of each request."""
         self._script = deque()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.provider = self
@@ -65,6 +67,7 @@ class Provider:
     def reset(self):
         self._script.clear()
         self.bodies.clear()
+        self.calls.clear()
 
     def answer(self, path, body):
         """The status, content type and text of the next scripted step."""
@@ -89,6 +92,7 @@ class Provider:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.provider.calls.append((self.path, self.headers))
         status, kind, text = self.server.provider.answer(self.path.partition("?")[0], body)
         data = text.encode()
         self.send_response(status)
