@@ -17,3 +17,8 @@ class Settings:
     hosts: Collection[str] = ("localhost", "127.0.0.1", "::1")
     max_body: int = 128 * 2**20
     """In bytes, before and after decompression."""
+    one_caller: bool = False
+    """All calls come from one person, so a token that is refreshed does not start new sessions."""
+    recall_command: str | None = None
+    """The start of a shell command, such as "turnstate recall chats.db". Each session's name is
+    added to it, and requests tell the model to run it to read what was cut."""

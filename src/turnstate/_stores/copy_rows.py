@@ -22,6 +22,8 @@ MOVED = (
     "settings",
     "vault",
     "erasures",
+    "callers",
+    "clues",
 )
 
 

@@ -18,7 +18,7 @@ def _erasing(log: Log, session: int) -> Iterator[None]:
     blobs = run("SELECT DISTINCT hash FROM blob_uses WHERE session = ?", (session,))
     run("INSERT INTO erasing VALUES (?)", (session,))
     yield
-    for table in ("erasing", "shares", "snapshots"):
+    for table in ("erasing", "shares", "snapshots", "clues"):
         run(f"DELETE FROM {table} WHERE session = ?", (session,))
     SearchIndex(log.database, session).drop()
     for (name,) in blobs:
@@ -29,7 +29,7 @@ def _erasing(log: Log, session: int) -> Iterator[None]:
 def delete_session(log: Log, name: str, head: Head, reason: str, now: float) -> None:
     run = log.database.run
     with _erasing(log, head.id):
-        for table in ("events", "blob_uses", "write_keys", "vault"):
+        for table in ("events", "blob_uses", "write_keys", "vault", "callers"):
             run(f"DELETE FROM {table} WHERE session = ?", (head.id,))
     # Its forks, if they outlive it, still have to be found from its own parent.
     run(

@@ -147,6 +147,20 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TRIGGER events_are_never_truncated BEFORE TRUNCATE ON {s}.events
         FOR EACH STATEMENT EXECUTE FUNCTION {s}.keep_events()""",
     ),
+    (
+        "CREATE TABLE {s}.callers (session bigint PRIMARY KEY, caller text NOT NULL)",
+        """CREATE TABLE {s}.clues (
+            clue text COLLATE "C" NOT NULL,
+            taken smallint NOT NULL,
+            session bigint NOT NULL,
+            seq bigint NOT NULL,
+            trail text NOT NULL,
+            PRIMARY KEY (clue, taken, session, seq)
+        )""",
+        "CREATE INDEX clues_by_event ON {s}.clues (session, seq)",
+        "ALTER TABLE {s}.callers ALTER caller SET STATISTICS 0",
+        "ALTER TABLE {s}.clues ALTER clue SET STATISTICS 0, ALTER trail SET STATISTICS 0",
+    ),
 )
 
 TABLES = tuple(re.findall(r"CREATE TABLE \{s\}\.(\w+)", " ".join(map(" ".join, MIGRATIONS))))

@@ -119,4 +119,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         WHEN NOT EXISTS (SELECT 1 FROM erasing WHERE session = OLD.session)
         BEGIN SELECT RAISE(ABORT, 'turnstate events are append-only'); END""",
     ),
+    (
+        # Whose credentials a proxy's session belongs to, as a keyed hash.
+        "CREATE TABLE callers (session INTEGER PRIMARY KEY, caller TEXT NOT NULL)",
+        # Keyed hashes by which a proxy knows the session that a call continues.
+        """CREATE TABLE clues (
+            clue TEXT NOT NULL,
+            taken INTEGER NOT NULL,
+            session INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            trail TEXT NOT NULL,
+            PRIMARY KEY (clue, taken, session, seq)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX clues_by_event ON clues (session, seq)",
+    ),
 )
