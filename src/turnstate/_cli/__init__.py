@@ -18,7 +18,9 @@ from .log import log
 from .move import move
 from .output import printable
 from .recall import recall
+from .run import run
 from .search import search
+from .serve import serve
 from .sessions import sessions
 from .show import show
 from .ui import ui
@@ -40,7 +42,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Measure what your conversations with a model cost, and inspect their logs.
 
-    Start with: turnstate compare TRANSCRIPT --budget 16000
+    Start with: turnstate run -- claude, or turnstate compare TRANSCRIPT --budget 16000
     """
     # A terminal's encoding may lack characters that a log holds.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -48,6 +50,8 @@ def main() -> None:
 
 
 for command in (
+    run,
+    serve,
     compare,
     import_,
     export,
