@@ -93,6 +93,8 @@ def check_whole(format, response, added):
     else:
         # Empty fields say nothing, and a request may not hold some of them.
         message = response["choices"][0]["message"]
+        if message.get("audio"):  # A request may only refer to it.
+            message = message | {"audio": {"id": message["audio"]["id"]}}
         assert {k: v for k, v in added[0].items() if v} == {k: v for k, v in message.items() if v}
 
 

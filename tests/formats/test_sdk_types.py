@@ -36,8 +36,7 @@ PASSED_THROUGH = {
         additional_tools clock_call clock_call_output code_interpreter_call compaction
         compaction_trigger configuration_update current_time_reminder file_search_call
         image_generation_call item_reference mcp_approval_request mcp_approval_response mcp_call
-        mcp_list_tools program program_output reasoning_deadline video_metadata_call
-        video_metadata_call_output video_read_call video_read_call_output web_search_call""",
+        mcp_list_tools program program_output reasoning_deadline web_search_call""",
     "openai-chat": "",
     "gemini": """
         audio_metadata audio_transcription code_execution_result document_metadata executable_code

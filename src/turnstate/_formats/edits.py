@@ -78,6 +78,8 @@ def with_arguments(message: Message, call_index: int, json_text: str) -> Message
     if call.arguments_at[-1] == "actions":  # A computer call's steps are a list.
         steps = parse(json_text)
         value = steps if isinstance(steps, list) else []
+    elif call.arguments_at == call.at:  # Its arguments are among its own fields.
+        value = get(message.items, call.at) | value
     return _reread(message, put(message.items, call.arguments_at, value))
 
 

@@ -24,8 +24,12 @@ CALLS = {
     "shell_call": "action",
     "local_shell_call": "action",
     "apply_patch_call": "operation",
+    "video_read_call": "",
+    "video_metadata_call": "",
 }
-"""Calls that the application answers, and the field that holds each one's arguments."""
+"""Calls that the application answers, and the field that holds each one's arguments. Those with no
+such field have their arguments beside `_ENVELOPE`."""
+_ENVELOPE = ("type", "id", "call_id", "status", "execution")
 OUTPUTS = {
     "function_call_output": "output",
     "custom_tool_call_output": "output",
@@ -34,6 +38,8 @@ OUTPUTS = {
     "shell_call_output": "output",
     "local_shell_call_output": "output",
     "apply_patch_call_output": "output",
+    "video_read_call_output": "output",
+    "video_metadata_call_output": "output",
 }
 _STRUCTURED = ("tool_search_output", "computer_call_output", "shell_call_output")
 _FROM_USER = ("mcp_approval_response", "compaction_trigger")
@@ -50,7 +56,7 @@ _REFERRED_TO = ("mcp_approval_request", "item_reference")
 
 
 def _on_server(item: dict[str, Any]) -> bool:
-    return item["type"].startswith("tool_search") and item.get("execution") != "client"
+    return item["type"].startswith(("tool_search", "video_")) and item.get("execution") != "client"
 
 
 def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
@@ -92,11 +98,11 @@ def _call(item: dict[str, Any], i: int) -> ToolCall:
     key = "actions" if kind == "computer_call" and item.get("actions") else CALLS[kind]
     named = kind in ("function_call", "custom_tool_call")
     name = need(item.get("name"), str, "a tool's name") if named else kind.removesuffix("_call")
-    value = item.get(key)
+    value = item.get(key) if key else {k: v for k, v in item.items() if k not in _ENVELOPE}
     parsed = not isinstance(value, str)
     text = as_text({} if value is None else value) if parsed else value
     call_id = maybe(item.get("call_id"), str, "call_id") or None
-    paths = (i, "call_id"), (i, "name") if named else (), (i, key)
+    paths = (i, "call_id"), (i, "name") if named else (), (i, key) if key else (i,)
     sort = "function" if kind == "function_call" else kind
     origin = given(item, namespace=str, caller=dict)
     return ToolCall(call_id, name, text or "", (i,), *paths, parsed, sort, origin=origin)
@@ -110,6 +116,8 @@ def _result(item: dict[str, Any]) -> Result:
     parts: tuple[Content, ...]
     if kind == "computer_call_output":
         parts = (read_block(value, at),)
+    elif kind.startswith("video_") and isinstance(value, dict):
+        parts = (Opaque(kind, value, at),)
     elif kind in _STRUCTURED:
         parts = (Text(as_text(value), at, parsed=True),)
     else:

@@ -144,6 +144,10 @@ class ResponsesWriter(Writer):
             return item | {
                 "output": [{"stdout": streams[0], "stderr": streams[1], "outcome": outcome}]
             }
+        if sent.kind == "video_metadata_call":
+            return item | {"execution": "client"}
+        if sent.kind == "video_read_call":
+            return item | {"execution": "client", "status": "completed"}
         if sent.kind == "apply_patch_call":
             return item | {"status": "failed" if error else "completed"}
         return item | {"id": sent.id}
