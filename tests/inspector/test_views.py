@@ -10,7 +10,8 @@ import turnstate
 from support.histories import Application, for_histories, histories
 from support.inspected import VIEWS, Case, Reader, converse
 from support.talk import FORMATS, ask, tool_steps
-from turnstate._inspector import body, figures, what_if
+from turnstate._analysis import figures
+from turnstate._inspector import body, what_if
 from turnstate._inspector.after_expiry import UnexpiredSession
 from turnstate._inspector.event_history import holders
 from turnstate._inspector.memory import memory_at

@@ -7,9 +7,10 @@ import turnstate
 from support.inspected import Reader
 from support.keeper import Keeper
 from support.talk import completion
+from turnstate._analysis import figures
 from turnstate._cli import main
 from turnstate._formats import split
-from turnstate._inspector import figures, what_if
+from turnstate._inspector import what_if
 from turnstate._inspector.after_expiry import UnexpiredSession
 from turnstate._session.requests.exchange import Submission, exchange
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from .._analysis.figures import Point
 from .._assembly.report import LAYERS
-from .figures import Point
 
 COLUMNS = 200
 _HEADROOM = 5

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from .._analysis import figures
 from .._analysis.wording import tag
 from .._assembly.report import Omission
 from .._base.errors import Erased, InvalidInput, NotFound
@@ -20,7 +21,7 @@ from .._session.requests.request import Request
 from .._session.store import Store
 from .._stores.browsing import find_sessions
 from .._stores.codec import microseconds
-from . import body, charts, event_history, figures, what_if
+from . import body, charts, event_history, what_if
 from .after_expiry import UnexpiredSession
 from .charts import Series
 from .memory import memory_at, typed_states

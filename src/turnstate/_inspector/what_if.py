@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from .._analysis.figures import Point, points
 from .._base.errors import Erased, InvalidInput, OverBudget
 from .._events import kinds
 from .._events.kinds import Configured, Payload, Record, Requested
@@ -16,7 +17,6 @@ from .._settings.recipe import Recipe, recipe_from
 from .._state.standing import Standing
 from .after_expiry import UnexpiredSession
 from .body import tools_of
-from .figures import Point, points
 
 REQUESTS = 100
 """How many are replayed unless more are asked for: each costs what it cost to make."""
