@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -126,21 +126,30 @@ class Masker:
         thoughts = [part.text for part in message.parts if isinstance(part, Reasoning)]
         if any(self.text(thought) != thought for thought in thoughts):
             message = without_reasoning(message)
-        spared = set()
-        for part in (*message.parts, *message.content):
-            if isinstance(part, ToolCall):
-                spared |= {part.id, part.name}
-            elif isinstance(part, Result):
-                spared.add(part.call_id)
-            elif isinstance(part, Media):
-                spared |= {part.data, part.file_id}
         parsed = any(isinstance(part, Text) and part.parsed for part in message.content)
         if parsed and message.format == "plain":  # A tool's own data, and not content blocks.
             items = [{**item, "content": self.value(item["content"])} for item in message.items]
         else:
-            items = self._walk(message.items, set(filter(None, spared)), wire=True)
+            items = self._walk(message.items, _spared(message), wire=True)
         same = items == message.items
         return message if same else read(message.format, message.role, items, message.joined)
+
+    def wire(self, data: Any, messages: Iterable[Message] = ()) -> Any:
+        """Part of a request as a provider takes it. `messages` are those that it reads as."""
+        spared = {text for message in messages for text in _spared(message)}
+        return self._walk(self._unsigned(data), spared, wire=True)
+
+    def _unsigned(self, data: Any) -> Any:
+        """Without the reasoning that holds a value, since it cannot be edited."""
+        if type(data) is dict:
+            return {key: self._unsigned(item) for key, item in data.items()}
+        if type(data) is not list:
+            return data
+        return [
+            self._unsigned(item)
+            for item in data
+            if not (is_reasoning(item) and self._walk(item, (), wire=True) != item)
+        ]
 
     def name(self, name: str, stored: Container[str]) -> str:
         """Masks a name by which something is found again, unless it is `stored` as it is.
@@ -171,6 +180,28 @@ class Masker:
             else:
                 changes[name] = self._struct(value)
         return replace(struct, **changes) if changes else struct
+
+
+def is_reasoning(block: Any) -> bool:
+    """Whether a block or an event, in any format, is reasoning or is otherwise signed as text."""
+    if type(block) is not dict:
+        return False
+    kind = str(block.get("type"))
+    signed = "thinking" in kind or "reasoning" in kind or kind.startswith("compaction")
+    return signed or block.get("thought") is True
+
+
+def _spared(message: Message) -> set[str]:
+    """The ids and the files in a message, which a mask must leave alone."""
+    spared = set()
+    for part in (*message.parts, *message.content):
+        if isinstance(part, ToolCall):
+            spared |= {part.id, part.name}
+        elif isinstance(part, Result):
+            spared.add(part.call_id)
+        elif isinstance(part, Media):
+            spared |= {part.data, part.file_id}
+    return set(filter(None, spared))
 
 
 def _checked(span: Any, length: int) -> tuple[int, int, Any]:

@@ -1,23 +1,40 @@
 """Several replies from the Messages API as one."""
 
+from collections.abc import Hashable, Iterator
 from typing import Any
 
+from ..replies.pieces import Piece
 from ..replies.reading import Json, child, children
-from ..replies.splicing import Splice, with_usage
+from ..replies.splicing import Splice
 
 
 class AnthropicSplice(Splice):
+    input_counts = (("usage", "input_tokens"), ("message", "usage", "input_tokens"))
+
     def __init__(self, tool: str) -> None:
         super().__init__(tool)
         self._shown = 0
         self._calls = False
+
+    @staticmethod
+    def pieces(event: Json) -> Iterator[Piece]:
+        for key in ("text", "partial_json"):
+            if isinstance(child(event, "delta").get(key), str):
+                at = ("delta", key)
+                yield Piece((event.get("index"),), at, (event, at), key != "text")
+
+    @staticmethod
+    def closes(event: Json, text: tuple[Hashable, ...]) -> bool:
+        if event.get("type") == "content_block_stop":
+            return text == (event.get("index"),)
+        return event.get("type") in ("message_delta", "message_stop", "error")
 
     def begin_round(self) -> None:
         self._places: dict[Any, int | None] = {}
 
     def whole(self, responses: list[Json]) -> Json:
         blocks = [b for r in responses for b in children(r, "content") if self._shows(b)]
-        return with_usage({**self._stopped(responses[-1]), "content": blocks}, responses)
+        return self.with_usage({**self._stopped(responses[-1]), "content": blocks}, responses)
 
     def add(self, event: Json) -> list[Json]:
         kind, index = event.get("type"), event.get("index")

@@ -1,14 +1,19 @@
 """Several replies from Chat Completions as one."""
 
+from collections.abc import Hashable, Iterator
 from typing import Any
 
+from ..parts import Path
 from ..replies.deltas import Growing
+from ..replies.pieces import Piece
 from ..replies.reading import Json, child, children, without
-from ..replies.splicing import BREAK, Splice, with_usage
+from ..replies.splicing import BREAK, Splice
 from .replies import Calls
 
 
 class ChatSplice(Splice):
+    input_counts = (("usage", "prompt_tokens"),)
+    total_count = "total_tokens"
     last_frame = b"data: [DONE]\n\n"
 
     def __init__(self, tool: str) -> None:
@@ -21,6 +26,25 @@ class ChatSplice(Splice):
     def suits(params: Json) -> bool:
         # The old `functions` cannot be sent together with `tools`.
         return params.get("n") in (None, 1) and not params.get("functions")
+
+    @staticmethod
+    def pieces(event: Json) -> Iterator[Piece]:
+        for n, choice in enumerate(children(event, "choices")):
+            index, delta = choice.get("index", 0), child(choice, "delta")
+            for at, alone, call in _texts(delta):
+                only = {"index": index, "delta": alone, "finish_reason": None}
+                inner = (at[0], 0, *at[2:]) if at[0] == "tool_calls" else at
+                yield Piece(
+                    (index, at[0], call),
+                    ("choices", n, "delta", *at),
+                    (without(event, "usage") | {"choices": [only]}, ("choices", 0, "delta", *inner)),
+                    at[-1] == "arguments",
+                )
+
+    @staticmethod
+    def closes(event: Json, text: tuple[Hashable, ...]) -> bool:
+        ended = (one for one in children(event, "choices") if one.get("finish_reason"))
+        return any(choice.get("index", 0) == text[0] for choice in ended)
 
     def begin_round(self) -> None:
         self._calls = Calls()
@@ -40,7 +64,7 @@ class ChatSplice(Splice):
             lists = ([{"type": "text", "text": t}] if isinstance(t, str) else t for t in texts)
             message["content"] = [block for blocks in lists for block in blocks]
         choice = _finished({**choices[-1], "message": message}, bool(calls))
-        return with_usage({**responses[-1], "choices": [choice]}, responses)
+        return self.with_usage({**responses[-1], "choices": [choice]}, responses)
 
     def add(self, event: Json) -> list[Json]:
         self._id = self._id or event.get("id")
@@ -88,6 +112,18 @@ class ChatSplice(Splice):
             self.hidden |= name == self.tool
         fragments, place = self._unnamed.pop(call), self._places[call]
         return [] if place is None else [fragment | {"index": place} for fragment in fragments]
+
+
+def _texts(delta: Json) -> Iterator[tuple[Path, Json, Any]]:
+    """Each piece's place, a delta with nothing else, and the number of its call."""
+    for key in ("content", "refusal"):
+        if isinstance(delta.get(key), str):
+            yield (key,), {key: ""}, None
+    for n, call in enumerate(children(delta, "tool_calls")):
+        for holder, key in (("function", "arguments"), ("custom", "input")):
+            if isinstance(child(call, holder).get(key), str):
+                alone = {"index": call.get("index", n), holder: {key: ""}}
+                yield ("tool_calls", n, holder, key), {"tool_calls": [alone]}, alone["index"]
 
 
 def _name(call: Json) -> str:

@@ -6,10 +6,13 @@ JSON and does no I/O. Each format has a subclass, which its record names.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
 from functools import reduce
 from typing import Any, ClassVar
 
 from ..._base.data import dumps
+from ..parts import Path
+from .pieces import Piece
 from .reading import Json
 
 BREAK = "\n\n"
@@ -25,6 +28,13 @@ class Splice(ABC):
 
     last_frame: ClassVar[bytes] = b""
     """What a server sends after the last event."""
+
+    input_counts: ClassVar[tuple[Path, ...]]
+    """Where a response or an event may say how many input tokens the request had."""
+    total_count: ClassVar[str | None] = None
+    """The key beside such a count that includes it."""
+    sums = True
+    """False reports the usage of the last round alone, which is the size of the conversation."""
 
     def __init__(self, tool: str) -> None:
         self.tool = tool
@@ -42,6 +52,16 @@ class Splice(ABC):
         """Whether a request with these settings gets exactly one reply, and gets it at once."""
         return True
 
+    @staticmethod
+    @abstractmethod
+    def pieces(event: Json) -> Iterator[Piece]:
+        """The pieces of text and of calls' arguments in an event, without those of reasoning."""
+
+    @staticmethod
+    @abstractmethod
+    def closes(event: Json, text: tuple[Hashable, ...]) -> bool:
+        """Whether no more of a text comes after this event."""
+
     @abstractmethod
     def whole(self, responses: list[Json]) -> Json: ...
 
@@ -54,7 +74,7 @@ class Splice(ABC):
         """Sets up what is known about one round only."""
 
     def next_round(self) -> None:
-        self._spent = self.total()
+        self._spent = self.total() if self.sums else None
         self.first, self.hidden, self.held, self.usage = False, False, [], None
         self.begin_round()
 
@@ -67,16 +87,16 @@ class Splice(ABC):
         """The usage of all rounds so far."""
         return _plus(self._spent, self.usage)
 
+    def with_usage(self, last: Json, responses: list[Json], key: str = "usage") -> Json:
+        counted = responses if self.sums else responses[-1:]
+        usage = reduce(_plus, (response.get(key) for response in counted))
+        return last if usage is None else {**last, key: usage}
+
     def ending(self, event: Json) -> list[Json]:
         if not self.hidden:
             return [event]
         self.held.append(event)
         return []
-
-
-def with_usage(last: Json, responses: list[Json], key: str = "usage") -> Json:
-    usage = reduce(_plus, (response.get(key) for response in responses))
-    return last if usage is None else {**last, key: usage}
 
 
 def _plus(earlier: Any, later: Any) -> Any:

@@ -1,13 +1,18 @@
 """Several replies from the Responses API as one."""
 
+from collections.abc import Hashable, Iterator
 from typing import Any
 
+from ..replies.pieces import Piece
 from ..replies.reading import Json, child, children
-from ..replies.splicing import Splice, with_usage
+from ..replies.splicing import Splice
 from .replies import ENDS, item_key
 
 
 class ResponsesSplice(Splice):
+    input_counts = (("usage", "input_tokens"), ("response", "usage", "input_tokens"))
+    total_count = "total_tokens"
+
     def __init__(self, tool: str) -> None:
         super().__init__(tool)
         self._shown = 0
@@ -18,13 +23,26 @@ class ResponsesSplice(Splice):
     def suits(params: Json) -> bool:
         return not params.get("background")
 
+    @staticmethod
+    def pieces(event: Json) -> Iterator[Piece]:
+        kind = str(event.get("type"))
+        sealed = "reasoning" in kind or kind.endswith("audio.delta")
+        if isinstance(event.get("delta"), str) and not sealed:
+            text = (item_key(event), kind, event.get("content_index"))
+            yield Piece(text, ("delta",), (event, ("delta",)), "arguments" in kind)
+
+    @staticmethod
+    def closes(event: Json, text: tuple[Hashable, ...]) -> bool:
+        kind = str(event.get("type"))
+        return kind in ENDS or (kind.endswith(".done") and item_key(event) == text[0])
+
     def begin_round(self) -> None:
         self._places: dict[Any, int | None] = {}
 
     def whole(self, responses: list[Json]) -> Json:
         items = [i for r in responses for i in children(r, "output") if not self._hides(i)]
         named = {"id": responses[0]["id"]} if "id" in responses[0] else {}
-        return with_usage({**responses[-1], **named, "output": items}, responses)
+        return self.with_usage({**responses[-1], **named, "output": items}, responses)
 
     def add(self, event: Json) -> list[Json]:
         return [self._numbered(shown) for shown in self._shown_of(event)]

@@ -54,11 +54,11 @@ def ask(
     )
 
 
-def _cut_up(wanted: Ask, made: Assembled) -> delta.Pieces:
+def cut_up(wanted: Ask, made: Assembled) -> delta.Pieces:
     return delta.cut_up(made.body, history_key(wanted.format), made.account)
 
 
-def _payload(
+def payload_of(
     wanted: Ask, made: Assembled, check: str, lists: dict[str, list[Any]], base: int | None
 ) -> Requested:
     return Requested(
@@ -99,8 +99,8 @@ def preview(journal: Journal, wanted: Ask, now: float, move: Move | None) -> Req
         state = state.clone()
         apply(state, Record(state.seq + 1, now, Expired()))
     made = _assemble(state, wanted, now, Sources(journal, move))
-    record = Record(state.seq + 1, now, _payload(wanted, made, "", {}, None))
-    return Request(journal, record, _cut_up(wanted, made), logged=False)
+    record = Record(state.seq + 1, now, payload_of(wanted, made, "", {}, None))
+    return Request(journal, record, cut_up(wanted, made), logged=False)
 
 
 class Early(NamedTuple):
@@ -141,11 +141,11 @@ def request(
         for payload in made.before:
             batch.add(payload, masked=True)
         batch.masker.values |= context.masker.values if context.masker else {}
-        pieces = _cut_up(wanted, made)
-        lists, base = delta.store(pieces, _base(batch), made.sources)
+        pieces = cut_up(wanted, made)
+        lists, base = delta.store(pieces, stored_base(batch), made.sources)
         written.append((pieces, base.depth + 1 if base else 1))
         check = fingerprints.body_check(pieces.data)
-        return [batch.add(_payload(wanted, made, check, lists, base.seq if base else None))]
+        return [batch.add(payload_of(wanted, made, check, lists, base.seq if base else None))]
 
     def intent(tools: list[Any]) -> fingerprints.Intent:
         chosen = (move.name, move.instruction, move.why) if move else None
@@ -194,13 +194,13 @@ def _names(tools: list[Any]) -> list[str | None]:
 def maintenance_request(batch: Batch, wanted: Ask, purpose: str, prompt: Prompt) -> Request:
     """Logs a request of our own, which is no part of the conversation."""
     made = assemble_maintenance(batch.state, wanted, prompt)
-    pieces = _cut_up(wanted, made)
+    pieces = cut_up(wanted, made)
     lists, _ = delta.store(pieces, None, ())
-    payload = _payload(wanted, made, fingerprints.body_check(pieces.data), lists, None)
+    payload = payload_of(wanted, made, fingerprints.body_check(pieces.data), lists, None)
     return Request(batch.journal, batch.add(replace(payload, purpose=purpose)), pieces)
 
 
-def _base(batch: Batch) -> delta.Base | None:
+def stored_base(batch: Batch) -> delta.Base | None:
     journal, asked = batch.journal, batch.state.asked
     if asked is None:
         return None

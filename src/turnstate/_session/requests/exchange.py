@@ -24,6 +24,7 @@ from . import context
 from .assembling import ask, assemble_early, request
 from .replies import own_tip
 from .request import Request
+from .verbatim import verbatim
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,8 @@ class Submission:
     """Tools that turnstate offers and answers by itself."""
     after: int | None = None
     """With no history: the event that this request follows, whatever line the session is on."""
+    as_sent: dict[str, Any] | None = None
+    """A body, already masked, to log in place of assembling one."""
 
 
 def exchange(chat: Chat, given: Submission) -> Request:
@@ -75,7 +78,7 @@ def exchange(chat: Chat, given: Submission) -> Request:
         return batch.records
 
     early = None
-    if (search := chosen(journal.code.search)) and search.embed:
+    if (search := chosen(journal.code.search)) and search.embed and given.as_sent is None:
         # An embedder may be a call over the network, so it runs with no lock held. That takes a
         # commit of its own. Following the list again below is harmless if nothing came between.
         with journal.log.database.writing(journal.name):
@@ -84,7 +87,10 @@ def exchange(chat: Chat, given: Submission) -> Request:
         early = None if side else assemble_early(journal, wanted, journal.clock(), None)
     with journal.log.database.writing(journal.name):
         journal.write(take)
-        made = request(journal, wanted, journal.clock(), None, None, None, early)
+        if given.as_sent is None:
+            made = request(journal, wanted, journal.clock(), None, None, None, early)
+        else:
+            made = verbatim(journal, wanted, given.as_sent, "reply")
         if home:  # Whatever the application does next is about the conversation, not this call.
             journal.write(go_home)
         return made

@@ -1,0 +1,62 @@
+"""Putting real values in the place of placeholders, in a text that may arrive in pieces."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .._base.data import dumps
+from .masking import PLACEHOLDER, is_reasoning
+
+_BEGUN = re.compile(r"\[(?:[A-Z][A-Za-z0-9_]{0,47})?\Z")
+_JSON_TEXT = ("arguments", "partial_json")
+_DATA = ("input", "args")
+
+
+def escaped(value: str) -> str:
+    """A value as it is written between the quotes of a JSON string."""
+    return dumps(value).decode()[1:-1]
+
+
+class Restorer:
+    """Restores one text. However it is cut up, the pieces that come out join to the same result.
+
+    `values` maps placeholders to real values, and any other placeholder stays as it is. With
+    `json`, the text is JSON, so values are escaped.
+    """
+
+    def __init__(self, values: Mapping[str, str], *, json: bool = False) -> None:
+        self._values, self._json, self._held = values, json, ""
+
+    def feed(self, piece: str) -> str:
+        """What can be shown now. An end that may become a known placeholder is kept back."""
+        text, self._held = self._held + piece, ""
+        begun = _BEGUN.search(text, max(len(text) - 50, 0))
+        if begun and any(name.startswith(begun[0]) for name in self._values):
+            text, self._held = text[: begun.start()], begun[0]
+        return PLACEHOLDER.sub(self._real, text)
+
+    def end(self) -> str:
+        """What was kept back, and never became a placeholder."""
+        held, self._held = self._held, ""
+        return held
+
+    def _real(self, mark: re.Match[str]) -> str:
+        value = self._values.get(mark[0], mark[0])
+        return escaped(value) if self._json else value
+
+
+def restored(data: Any, values: Mapping[str, str], key: str = "", wire: bool = True) -> Any:
+    """A provider's JSON with real values, except in reasoning, which may be signed."""
+    if type(data) is str:
+        restorer = Restorer(values, json=wire and key in _JSON_TEXT)
+        return restorer.feed(data) + restorer.end()
+    if type(data) is list:
+        return [restored(item, values, key, wire) for item in data]
+    if type(data) is not dict or (wire and is_reasoning(data)):
+        return data
+    return {
+        restored(name, values): item
+        if wire and name.startswith("reasoning")
+        else restored(item, values, name, wire and name not in _DATA)
+        for name, item in data.items()
+    }
