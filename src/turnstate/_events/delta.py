@@ -57,7 +57,9 @@ def _wire(value: Any) -> bytes:
 def cut_up(body: dict[str, Any], history: str, account: Mapping[str, list[Any]]) -> Pieces:
     listed = isinstance(body.get(history), list)  # A caller's own body may have one text there.
     items = [_wire(item) for item in body[history]] if listed else []
-    frame = [(key, None if listed and key == history else _wire(value)) for key, value in body.items()]
+    frame = [
+        (key, None if listed and key == history else _wire(value)) for key, value in body.items()
+    ]
     lists: dict[str, list[Any]] = {"frame": frame, "history": items, **account}
     return Pieces(lists, _join(frame, items))
 

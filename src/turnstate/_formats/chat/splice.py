@@ -37,7 +37,10 @@ class ChatSplice(Splice):
                 yield Piece(
                     (index, at[0], call),
                     ("choices", n, "delta", *at),
-                    (without(event, "usage") | {"choices": [only]}, ("choices", 0, "delta", *inner)),
+                    (
+                        without(event, "usage") | {"choices": [only]},
+                        ("choices", 0, "delta", *inner),
+                    ),
                     at[-1] == "arguments",
                 )
 
