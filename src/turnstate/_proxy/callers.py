@@ -13,7 +13,8 @@ from functools import partial
 from .._base.errors import Conflict
 from .._session.chat import Chat
 from .._session.inputs import name_of
-from .._session.internals import journal_of, log_of
+from .._session.internals import journal_of, log_of, session_journal
+from .._session.journal import Journal
 from .._session.store import Store
 from .._session.sub_agents import attach
 from .._settings.recipe import Recipe
@@ -34,6 +35,13 @@ class Caller:
         keys = [call.headers.get(name) for name in _CREDENTIALS]
         self.id = self.log.fingerprint(f"caller {None if settings.one_caller else keys!a}")
         self.subject = call.headers.get("x-turnstate-subject") or None
+
+    def clue(self, *about: object) -> str:
+        """A keyed hash that no other caller, or call about another subject, can arrive at."""
+        return self.log.fingerprint(f"clue {(self.id, self.subject, *about)!a}")
+
+    def journal(self, name: str) -> Journal:
+        return session_journal(self._store, name)
 
     def session(self, name: str, parent: Chat | None = None) -> Chat:
         """This caller's session of that name, which is made if it is new."""

@@ -33,6 +33,8 @@ def copy_rows(source: SQLite, target: "Postgres") -> None:
         raise Conflict(f"{target.name}: the store is already in use; move into a new schema")
     for table in MOVED:
         columns = ", ".join(row[1] for row in source.run(f"PRAGMA table_info({table})"))
+        if not columns:  # A read-only file stays in its older format.
+            continue
         target.load(table, columns, source.stream(table, columns))
         if _digest(source.stream(table, columns)) != _digest(target.stream(table, columns)):
             raise StoreError(f"{target.name}: its copy of {table} differs; nothing was moved")

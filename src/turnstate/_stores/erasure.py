@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from .._base.data import loads
 from .._events.fingerprints import erased_text
 from .._events.kinds import Record
+from . import clues
 from .codec import microseconds
 from .log import Head, Log
 from .search_index import SearchIndex
@@ -18,7 +19,7 @@ def _erasing(log: Log, session: int) -> Iterator[None]:
     blobs = run("SELECT DISTINCT hash FROM blob_uses WHERE session = ?", (session,))
     run("INSERT INTO erasing VALUES (?)", (session,))
     yield
-    for table in ("erasing", "shares", "snapshots", "clues"):
+    for table in ("erasing", "shares", "snapshots"):
         run(f"DELETE FROM {table} WHERE session = ?", (session,))
     SearchIndex(log.database, session).drop()
     for (name,) in blobs:
@@ -29,7 +30,7 @@ def _erasing(log: Log, session: int) -> Iterator[None]:
 def delete_session(log: Log, name: str, head: Head, reason: str, now: float) -> None:
     run = log.database.run
     with _erasing(log, head.id):
-        for table in ("events", "blob_uses", "write_keys", "vault", "callers"):
+        for table in ("events", "blob_uses", "write_keys", "vault", "callers", "clues"):
             run(f"DELETE FROM {table} WHERE session = ?", (head.id,))
     # Its forks, if they outlive it, still have to be found from its own parent.
     run(
@@ -50,6 +51,7 @@ def replace_events(log: Log, head: Head, records: Sequence[Record]) -> None:
                 run(f"DELETE FROM {table} WHERE session = ? AND seq = ?", (head.id, record.seq))
             checksum = log.insert(head.id, record)
             tip = checksum if record.seq == head.seq else tip
+    clues.forget(log, head.id, numbers)
     # A key stays used, so that a retry cannot write the content back; its fingerprint goes.
     for key, events in run("SELECT name, events FROM write_keys WHERE session = ?", (head.id,)):
         if numbers.intersection(loads(events)):

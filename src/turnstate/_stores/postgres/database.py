@@ -82,7 +82,8 @@ class Postgres:
         version = self._version()
         if version == 0 and not create:
             raise StoreError(f"{self.name}: there is no such store")
-        if version < len(MIGRATIONS):
+        # Reading needs only the first format's tables, so a reader can open an older store.
+        if version < len(MIGRATIONS) and not (version and self._only_reads()):
             with self.writing(None):
                 # IF NOT EXISTS would need the right to create schemas even when it does exist.
                 if not self.run("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._schema,)):
@@ -90,6 +91,13 @@ class Postgres:
                 for done in range(self._version(), len(MIGRATIONS)):
                     self._execute(";".join(MIGRATIONS[done]).replace("{s}", self._quoted))
                     self.run("INSERT INTO turnstate_format VALUES (?)", (done + 1,))
+
+    def _only_reads(self) -> bool:
+        sql = (
+            "SELECT current_setting('transaction_read_only') = 'on' "
+            "OR NOT has_table_privilege(?, 'INSERT')"
+        )
+        return bool(self.run(sql, (f"{self._quoted}.events",))[0][0])
 
     def _version(self) -> int:
         sql = (

@@ -51,12 +51,22 @@ class SQLite:
         except sqlite3.Error as error:
             raise self._translate(error) from error
         if version < len(MIGRATIONS):
-            with self.writing(None):
-                for step in MIGRATIONS[self._version() :]:
-                    for statement in step:
-                        self.run(statement)
-                self.run(f"PRAGMA application_id = {APPLICATION_ID}")
-                self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            try:
+                self._migrate()
+            except StoreError as error:
+                # Reading needs only the first format's tables, so a read-only file still opens.
+                cause = error.__cause__
+                code = result_code(cause) if isinstance(cause, sqlite3.Error) else None
+                if not version or code != sqlite3.SQLITE_READONLY:
+                    raise
+
+    def _migrate(self) -> None:
+        with self.writing(None):
+            for step in MIGRATIONS[self._version() :]:
+                for statement in step:
+                    self.run(statement)
+            self.run(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _version(self) -> int:
         ours = self.run("PRAGMA application_id")[0][0] == APPLICATION_ID
