@@ -2,6 +2,7 @@
 
 import gzip
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import turnstate
@@ -11,8 +12,10 @@ OLD = Path(__file__).with_name("store-0.1.0-format-1.sqlite.gz")
 
 def test_a_read_only_file_is_read_in_its_own_format(tmp_path, monkeypatch):
     path = tmp_path / "old.db"
-    path.write_bytes(before := gzip.decompress(OLD.read_bytes()))
-    connect = sqlite3.connect
+    path.write_bytes(gzip.decompress(OLD.read_bytes()))
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")  # As every store is.
+    before, connect = path.read_bytes(), sqlite3.connect
 
     def read_only(_, **options):  # A file's mode would not bind root.
         return connect(f"file:{path}?mode=ro", **options | {"uri": True})

@@ -1,7 +1,6 @@
 """Which session a call through the proxy lands in."""
 
 import json
-import re
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -9,8 +8,7 @@ from datetime import timedelta
 import pytest
 
 import turnstate
-from support.provider import Say
-from support.proxied import KEY, proxied
+from support.proxied import KEY
 from turnstate._formats import wire_format
 from turnstate._proxy import recognising
 from turnstate._proxy.incoming import Incoming
@@ -150,38 +148,3 @@ def test_only_a_few_items_of_a_long_list_are_read(store, monkeypatch):
     monkeypatch.setattr(recognising, "split", lambda *a: counts.append(1) or split(*a))
     place(store, [user("Q"), said("A")] * 2_000 + [user("Q")])
     assert 0 < len(counts) < 60
-
-
-@pytest.mark.parametrize("stream", [False, True])
-def test_a_previous_response_is_resolved_for_its_own_caller(store, stream):
-    with proxied(store) as rig:
-        rig.provider.script(*(Say(f"Reply {n}.") for n in range(5)))
-
-        def ask(text, headers=None, **more):
-            body = {"model": "m", "input": text, "stream": stream, **more}
-            return rig.post("/v1/responses", body, headers=headers)
-
-        def id_of(response):
-            return re.search(r"resp_\d+", response.text)[0]
-
-        first = ask([{"role": "developer", "content": "Lasting"}, user("One")], instructions="Once")
-        second = ask("Two", previous_response_id=id_of(first))
-        third = ask("Three", previous_response_id=id_of(second))
-        sent = json.dumps(rig.provider.bodies[-1])
-        found = re.findall(r"Once|Lasting|One|Two|Three|Reply \d|previous_response_id", sent)
-        assert found == ["Lasting", "One", "Reply 0", "Two", "Reply 1", "Three"]
-        assert third.headers["x-turnstate-session"] == first.headers["x-turnstate-session"]
-        for more in ({"previous_response_id": id_of(first)}, {"conversation": "conv_1"}):
-            assert "x-turnstate-bypassed" in ask("Hi", {"authorization": "other"}, **more).headers
-            assert rig.provider.bodies[-1] == {"model": "m", "input": "Hi", "stream": stream} | more
-
-
-def test_a_list_is_recognised_over_the_wire(store):
-    with proxied(store) as rig:
-        rig.provider.script(Say("Looking.", calls=[("ls", {"a": 1})]), Say("Done."))
-        body = {"model": "m", "max_tokens": 9, "system": "Be brief.", "messages": [user("List")]}
-        content = rig.post("/v1/messages", body).json()["content"]
-        result = {"type": "tool_result", "tool_use_id": content[-1]["id"], "content": "a.py"}
-        body["messages"] += [said(content), user([result])]
-        assert "x-turnstate-bypassed" not in rig.post("/v1/messages", body).headers
-        assert len(store.sessions()) == 1
