@@ -6,8 +6,9 @@ from pathlib import Path
 from support.shared import PROJECT
 
 _KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY")
-# The process namespace ends whatever the program started, even after a timeout.
-_UNSHARE = ("unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child")
+# The process namespace ends whatever the program started, even after a timeout. Its own /proc hides
+# our processes, and lets a program start a sandbox of its own.
+_UNSHARE = ("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child")
 _WITH_LOOPBACK = ("sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 
