@@ -12,6 +12,7 @@ import click
 from .._analysis.figures import totals
 from .._base.errors import TurnstateError
 from .._base.extras import extra
+from .._proxy.agents import HAVE_A_SHELL
 from .._proxy.spending import Spending, spending
 from .options import STORE, Location
 from .output import count, printable
@@ -37,16 +38,17 @@ def run(path: Location | None, command: tuple[str, ...], **options: Any) -> None
         from .._proxy.launch import launch, own_store
         from .._proxy.serving import opened
 
-    if options["recall"] is None:
-        options["recall"] = not options["observe"]
+    # A Postgres URL may hold a password, so no command that a model sees can name it.
+    in_file = isinstance(path, Path | None)
+    if options["recall"] is None and not options["observe"]:
+        options["recall"] = not (in_file and Path(command[0]).stem in HAVE_A_SHELL)
     settings = replace(settings_of(**options), one_caller=True)
     if not (program := shutil.which(command[0])):
         _tell(f"There is no program {command[0]!r} to run.")
         sys.exit(127)
     path = path or own_store()
-    # A Postgres URL may hold a password, which must not reach a model.
-    if isinstance(path, Path) and not (settings.recall or settings.observe):
-        recall = [sys.executable, "-m", "turnstate", "recall", str(path.absolute())]
+    if in_file and not (settings.recall or settings.observe):
+        recall = [sys.executable, "-m", "turnstate", "recall", os.path.abspath(path)]
         settings = replace(settings, recall_command=shlex.join(recall))
     with opened(os.fspath(path)) as store:
         outcome = launch(store, settings, [program, *command[1:]])

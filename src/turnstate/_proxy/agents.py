@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from .._base.errors import InvalidInput
 
+HAVE_A_SHELL = ("claude", "codex", "opencode")
 _ANTHROPIC = "https://api.anthropic.com"
 _OPENAI = "https://api.openai.com/v1"
 _CHATGPT = "https://chatgpt.com/backend-api/codex"
