@@ -30,7 +30,7 @@ def ui(path: Location, port: int, host: str) -> None:
     with extra("ui"):
         import uvicorn
 
-        from .._inspector.guard import LOOPBACK, is_loopback
+        from .._base.access import LOOPBACK, is_loopback
         from .._inspector.server import app
 
     token = os.environ.get("TURNSTATE_UI_TOKEN") or None

@@ -8,12 +8,13 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from .._base.access import LOOPBACK
 from .._base.errors import Erased, InvalidInput, NotFound, TurnstateError
 from .._session.aio.store import AsyncStore
 from .._session.internals import body_bytes, sync_store
 from .._session.store import Store
 from . import views
-from .guard import LOOPBACK, Guard
+from .guard import Guard
 from .rendering import render, static
 from .views import Session
 

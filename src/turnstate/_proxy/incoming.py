@@ -1,7 +1,7 @@
 """A model call as it arrived, and between the wire's JSON and the log's view of a request."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,15 +11,17 @@ from .._formats import WireFormat
 from .._session.messages.caller_list import Raw
 from .._session.requests.exchange import Submission
 from .._session.requests.request import Request
+from . import gemini
 
 
 @dataclass(frozen=True)
 class Incoming:
     wire: WireFormat
     path: str
-    headers: Mapping[str, str]
+    headers: Mapping[str, str] = field(repr=False)
     data: bytes
     """Decompressed."""
+    query: str = field(default="", repr=False)
 
     @cached_property
     def body(self) -> dict[str, Any]:
@@ -30,6 +32,8 @@ class Incoming:
 
     def submission(self) -> Submission:
         wire, params = self.wire, dict(self.body)
+        if wire.name == gemini.NAME:
+            params = gemini.from_wire(self.path, params)
         said = {wire.history_key: params.pop(wire.history_key, [])}
         if wire.system_key and wire.system_key in params:
             said[wire.system_key] = params.pop(wire.system_key)
@@ -43,4 +47,6 @@ class Incoming:
 def outgoing(request: Request) -> bytes:
     """A request's body holds an SDK's arguments, of which some are not spelled so on the wire."""
     body = dict(request.body)
+    if request.format == gemini.NAME:
+        return dumps(gemini.to_wire(body))
     return dumps(body | (body.pop("extra_body", None) or {}))

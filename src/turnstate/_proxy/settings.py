@@ -3,7 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from .._base.access import LOOPBACK
 from .._settings.recipe import Recipe
+
+MAX_BODY = 128 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,9 +16,9 @@ class Settings:
     """Each request's path is appended to it. None sends each protocol to its provider."""
     observe: bool = False
     recall: bool = False
-    token: str | None = None
-    hosts: Collection[str] = ("localhost", "127.0.0.1", "::1")
-    max_body: int = 128 * 2**20
+    token: str | None = field(default=None, repr=False)
+    hosts: Collection[str] = LOOPBACK
+    max_body: int = MAX_BODY
     """In bytes, before and after decompression."""
     one_caller: bool = False
     """All calls come from one person, so a token that is refreshed does not start new sessions."""
