@@ -37,7 +37,7 @@ from .proxy_options import proxy_options, settings_of
 def serve(path: Location, port: int, host: str, workers: int, **options: Any) -> None:
     """Serve a proxy that logs model calls and keeps them within a limit."""
     with extra("proxy"):
-        from .._inspector.guard import LOOPBACK, is_loopback
+        from .._base.access import LOOPBACK, is_loopback
         from .._proxy import serving
         from .._proxy.server import Proxy
 
