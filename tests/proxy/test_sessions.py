@@ -31,10 +31,16 @@ def place(store, messages=(), headers=None, **settings):
     return Placed(store, Settings(**settings), call)
 
 
+def answer(placed, text):
+    request = placed.chat.request("openai-chat", model="m")
+    placed.chat.record(request, {"choices": [{"message": said(text), "finish_reason": "stop"}]})
+    placed.answered(request.id, lambda shown: shown)
+
+
 def talk(store, messages, reply, headers=None):
     placed = place(store, messages, headers)
     placed.chat.sync(messages)
-    placed.answered(placed.chat.add([said(reply)], format="openai-chat")[-1].seq)
+    answer(placed, reply)
     return placed.chat.id
 
 
@@ -136,7 +142,7 @@ def test_expiry_reaches_the_index(new_database, clock):
         recipe = turnstate.Recipe(retention=turnstate.Retention(log=timedelta(days=1)))
         placed = place(store, [user("One")], recipe=recipe)
         placed.chat.user("One")
-        placed.answered(placed.chat.add([said("1")], format="openai-chat")[-1].seq)
+        answer(placed, "1")
         assert rows(store, "clues")
         clock.now += 3 * 86_400
         store.expire()

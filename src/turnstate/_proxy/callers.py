@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from urllib.parse import parse_qs
 
 from .._base.errors import Conflict
 from .._session.chat import Chat
@@ -33,6 +34,8 @@ class Caller:
     def __init__(self, store: Store, settings: Settings, call: Incoming) -> None:
         self._store, self._settings, self.log = store, settings, log_of(store)
         keys = [call.headers.get(name) for name in _CREDENTIALS]
+        # Gemini also takes its key in the address.
+        keys += parse_qs(call.query).get("key", [])
         self.id = self.log.fingerprint(f"caller {None if settings.one_caller else keys!a}")
         self.subject = call.headers.get("x-turnstate-subject") or None
 

@@ -9,9 +9,10 @@ import hashlib
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from .._assembly.offered import RECALL_TOOL
 from .._formats import split
 from .._formats.parts import Message
-from .._state.likeness import look
+from .._state.likeness import canonical, look
 from .._stores import clues
 from .._stores.clues import DERIVED, WHOLE, Clue
 from .callers import Caller
@@ -39,7 +40,7 @@ class Listed:
 
     def clues_for(self, reply: list[Any]) -> dict[str, str]:
         """What will lead back here from this list with that reply, each with its trail."""
-        end, said = len(self._items), _looks(split(self._format, reply))
+        end, said = len(self._items), _said(split(self._format, reply))
         if not said:
             return {}
         trail = f"{end}{DERIVED}{','.join(self._trail(end))}"
@@ -49,7 +50,7 @@ class Listed:
         """The name of the session that this list continues."""
         log, replies = self._caller.log, list(self._replies())
         for start, end in replies:
-            said = _looks(split(self._format, self._items[start:end]))
+            said = _said(split(self._format, self._items[start:end]))
             whole, loose = self._whole(start, said), self._caller.clue("reply", said)
             sequel = self._short(end) if end < len(self._items) else ""
             is_last, is_first = (start, end) == replies[0], (start, end) == replies[-1]
@@ -126,3 +127,11 @@ class Listed:
 
 def _looks(messages: list[Message]) -> tuple[Hashable, ...]:
     return tuple(filter(None, map(look, messages)))
+
+
+def _said(reply: list[Message]) -> tuple[Hashable, ...]:
+    """The same for a reply as it was logged, perhaps in rounds of recall, and as it was shown."""
+    text = "".join("".join(message.text for message in reply).split())
+    calls = [call for message in reply for call in message.calls if call.name != RECALL_TOOL]
+    made = tuple((call.name, canonical(call.arguments)) for call in calls)
+    return (text, made) if text or made else ()

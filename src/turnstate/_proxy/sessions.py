@@ -1,12 +1,12 @@
 """Which session a call belongs to."""
 
+import logging
 import secrets
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 
 from .._base.errors import TurnstateError
-from .._events.kinds import AssistantSaid
-from .._session.chat import Chat
+from .._events.kinds import AssistantSaid, Said
+from .._formats.record import Json
 from .._session.internals import journal_of
 from .._session.store import Store
 from .._stores import clues
@@ -16,6 +16,7 @@ from .incoming import Incoming
 from .recognising import Listed
 from .settings import Settings
 
+_LOG = logging.getLogger("turnstate")
 _CLIENTS = (
     ("x-claude-code-session-id", "x-claude-code-agent-id"),
     ("session-id", "thread-id"),  # Codex
@@ -37,27 +38,36 @@ class Placed:
         self.chat = caller.session(name or f"chat-{secrets.token_hex(6)}")
         if agent:
             self.chat = caller.session(f"{self.chat.id}/{agent}", self.chat)
+        self._ids: set[str] = set()
+        self._noted = 0
 
-    def answered(self, seq: int, response_id: object = None) -> None:
-        """Notes the reply that is logged as event `seq`, so that the next call finds it."""
-        trails = stored_responses.clue_for(self._caller, self.call, response_id)
-        if not (trails or self._listed):
+    def heard(self, response: object) -> None:
+        """Takes the id of a response, with no I/O."""
+        if isinstance(response, dict) and isinstance(response.get("id"), str):
+            self._ids.add(response["id"])
+
+    def answered(self, request: int, shown: Callable[[Json], Json]) -> None:
+        """Indexes the logged reply to a request, so that the next call finds this session.
+
+        `shown` puts back the values that a mask hid, as it does for the caller.
+        """
+        trails = stored_responses.clues_for(self._caller, self.call, self._ids)
+        if self._noted == request or not (trails or self._listed):
             return
-        journal, log = journal_of(self.chat), self._caller.log
-        with log.database.writing(journal.name):
-            reply = journal.fetch(seq).payload
-            if not isinstance(reply, AssistantSaid):
-                return
-            if self._listed:
-                trails |= self._listed.clues_for(reply.items)
-                if journal.current().state.recipe.mask:
-                    with suppress(TurnstateError):  # With no vault the caller has placeholders too.
-                        trails |= self._listed.clues_for(self.chat.unmask(reply.items))
-            clues.keep(log, log.head(journal.name).id, seq, trails)
-
-
-def session_for(store: Store, settings: Settings, call: Incoming) -> Chat:
-    return Placed(store, settings, call).chat
+        self._noted, journal, log = request, journal_of(self.chat), self._caller.log
+        try:
+            with log.database.writing(journal.name):
+                for record in journal.records(request + 1):
+                    reply = record.payload
+                    if isinstance(reply, AssistantSaid) and reply.request == request:
+                        if self._listed:
+                            parts = [*(journal.fetch(seq).payload for seq in reply.follows), reply]
+                            items = [i for p in parts if isinstance(p, Said) for i in p.items]
+                            trails |= self._listed.clues_for(shown({"items": items})["items"])
+                        clues.keep(log, log.head(journal.name).id, record.seq, trails)
+                        return
+        except TurnstateError as error:  # The caller must still get its reply.
+            _LOG.warning("a reply could not be indexed: %s", type(error).__name__)
 
 
 def _named(headers: Mapping[str, str]) -> tuple[str | None, str | None]:

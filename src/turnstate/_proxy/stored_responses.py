@@ -19,10 +19,11 @@ class HistoryAtProvider(NotFound):
     """The log lacks a call's history, so the call can only be sent on as it is."""
 
 
-def clue_for(caller: Caller, call: Incoming, response_id: object) -> dict[str, str]:
-    if call.wire.name != _RESPONSES or not isinstance(response_id, str):
+def clues_for(caller: Caller, call: Incoming, ids: set[str]) -> dict[str, str]:
+    if call.wire.name != _RESPONSES:
         return {}
-    return {caller.clue("response", response_id): _INSTRUCTED * bool(call.body.get("instructions"))}
+    trail = _INSTRUCTED * bool(call.body.get("instructions"))
+    return {caller.clue("response", id): trail for id in ids}
 
 
 def resolve(caller: Caller, call: Incoming) -> tuple[Incoming, str | None]:
@@ -49,10 +50,10 @@ def resolve(caller: Caller, call: Incoming) -> tuple[Incoming, str | None]:
 def _history(journal: Journal, last: int, instructed: bool) -> list[Any]:
     """The list that the caller would have kept, up to and with a reply."""
     head = journal.refresh().head
-    line = journal.standing(head).at_tip(last)
+    line = journal.standing(head).lines.ending_at(last).stretches(1, last)
     blocks: dict[str, list[Any]] = {}
     items: list[Any] = []
-    for record in line.live(journal.log.read(head.id, 1, last)):
+    for record in (r for stretch in sorted(line) for r in journal.log.read(head.id, *stretch)):
         event = record.payload
         if isinstance(event, Instructed) and (event.format == _RESPONSES or not event.items):
             blocks[event.name] = event.items

@@ -13,7 +13,6 @@ from .._events.kinds import Payload, Setback
 from .._formats.parts import Outcome
 from .._formats.record import Json
 from .._formats.replies import decode, describe, gather
-from .._session.chat import Chat
 from .._session.internals import journal_of
 from .._session.memory.upkeep import answered
 from .._session.requests.assembling import ask
@@ -26,14 +25,15 @@ from .._session.store import Store
 from .compaction import asks_for_compaction, shortened
 from .incoming import Incoming, outgoing
 from .masks import Masked
-from .sessions import session_for
+from .sessions import Placed
 from .settings import Settings
 from .showing import Showing
 
 
 class Turn:
-    def __init__(self, chat: Chat, settings: Settings, call: Incoming) -> None:
-        self.chat, self._journal = chat, journal_of(chat)
+    def __init__(self, placed: Placed, settings: Settings) -> None:
+        self._placed, call = placed, placed.call
+        self.chat, self._journal = placed.chat, journal_of(placed.chat)
         self._events: list[Json] = []
         self._response: Json = {}
         self._rounds: Rounds | None = None
@@ -90,13 +90,16 @@ class Turn:
 
     def take(self, response: Json) -> None:
         self._response, self._ended = response, True
+        self._placed.heard(response)
         if self._rounds:
             self._rounds.take(response)
         else:
             self._log(decode(self.request.format, response))
+        self._placed.answered(self.request.id, self._showing.whole)
 
     def add(self, event: Json) -> list[Json]:
         """Takes one event of a stream, with no I/O, and returns those to pass on."""
+        self._placed.heard(event.get("response"))
         if self._rounds:
             return [shown for one in self._rounds.add(event) for shown in self._showing.add(one)]
         self._events.append(event)
@@ -109,6 +112,7 @@ class Turn:
         elif not self._ended:
             self._ended = True
             self._log(gather(self.request.format, self._events))
+        self._placed.answered(self.request.id, self._showing.whole)
 
     def fail(self, error: Any) -> None:
         self._ended = True
@@ -145,4 +149,4 @@ class Turn:
 
 
 def begin(store: Store, settings: Settings, call: Incoming) -> Turn:
-    return Turn(session_for(store, settings, call), settings, call)
+    return Turn(Placed(store, settings, call), settings)

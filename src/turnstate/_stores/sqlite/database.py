@@ -57,7 +57,7 @@ class SQLite:
                 # Reading needs only the first format's tables, so a read-only file still opens.
                 cause = error.__cause__
                 code = result_code(cause) if isinstance(cause, sqlite3.Error) else None
-                if not version or code != sqlite3.SQLITE_READONLY:
+                if not version or code != "SQLITE_READONLY":
                     raise
 
     def _migrate(self) -> None:
