@@ -17,8 +17,10 @@ import turnstate
 from support.local_model import model_url
 from support.postgres import with_schema
 from support.provider import Provider, Say
+from turnstate._analysis.figures import totals
 from turnstate._cli import main
 from turnstate._formats.price_list import list_price
+from turnstate._proxy.spending import spending
 
 TURNSTATE = [sys.executable, "-m", "turnstate"]
 AGENT = """
@@ -78,6 +80,18 @@ def test_run_keeps_the_users_upstream_and_accounts_for_this_run_alone(env, tmp_p
     price = list_price("gpt-5")
     cost = (given - cached) * price.input + cached * price.cache_read + written * price.output
     assert f"about ${cost / 1e6:.4f}." in done.stderr
+
+
+def test_observed_requests_are_expected_to_read_the_cache(env, tmp_path):
+    with Provider() as provider:
+        provider.script(*[Say("Noted.")] * 20)
+        options = ("--observe", "--upstream", provider.url, "--store", tmp_path / "log.db")
+        assert "nothing was saved" in run_agent(env, 20, *options).stderr
+    with turnstate.open(tmp_path / "log.db") as store:
+        (session,) = store.sessions()
+        whole = totals(spending(store, {session.id: 1}).requests)
+    assert whole.bill == pytest.approx(whole.appended_bill, rel=0.02)
+    assert whole.bill < 0.8 * whole.tokens
 
 
 def test_the_local_model_answers_through_run(env, tmp_path):

@@ -53,7 +53,7 @@ def run(path: Location | None, command: tuple[str, ...], **options: Any) -> None
     with opened(os.fspath(path)) as store:
         outcome = launch(store, settings, [program, *command[1:]])
         try:
-            lines = list(_account(spending(store, outcome.first)))
+            lines = list(_account(spending(store, outcome.first), settings.observe))
         except TurnstateError as error:  # The program's own status must still be passed on.
             lines = [f"The cost could not be read from the log: {error}"]
     if outcome.bypassed:
@@ -64,7 +64,7 @@ def run(path: Location | None, command: tuple[str, ...], **options: Any) -> None
     sys.exit(outcome.status)
 
 
-def _account(spent: Spending) -> Iterator[str]:
+def _account(spent: Spending, observed: bool) -> Iterator[str]:
     if not spent.requests:
         yield "No answered model call was logged."
         return
@@ -84,7 +84,7 @@ def _account(spent: Spending) -> Iterator[str]:
     if spent.unlisted:
         names = ", ".join(sorted(spent.unlisted))
         yield f"No price is known for {names}. Prices come from the extra 'prices'."
-    if whole.appended == whole.tokens:
+    if observed or whole.appended == whole.tokens:
         yield "Nothing was cut, so nothing was saved."
         return
     cost = (

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..._assembly import cache
 from ..._assembly.assemble import Ask, Assembled, definition_tokens
 from ..._assembly.layout import account, lay_out
 from ..._events import delta, fingerprints
@@ -20,7 +21,7 @@ def verbatim(journal: Journal, wanted: Ask, body: dict[str, Any], purpose: str) 
     written: list[tuple[delta.Pieces, int]] = []
 
     def build(batch: Batch) -> list[Record]:
-        made = _measured(batch.state, wanted, body)
+        made = _measured(batch.state, wanted, body, batch.at)
         pieces = cut_up(wanted, made)
         lists, base = delta.store(pieces, stored_base(batch), made.sources)
         written.append((pieces, base.depth + 1 if base else 1))
@@ -35,7 +36,7 @@ def verbatim(journal: Journal, wanted: Ask, body: dict[str, Any], purpose: str) 
     return Request(journal, record, pieces)
 
 
-def _measured(state: State, wanted: Ask, body: dict[str, Any]) -> Assembled:
+def _measured(state: State, wanted: Ask, body: dict[str, Any], now: float) -> Assembled:
     """The session has followed the list in the body, so its own messages give the size."""
     layout, meter = lay_out(state), wanted.meter
     sizes = {
@@ -44,14 +45,19 @@ def _measured(state: State, wanted: Ask, body: dict[str, Any]) -> Assembled:
         "recent": sum(map(meter.entry, layout.entries)),
     }
     scale = state.gauges.get(wanted.model, Gauge()).scale
+    head, prices = fingerprints.tools_head(wanted.tools), cache.prices_for(state, meter)
+    shared = 0
+    if cache.is_warm(state, meter, head, prices, now):
+        shared = cache.shared_prefix(state, meter, sizes["tools"] + sizes["instructions"])
+        shared = min(shared, sum(sizes.values()))
     return Assembled(
         before=[],
         body=body,
-        head=fingerprints.tools_head(wanted.tools),
+        head=head,
         estimate=sum(sizes.values()),
         layers={name: int(size * scale) for name, size in sizes.items() if size},
         budget=None,
-        cached=0,
+        cached=int(shared * scale) if shared >= prices.minimum else 0,
         rebuild=None,
         account=account(state, layout, []),
         sources=[entry.shared for entry in (*layout.system, *layout.entries)],
