@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 from .._base.data import dumps, loads
 from .._formats import format_at, split
@@ -33,7 +32,7 @@ def is_count(path: str) -> bool:
 
 
 def other_body(
-    store: Store, settings: Settings, path: str, headers: Mapping[str, str], data: bytes
+    store: Store, settings: Settings, path: str, headers: Mapping[str, str], query: str, data: bytes
 ) -> bytes | None:
     """What to send for a POST that is no model call. None says that the caller's bytes go."""
     if not data.lstrip().startswith(b"{"):
@@ -42,7 +41,7 @@ def other_body(
     for count, asking in _COUNTS.items():
         if path.endswith(count) and (wire := format_at(asking)):
             inner = body.get(_WRAPPER, body)
-            call = Incoming(wire, path.removesuffix(count) + asking, headers, dumps(inner))
+            call = Incoming(wire, path.removesuffix(count) + asking, headers, dumps(inner), query)
             if not settings.observe and _has_replies(call):
                 inner = _as_we_would_send(store, settings, call)
             elif masker:
@@ -64,8 +63,6 @@ def _has_replies(call: Incoming) -> bool:
 
 
 def _as_we_would_send(store: Store, settings: Settings, call: Incoming) -> Json:
-    if call.wire.name == "gemini":  # The model is in the path.
-        call = replace(call, data=dumps({k: v for k, v in call.body.items() if k != "model"}))
     with suppress(_Undo), log_of(store).database.writing("counting tokens"):
         assembled = loads(begin(store, settings, call).body() or call.data)
         raise _Undo

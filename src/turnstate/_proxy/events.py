@@ -3,8 +3,9 @@
 import re
 from contextlib import suppress
 
-from .._base.data import loads
+from .._base.data import dumps, loads
 from .._formats.record import Json
+from .._formats.replies.splicing import frame
 
 _END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 _MARK = re.compile(rb'\\.?|["{}]', re.DOTALL)
@@ -86,3 +87,29 @@ class ArrayReader(Reader):
         del self._rest[:start]
         self._read = read - start
         return found
+
+
+class Writer:
+    """Writes events in the form in which a reader found them."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._array, self._before = isinstance(reader, ArrayReader), b"["
+
+    def write(self, events: list[Json]) -> bytes:
+        data = b""
+        for event in events:
+            data += self._before + dumps(event) if self._array else frame(event)
+            self._before = b",\n"
+        return data
+
+    def end(self, last_frame: bytes = b"") -> bytes:
+        if not self._array:
+            return last_frame
+        return b"[]" if self._before == b"[" else b"]"
+
+    def refusal(self, status: int, data: bytes) -> bytes:
+        """Ends the stream with the error in a response's body."""
+        error: object = {"type": "api_error", "message": f"the provider answered with {status}"}
+        with suppress(ValueError, LookupError, TypeError):
+            error = loads(data)["error"]
+        return self.write([{"type": "error", "error": error}]) + self.end()

@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 import httpx2
 
-from .._base.data import loads
+from .._base.data import dumps, loads
 from .._session.aio.threads import off_loop
 from . import gemini
 from .downstream import Downstream
-from .events import ArrayReader, EventReader, Reader
+from .events import ArrayReader, EventReader, Reader, Writer
 from .keys import without_keys
 from .turn import Turn
 from .upstream import Headers, passed_on
@@ -53,21 +53,32 @@ class Relay:
     def __init__(self, turn: Turn, caller: Downstream, post: Post) -> None:
         self._turn, self._caller, self._post = turn, caller, post
         self._logged = False
+        self._writer: Writer | None = None
+        """Set once a stream has begun whose events the turn rewrites."""
 
     async def run(self, body: bytes | None) -> None:
+        while (rest := await self._round(body)) is None:
+            body, self._logged = self._turn.body(), False
+        await self._caller.write(rest, last=True)
+
+    async def _round(self, body: bytes | None) -> bytes | None:
+        """Returns the end of the caller's answer, or None if the model is to be asked again."""
         try:
             async with aclosing(await self._post(body)) as response:
                 if reader := self._reader(response):
-                    rest = await self._stream(response, reader)
-                else:
-                    rest = await self._whole(response)
+                    return await self._stream(response, reader)
+                return await self._whole(response)
         except httpx2.RequestError as error:
             if not self._caller.started:
                 await self._log(self._turn.fail, f"no answer came: {type(error).__name__}")
             raise
         finally:
             await self._log(self._turn.stop)
-        await self._caller.write(rest, last=True)
+
+    async def _goes_on(self) -> bool:
+        with _logging():
+            return self._turn.rewrites and await off_loop(self._turn.go_on)
+        return False
 
     def _reader(self, response: httpx2.Response) -> Reader | None:
         kind = response.headers.get("content-type", "").lower()
@@ -80,9 +91,15 @@ class Relay:
         asked = "text/event-stream" in self._caller.headers.get("accept", "")
         return EventReader() if asked and "json" not in kind else None
 
-    async def _whole(self, response: httpx2.Response) -> bytes:
+    async def _whole(self, response: httpx2.Response) -> bytes | None:
         data = await response.aread()
         await self._log(self._settle, response.status_code, data)
+        if self._writer:  # A later round was refused, and the caller has its status already.
+            return self._writer.refusal(response.status_code, data)
+        if self._turn.rewrites and self._turn.taken:
+            if await self._goes_on():
+                return None
+            data = dumps(self._turn.response())
         await self._start(response)
         return data
 
@@ -99,17 +116,20 @@ class Relay:
         else:
             self._turn.take(answer)
 
-    async def _stream(self, response: httpx2.Response, reader: Reader) -> bytes:
+    async def _stream(self, response: httpx2.Response, reader: Reader) -> bytes | None:
         """Returns the stream's end, which is held back until the reply is logged."""
-        await self._start(response)
-        held = b""
+        if not self._writer:
+            await self._start(response)
+            self._writer = Writer(reader) if self._turn.rewrites else None
+        held, writer = b"", self._writer
         try:
             async for chunk in response.aiter_bytes():
                 for event in reader.feed(chunk):
                     failed = event.get("error") or event.get("type") in ("error", "response.failed")
                     with _logging():
-                        self._turn.add(self._without_keys(event) if failed else event)
-                held += chunk
+                        shown = self._turn.add(self._without_keys(event) if failed else event)
+                        held += writer.write(shown) if writer else b""
+                held += b"" if writer else chunk
                 if reader.ended:
                     await self._log(self._turn.stop)
                 if reader.ended or not reader.ending:
@@ -119,7 +139,14 @@ class Relay:
             await self._log(self._turn.stop)
             await self._caller.write(held)
             raise
-        return held
+        if not writer:
+            return held
+        await self._log(self._turn.stop)
+        if await self._goes_on():
+            await self._caller.write(held)
+            return None
+        last = self._turn.last_frame if reader.ended else b""
+        return held + writer.write(self._turn.end()) + writer.end(last)
 
     async def _start(self, response: httpx2.Response) -> None:
         headers = passed_on(

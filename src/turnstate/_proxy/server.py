@@ -14,14 +14,15 @@ from .._base.errors import StoreError, TurnstateError
 from .._formats import WireFormat, format_at
 from .._session.aio.threads import off_loop
 from .._session.store import Store
-from . import bodies
+from . import bodies, compaction
+from .counting import is_count, other_body
 from .downstream import Downstream
 from .incoming import Incoming
 from .providers import Refusal
 from .relay import Relay, pass_through
 from .settings import Settings
 from .turn import Turn, begin
-from .upstream import Upstream, passed_on
+from .upstream import Headers, Upstream, passed_on
 
 _LOG = logging.getLogger("turnstate")
 # On this status, clients that try a WebSocket first go on with plain HTTP at once.
@@ -66,7 +67,8 @@ class Proxy:
         url = self._upstream.url(caller.provider, caller.path, caller.query)
         # However the path is spelled, a model call must not slip past a mask.
         path = unquote(caller.path).rstrip("/")
-        wire = format_at(path) if caller.request.method == "POST" else None
+        asking = "/responses" if path.endswith(compaction.PATH) else path
+        wire = format_at(asking) if caller.request.method == "POST" else None
         try:
             work = self._model_call(caller, url, wire, path) if wire else self._other(caller, url)
             await caller.while_connected(work)
@@ -76,9 +78,43 @@ class Proxy:
             raise Refusal(502, problem) from None
 
     async def _other(self, caller: Downstream, url: httpx2.URL) -> None:
+        path, kind = unquote(caller.path).rstrip("/"), caller.headers.get("content-type", "json")
+        masked = self._settings.recipe.mask and "json" in kind and not path.startswith("/upload/")
+        if caller.request.method == "POST" and (masked or is_count(path)):
+            await self._unlogged_call(caller, url, path)
+            return
         headers, body = passed_on(caller.headers.raw), await caller.upload()
         response = await self._upstream.send(caller.request.method, url, headers, body)
         await pass_through(response, caller, [])
+
+    async def _unlogged_call(self, caller: Downstream, url: httpx2.URL, path: str) -> None:
+        data = await bodies.read(caller.request, self._settings.max_body)
+
+        def prepare() -> bytes | None:
+            plain = self._decompressed(caller, data)
+            return other_body(
+                self._store, self._settings, path, caller.headers, caller.query, plain
+            )
+
+        try:
+            body, notice = await off_loop(prepare), []
+        except Exception as error:
+            body, notice = None, self._bypassed(error)
+        caller.uploaded.set()
+        await pass_through(await self._post(caller, url, data, body), caller, notice)
+
+    def _bypassed(self, error: Exception) -> Headers:
+        """The header for a request that goes on unchanged. It raises where that must not be."""
+        if isinstance(error, Refusal):
+            raise error
+        if self._settings.recipe.mask:
+            raise _unmasked(error) from None
+        _LOG.warning("a request was sent on unchanged: %s", type(error).__name__)
+        return [(b"x-turnstate-bypassed", type(error).__name__.encode())]
+
+    def _decompressed(self, caller: Downstream, data: bytes) -> bytes:
+        encoding = caller.headers.get("content-encoding", "")
+        return bodies.decompressed(data, encoding, self._settings.max_body)
 
     async def _model_call(
         self, caller: Downstream, url: httpx2.URL, wire: WireFormat, path: str
@@ -86,13 +122,8 @@ class Proxy:
         data = await bodies.read(caller.request, self._settings.max_body)
         try:
             turn, body = await off_loop(self._begin, caller, wire, path, data)
-        except Refusal:
-            raise
         except Exception as error:
-            if self._settings.recipe.mask:
-                raise _unmasked(error) from None
-            _LOG.warning("a request was sent on unchanged: %s", type(error).__name__)
-            notice = [(b"x-turnstate-bypassed", type(error).__name__.encode())]
+            notice = self._bypassed(error)
             caller.uploaded.set()
             await pass_through(await self._post(caller, url, data, None), caller, notice)
             return
@@ -103,9 +134,7 @@ class Proxy:
     def _begin(
         self, caller: Downstream, wire: WireFormat, path: str, data: bytes
     ) -> tuple[Turn, bytes | None]:
-        encoding = caller.headers.get("content-encoding", "")
-        data = bodies.decompressed(data, encoding, self._settings.max_body)
-        call = Incoming(wire, path, caller.headers, data, caller.query)
+        call = Incoming(wire, path, caller.headers, self._decompressed(caller, data), caller.query)
         turn = begin(self._store, self._settings, call)
         return turn, turn.body()
 

@@ -38,6 +38,8 @@ class Turn:
         self._response: Json = {}
         self._rounds: Rounds | None = None
         self._ended = False
+        self.taken = False
+        """Whether the latest request has had a whole response."""
         state, masked = self._journal.current().state, None
         if state.recipe.mask:
             rules = repr(state.recipe.mask), repr(settings.recipe.mask)
@@ -89,7 +91,7 @@ class Turn:
         return own | ({"x-turnstate-usage": "whole-list"} if self._tokens else {})
 
     def take(self, response: Json) -> None:
-        self._response, self._ended = response, True
+        self._response, self._ended, self.taken = response, True, True
         self._placed.heard(response)
         if self._rounds:
             self._rounds.take(response)
@@ -128,7 +130,7 @@ class Turn:
         """True if the reply did nothing but recall, and `body` is now the next request."""
         if not (self._rounds and self._rounds.go_on()):
             return False
-        self.request = self._rounds.request
+        self.request, self.taken = self._rounds.request, False
         return True
 
     def response(self) -> Json:
