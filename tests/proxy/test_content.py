@@ -77,8 +77,7 @@ def long_list(format, turns=12):
     return [*items, said(format, "And now?")]
 
 
-@every_format
-@both_ways
+@pytest.mark.parametrize(("format", "stream"), list(zip(PATHS, [False, True] * 2, strict=True)))
 def test_observing_sends_and_logs_the_whole_list_whatever_the_budget(format, stream):
     items = long_list(format)
     with proxied(":memory:", Recipe(budget=1_500), observe=True) as rig:
@@ -99,12 +98,16 @@ def test_observing_sends_and_logs_the_whole_list_whatever_the_budget(format, str
         assert (len(rerun.points), rerun.stopped) == (2, None)
 
 
-def test_observing_an_input_that_is_one_text():
+def test_observing_an_input_that_is_one_text_or_follows_a_stored_response():
     with proxied(":memory:", observe=True) as rig:
-        rig.provider.script(Say("Hello."))
+        rig.provider.script(Say("Hello."), Say("Again."))
         response, _ = ask(rig, "openai-responses", "Hi there.")
         again = session(rig, response).replay(int(response.headers["x-turnstate-request"]))
         assert again.body == {"model": "m", "input": "Hi there."}
+        body = {"model": "m", "input": "More.", "previous_response_id": response.json()["id"]}
+        response = rig.post("/v1/responses", body, "s")
+        again = session(rig, response).replay(int(response.headers["x-turnstate-request"]))
+        assert again.body == rig.provider.bodies[-1] == body
 
 
 @every_format

@@ -31,8 +31,9 @@ from .showing import Showing
 
 
 class Turn:
-    def __init__(self, placed: Placed, settings: Settings) -> None:
+    def __init__(self, placed: Placed, settings: Settings, arrived: Incoming) -> None:
         self._placed, call = placed, placed.call
+        self._arrived = arrived.body
         self.chat, self._journal = placed.chat, journal_of(placed.chat)
         self._events: list[Json] = []
         self._response: Json = {}
@@ -60,7 +61,7 @@ class Turn:
     def _ask(self, settings: Settings, call: Incoming) -> Request:
         given = call.submission()
         if settings.observe:
-            return exchange(self.chat, replace(given, as_sent=self._own or call.body))
+            return exchange(self.chat, replace(given, as_sent=self._own or self._arrived))
         if not (settings.recall and can_recall(given)):
             return exchange(self.chat, given)
         self._rounds = Rounds(self.chat, given)
@@ -73,7 +74,7 @@ class Turn:
             self._own = shortened(call, self._own or call.body, settings.recipe) or self._own
         given = call.submission()
         wanted = ask(self._journal, given.format, given.model, given.tools, None, False)
-        return verbatim(self._journal, wanted, self._own or call.body, "compaction")
+        return verbatim(self._journal, wanted, self._own or self._arrived, "compaction")
 
     @property
     def rewrites(self) -> bool:
@@ -151,4 +152,4 @@ class Turn:
 
 
 def begin(store: Store, settings: Settings, call: Incoming) -> Turn:
-    return Turn(Placed(store, settings, call), settings)
+    return Turn(Placed(store, settings, call), settings, call)
