@@ -240,3 +240,31 @@ def test_a_rewritten_gemini_stream_without_events_is_still_one_array():
         {"a": 1},
         {},
     ]
+
+
+@pytest.mark.parametrize("client", ["codex", "opencode"])
+def test_other_lists_that_start_from_a_summary_carry_on_in_the_session(client):
+    format, items = "openai-responses", long_list("openai-responses")
+    sealed = {"type": "compaction", "id": "cmp_1", "encrypted_content": "twelve-things"}
+    summary = [said(format, "Where are we?"), said(format, "twelve-things", "assistant")]
+    with proxied(":memory:", Recipe(budget=1_500)) as rig:
+        rig.provider.script(Say("", [("shell", {"command": "ls"})]))
+        chat = session(rig, ask(rig, format, items)[0])
+        if client == "codex":
+            answer = {"id": "resp_9", "object": "response.compaction", "output": [items[0], sealed]}
+            rig.provider.script(Say())
+            rig.provider.answer, scripted = (
+                lambda path, body: (200, "application/json", json.dumps(answer)),
+                rig.provider.answer,
+            )
+            start = rig.post("/v1/responses/compact", body_of(format, items), "s").json()["output"]
+            rig.provider.answer = scripted
+        else:
+            rig.provider.script(Say("twelve-things"), Say())
+            ask(rig, format, [said(format, "Write an anchored summary of this.")])
+            start = summary
+        assert kinds(chat)[-2:] == ["request", "answer"]
+        response, _ = ask(rig, format, [*start, said(format, "Go on.")])
+        assert session(rig, response).id == chat.id
+        sent = json.dumps(rig.provider.bodies[-1])
+        assert ("twelve-things" in sent, "Answer 11" in sent) == (True, False)
