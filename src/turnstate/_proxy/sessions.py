@@ -12,6 +12,7 @@ from .._session.store import Store
 from .._stores import clues
 from . import stored_responses
 from .callers import Caller
+from .compaction import asks_for_compaction
 from .incoming import Incoming
 from .recognising import Listed
 from .settings import Settings
@@ -36,6 +37,8 @@ class Placed:
         if self._listed:
             name = earlier or self._listed.recognise()
         self.chat = caller.session(name or f"chat-{secrets.token_hex(6)}")
+        if name and _asks_for_title(call):
+            agent = "title"
         if agent:
             self.chat = caller.session(f"{self.chat.id}/{agent}", self.chat)
         self._ids: set[str] = set()
@@ -68,6 +71,16 @@ class Placed:
                         return
         except TurnstateError as error:  # The caller must still get its reply.
             _LOG.warning("a reply could not be indexed: %s", type(error).__name__)
+
+
+def _asks_for_title(call: Incoming) -> bool:
+    """opencode does, under the conversation's id and in a race with its first call."""
+    return (
+        call.headers.get("user-agent", "").startswith("opencode")
+        and not call.body.get("tools")
+        and b"title generator" in call.data
+        and not asks_for_compaction(call)
+    )
 
 
 def _named(headers: Mapping[str, str]) -> tuple[str | None, str | None]:

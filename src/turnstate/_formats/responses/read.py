@@ -59,6 +59,17 @@ def _on_server(item: dict[str, Any]) -> bool:
     return item["type"].startswith(("tool_search", "video_")) and item.get("execution") != "client"
 
 
+def _delivered(item: dict[str, Any]) -> bool:
+    """A task or a report from another of the client's agents. A hosted one is part of a reply."""
+    content = item.get("content")
+    return (
+        item.get("type") == "agent_message"
+        and not item.get("agent")
+        and isinstance(content, list)
+        and any(isinstance(block, dict) and block.get("type") == "input_text" for block in content)
+    )
+
+
 def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
     if role == "tool":
         return (_result(items[0]),)
@@ -69,6 +80,8 @@ def read(role: Role, items: list[Any]) -> tuple[Part, ...]:
             parts.append(Text(need(item["instructions"], str, "instructions"), (i, "instructions")))
         elif kind == "message" or (kind is None and "role" in item):
             parts += read_content(item.get("content"), (i, "content"))
+        elif role == "user" and _delivered(item):
+            parts += read_content(item["content"], (i, "content"))
         elif kind == "reasoning":
             parts.append(_reasoning(item, i))
         elif kind in CALLS and not _on_server(item) and not _answered(item, items):
@@ -141,7 +154,7 @@ def divide(item: dict[str, Any]) -> list[tuple[Role, Any]]:
         return [(role_of(item, ROLES), item)]
     if kind == "configuration_update":
         return [("system", item)]
-    return [("user" if kind in _FROM_USER else "assistant", item)]
+    return [("user" if kind in _FROM_USER or _delivered(item) else "assistant", item)]
 
 
 def pins(message: Message) -> list[str]:
