@@ -11,8 +11,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/test_install.py --ignore tests/agents $(ARGS)
 
-# Runs other people's agents, each in a network namespace. It needs Linux, `unshare` and `ip`.
-test-agents: build/agents/installed
+# Runs other people's agents, each in a network namespace.
+# It needs Linux, `unshare`, `ip` and Node.
+test-agents: build/agents/installed build/npm/installed
 	build/agents/bin/pytest --confcutdir tests/agents tests/agents $(ARGS)
 
 # Builds the package and installs it afresh, once for each extra. It is slow and needs an index.
@@ -57,6 +58,12 @@ build/bench/installed: pyproject.toml benchmarks/turn/requirements.txt
 build/agents/installed: pyproject.toml tests/agents/requirements.txt
 	$(PYTHON) -m venv build/agents
 	build/agents/bin/pip install --quiet --disable-pip-version-check uv
-	build/agents/bin/uv pip install --quiet --python build/agents --compile-bytecode --editable . \
-		--requirement tests/agents/requirements.txt
+	build/agents/bin/uv pip install --quiet --python build/agents --compile-bytecode \
+		--editable '.[proxy]' --requirement tests/agents/requirements.txt
+	@touch $@
+
+build/npm/installed: tests/agents/package.json
+	@mkdir -p build/npm
+	cp $< build/npm
+	npm install --prefix build/npm --no-package-lock --no-audit --no-fund --loglevel error
 	@touch $@
