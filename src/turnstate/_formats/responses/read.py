@@ -111,7 +111,7 @@ def _call(item: dict[str, Any], i: int) -> ToolCall:
     key = "actions" if kind == "computer_call" and item.get("actions") else CALLS[kind]
     named = kind in ("function_call", "custom_tool_call")
     name = need(item.get("name"), str, "a tool's name") if named else kind.removesuffix("_call")
-    value = item.get(key) if key else {k: v for k, v in item.items() if k not in _ENVELOPE}
+    value: Any = item.get(key) if key else {k: v for k, v in item.items() if k not in _ENVELOPE}
     parsed = not isinstance(value, str)
     text = as_text({} if value is None else value) if parsed else value
     call_id = maybe(item.get("call_id"), str, "call_id") or None
