@@ -140,3 +140,18 @@ def test_an_array_stream_may_be_cut_anywhere():
     events = [{"text": 'a "}" \\'}, {"inner": {"text": "{"}}]
     reader, data = ArrayReader(), json.dumps(events).encode()
     assert [event for byte in data for event in reader.feed(bytes([byte]))] == events
+
+
+def test_work_goes_on_when_the_store_fails(rig, tmp_path, caplog):
+    with proxied(tmp_path / "log.db", upstream=rig.upstream) as own:
+
+        async def chunks():
+            own.store.close()
+            yield FIRST + LAST
+
+        streams(rig, chunks)
+        assert own.post(PATH, BODY, "s").content == FIRST + LAST
+        assert "not logged" in caplog.text
+        again = own.post(PATH, BODY, "s")
+        assert again.content == FIRST + LAST
+        assert "x-turnstate-bypassed" in again.headers
