@@ -13,18 +13,18 @@ from .._base.errors import Erased, InvalidInput, NotFound, TurnstateError
 from .._session.aio.store import AsyncStore
 from .._session.internals import body_bytes, sync_store
 from .._session.store import Store
-from . import views
 from .guard import Guard
+from .pages import event, memory, overview, request, sessions, timeline, what_if
+from .pages.session import Session
 from .rendering import render, static
-from .views import Session
 
 _PAGES = {
-    "charts": Session.charts,
-    "timeline": Session.timeline,
-    "request": Session.request,
-    "event": Session.event,
-    "memory": Session.memory,
-    "what-if": Session.what_if,
+    "charts": overview.view,
+    "timeline": timeline.view,
+    "request": request.view,
+    "event": event.view,
+    "memory": memory.view,
+    "what-if": what_if.view,
 }
 _FILES = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _STATUS = ((Erased, 410), (NotFound, 404), (InvalidInput, 400), (TurnstateError, 500))
@@ -47,9 +47,9 @@ def app(
     if not isinstance(source, Store):
         raise InvalidInput(f"store must be what turnstate.open returns, not {type(store).__name__}")
 
-    def sessions(request: Request) -> Response:
+    def index(request: Request) -> Response:
         try:
-            values = views.sessions(source, request.query_params)
+            values = sessions.view(source, request.query_params)
             return HTMLResponse(render("sessions", session=None, **values))
         except TurnstateError as error:
             return _problem(error, None)
@@ -74,7 +74,7 @@ def app(
         return Route(f"/{name}", lambda request: Response(data, media_type=_FILES[name]))
 
     routes = [
-        Route("/", sessions),
+        Route("/", index),
         route("head", lambda session: PlainTextResponse(session.mark)),
         route("body", lambda s: Response(body_bytes(s.replayed()), media_type="application/json")),
         *map(page, _PAGES),
