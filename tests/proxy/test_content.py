@@ -210,6 +210,24 @@ def test_a_compaction_sees_the_history_and_the_session_goes_on_from_its_summary(
         assert not rig.store.verify()
 
 
+def test_a_compaction_does_not_see_an_excluded_message():
+    items = [said("anthropic", "Hello."), *long_list("anthropic", 3)[1:]]
+    items[-1] = said("anthropic", "The code is 4711.")
+    with proxied(":memory:", Recipe(budget=9_000)) as rig:
+        rig.provider.script(Say("One."), Say("We did three things."), Say("Two."))
+        response, reply = ask(rig, "anthropic", items)
+        chat = session(rig, response)
+        chat.exclude([e for e in chat.events() if e.kind == "user"][-1].seq, why="private")
+        asking = said("anthropic", "Please write a detailed summary of our conversation.")
+        _, summary = ask(rig, "anthropic", [*items, *reply.message.items, asking])
+        start = said("anthropic", f"Summary of the conversation:\n{summary.message.text}")
+        assert session(rig, ask(rig, "anthropic", [start])[0]).id == chat.id
+        sent = [json.dumps(body) for body in rig.provider.bodies]
+        assert ["4711" in body for body in sent] == [True, False, False]
+        assert "Hello." in sent[1]
+        assert "three things" in sent[2]
+
+
 def test_a_compaction_that_no_model_could_read_is_cut_to_fit(monkeypatch):
     monkeypatch.setattr(compaction, "ROOM", 9_000)
     body = body_of("openai-responses", long_list("openai-responses", 30))

@@ -22,7 +22,7 @@ from .._session.requests.request import Request
 from .._session.requests.rounds import Rounds, can_recall
 from .._session.requests.verbatim import verbatim
 from .._session.store import Store
-from .compaction import asks_for_compaction, shortened
+from .compaction import PATH, asks_for_compaction, shortened
 from .incoming import Incoming, outgoing
 from .masks import Masked
 from .sessions import Placed
@@ -41,7 +41,7 @@ class Turn:
         self._ended = False
         self.taken = False
         """Whether the latest request has had a whole response."""
-        state, masked = self._journal.current().state, None
+        (head, state), masked = self._journal.current(), None
         if state.recipe.mask:
             rules = repr(state.recipe.mask), repr(settings.recipe.mask)
             masked = Masked(call, self._journal.masker(state), rules)
@@ -49,6 +49,10 @@ class Turn:
         self._own = masked.body if masked else None
         """What goes in place of the caller's bytes, when the session does not assemble it."""
         compacting = asks_for_compaction(call)
+        if compacting and not (settings.observe or call.path.endswith(PATH)):
+            # The caller's list still holds what was taken back, and a summary would keep it.
+            standing = self._journal.standing(head)
+            compacting = not (standing.exclusions or standing.corrections)
         self._assembled = not (compacting or settings.observe)
         self.request = self._compact(settings, call) if compacting else self._ask(settings, call)
         # Our requests stay small, so a client that goes by their usage would never compact.
