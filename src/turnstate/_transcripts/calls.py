@@ -1,24 +1,19 @@
 """What a recording says about its model calls: when each was made, to whom, and with what cache."""
 
-from typing import NamedTuple
-
 from .._base.errors import InvalidInput
 from .._session.inputs import moment
 from .documents import Node
-from .runs import Run
+from .runs import Call, Run
+
+__all__ = ["Call", "read_calls"]
 
 _FIELDS = {"time", "model", "usage"}
 
 
-class Call(NamedTuple):
-    model: str
-    time: float | None = None
-    """Seconds since 1970."""
-    cached_for_an_hour: bool = False
-
-
 def read_calls(run: Run, count: int) -> list[Call]:
     """One for each of the run's `count` replies, whether or not the run lists its `calls`."""
+    if len(run.calls) == count:
+        return list(run.calls)
     given = run.body.get("calls")
     # Another program may use this key for something else, such as a count or the tool calls.
     if not isinstance(given, list) or not any(

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
 from .._base.data import MAX_DEPTH
 from .._base.errors import InvalidInput
+from .files import Text
 
 _decode = json.JSONDecoder().raw_decode
 # Files that were joined with `cat` have a byte order mark before each one's first value.
@@ -25,9 +26,13 @@ class Node:
     start: int
     """Where the outermost value that holds this one begins in `text`."""
     path: tuple[int | str, ...] = ()
+    lines_before: int = 0
+    """How many lines of the file come before `text`."""
 
     def child(self, key: int | str) -> "Node":
-        return Node(self.value[key], self.file, self.text, self.start, (*self.path, key))
+        return Node(
+            self.value[key], self.file, self.text, self.start, (*self.path, key), self.lines_before
+        )
 
     def children(self) -> list["Node"]:
         return [self.child(index) for index in range(len(self.value))]
@@ -37,18 +42,47 @@ class Node:
         offset = self.start
         for key in self.path:
             offset = dict(_members(self.text, offset))[key]
-        return f"{self.file}, line {_line(self.text, offset)}"
+        return f"{self.file}, line {self.lines_before + _line(self.text, offset)}"
 
     def error(self, cause: object) -> InvalidInput:
         return InvalidInput(f"{self.place}: {cause}")
 
 
-def parse(text: str, file: str) -> list[Node]:
-    """One JSON value, or several in a row: JSON Lines, or indented values as `jq` prints them."""
-    nodes = []
+class CutShort(InvalidInput):
+    """The last line of a file is not finished."""
+
+    place = ""
+
+
+def stream(file: BinaryIO, name: str) -> Iterator[Node]:
+    """One JSON value, or several in a row: JSON Lines, or indented values as `jq` prints them.
+
+    JSON Lines are held one line at a time. Anything else has to be held whole.
+    """
+    text = Text(file, name)
+    before = 0
+    while line := text.line():
+        try:
+            nodes = list(_parse(line, name, before))
+        except InvalidInput:
+            rest = text.rest()
+            try:
+                yield from _parse(line + rest, name, before)
+            except InvalidInput as error:
+                if not before or line.endswith("\n"):
+                    raise
+                cut = CutShort(str(error))
+                cut.place = f"{name}, line {before + 1}"
+                raise cut from None
+            return
+        yield from nodes
+        before += line.count("\n")
+
+
+def _parse(text: str, file: str, lines_before: int) -> Iterator[Node]:
     start = _skip(_GAP, text, 0)
     while start < len(text):
-        unread = Node(None, file, text, start)
+        unread = Node(None, file, text, start, (), lines_before)
         try:
             value, end = _decode(text, start)
         except json.JSONDecodeError as error:
@@ -57,9 +91,8 @@ def parse(text: str, file: str) -> list[Node]:
             raise unread.error(f"the JSON is nested more than {MAX_DEPTH} levels deep") from None
         except ValueError:
             raise unread.error("a number has too many digits") from None
-        nodes.append(Node(value, file, text, start))
+        yield Node(value, file, text, start, (), lines_before)
         start = _skip(_GAP, text, end)
-    return nodes
 
 
 def _explain(error: json.JSONDecodeError, node: Node) -> InvalidInput:
@@ -73,7 +106,7 @@ def _explain(error: json.JSONDecodeError, node: Node) -> InvalidInput:
         cause = "the line ends inside a string"
     found = node.text[error.pos : error.pos + 20].partition("\n")[0]
     return InvalidInput(
-        f"{node.file}, line {error.lineno}, column {error.colno}: not valid JSON"
+        f"{node.file}, line {node.lines_before + error.lineno}, column {error.colno}: not valid JSON"
         f" ({cause[0].lower()}{cause[1:]}{f', at {found!r}' if found else ''})"
     )
 

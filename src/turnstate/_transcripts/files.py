@@ -7,15 +7,15 @@ import os
 import secrets
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from .._base.errors import InvalidInput
 
 MAX_BYTES = 512 * 2**20
-"""The size of one file, before and after decompression."""
+"""The size, after decompression, of one line of JSON Lines or of a whole file of another kind."""
 
 # UTF-32 comes first because its little-endian mark starts with that of UTF-16.
 _MARKS = {
@@ -30,42 +30,82 @@ def name_of(path: str) -> str:
     return "standard input" if path == "-" else path
 
 
-def read_text(path: str) -> str:
-    """The text of a file, or of standard input for "-", with "\\n" for every line ending."""
-    name = name_of(path)
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    """A file, or standard input for "-"."""
+    if path == "-":
+        yield sys.stdin.buffer
+        return
+    with _explained(path):
+        file = open(path, "rb")  # noqa: SIM115
+    with file:
+        yield file
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
     try:
-        if path == "-":
-            data = _limited(sys.stdin.buffer, name)
-        else:
-            with open(path, "rb") as file:
-                data = _limited(file, name)
-        if data.startswith(b"\x1f\x8b"):
-            data = _limited(gzip.GzipFile(fileobj=io.BytesIO(data)), name)
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidInput(f"{name}: the gzip data is damaged or cut short ({error})") from None
     except OSError as error:
         raise InvalidInput(f"{name}: cannot be read ({error.strerror})") from None
-    return _decode(data, name).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _limited(file: BinaryIO | gzip.GzipFile, name: str) -> bytes:
-    data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        limit = f"{MAX_BYTES // 2**20} MiB"
-        raise InvalidInput(f"{name}: holds more than {limit}; split it into several files")
-    return data
+class _Borrowed(io.RawIOBase):
+    """Lets a buffer read any file, without closing it when the buffer goes."""
+
+    def __init__(self, file: BinaryIO | gzip.GzipFile) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
 
-def _decode(data: bytes, name: str) -> str:
-    encoding = _encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InvalidInput(
-            f"{name}, line {line}: byte 0x{data[error.start]:02x} is not {encoding.upper()} text;"
-            " a transcript is JSON saved as UTF-8 or UTF-16"
-        ) from None
+class Text:
+    """A file's text, gzipped or not, in pieces and with "\\n" for every line ending."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self._name, self._lines = name, 0
+        with _explained(name):
+            self._file = io.BufferedReader(_Borrowed(file))
+            if self._file.peek(2).startswith(b"\x1f\x8b"):
+                unzipped = gzip.GzipFile(fileobj=self._file)
+                self._file = io.BufferedReader(_Borrowed(unzipped))
+            self._encoding = _encoding(self._file.peek(4))
+
+    def line(self) -> str:
+        """The next line. Only UTF-8 can be split before it is decoded; the others come whole."""
+        return self._take(self._file.readline) if self._encoding == "utf-8" else self.rest()
+
+    def rest(self) -> str:
+        return self._take(self._file.read)
+
+    def _take(self, read: Callable[[int], bytes]) -> str:
+        with _explained(self._name):
+            data = read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            limit = f"{MAX_BYTES // 2**20} MiB"
+            raise InvalidInput(f"{self._name}: holds more than {limit}; split it into several files")
+        try:
+            text = data.decode(self._encoding)
+        except UnicodeDecodeError as error:
+            text = data[: error.start].decode(self._encoding, "replace")
+            # A program that is still writing may have stopped in the middle of a character.
+            if not self._lines or error.reason != "unexpected end of data":
+                line = self._lines + text.count("\n") + 1
+                raise InvalidInput(
+                    f"{self._name}, line {line}: byte 0x{data[error.start]:02x} is not"
+                    f" {self._encoding.upper()} text; a transcript is JSON saved as UTF-8 or UTF-16"
+                ) from None
+            text += "\ufffd"
+        self._lines += text.count("\n")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _encoding(data: bytes) -> str:

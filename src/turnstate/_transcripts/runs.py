@@ -1,20 +1,28 @@
-"""Recorded conversations, read from files in the shapes that people keep them in."""
+"""A recorded conversation, whatever kind of file it came from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import PurePath
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from .._base.data import plain
 from .._base.errors import CannotCarry, InvalidInput, OverBudget
-from .._formats import FORMATS, detect, history_key, split
+from .._events.kinds import Usage
+from .._formats import detect, history_key, split
 from .._formats.parts import Message
-from .documents import Node, parse
-from .files import name_of, read_text
+from .._session.inputs import moment
+from .documents import Node
 
-_HISTORY_KEYS = tuple(dict.fromkeys(map(history_key, FORMATS)))
-_MESSAGE_KEYS = ("role", "type", "parts", "content")
+
+class Call(NamedTuple):
+    """What a recording says about one call to a model."""
+
+    model: str
+    time: float | None = None
+    """Seconds since 1970."""
+    cached_for_an_hour: bool = False
+    usage: Usage | None = None
+    """As the provider reported it. Its `input` includes the cached tokens."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +35,17 @@ class Run:
     body: dict[str, Any]
     """Shaped like a request, with a list of wire messages under the format's key."""
     node: Node
+    times: Sequence[float | None] = ()
+    """Seconds since 1970 for each entry of `history`, or empty if the file has no times."""
+    calls: Sequence[Call] = ()
+    """One for each reply, or empty. `read_calls` also finds those that the body lists."""
+    parent: str | None = None
+    """The id of the run that started this one as its sub-agent."""
+    continues: str | None = None
+    """The id of the run that this one carries on, after the program summarised or rewound it."""
+    title: str | None = None
+    reader: str = "messages"
+    """The name of the reader that found it."""
 
     @property
     def history(self) -> list[Any]:
@@ -54,18 +73,22 @@ class Run:
             raise self.node.error(f"run {self.id!r:.80}: {error}") from None
 
 
-def read_runs(paths: Iterable[str], format: str | None = None) -> list[Run]:
-    """Every run in the files, checked. The path "-" is standard input."""
-    runs = []
-    for path in paths:
-        documents = parse(read_text(path), name_of(path))
-        if not documents:
-            raise InvalidInput(f"{name_of(path)}: it is empty")
-        found = list(_conversations(documents))
-        for number, (node, messages) in enumerate(found, start=1):
-            name = _stem(path) if len(found) == 1 else f"{_stem(path)}-{number}"
-            runs.append(_run(node, messages, name, format))
-    return runs
+def make_run(node: Node, id: str, format: str, body: dict[str, Any], **details: Any) -> Run:
+    """A checked run from a body that a reader put together. `details` are other fields of `Run`."""
+    run = Run(id=id, format=format, body=body, node=node, **details)
+    if not _checked(node, [], format, body):
+        raise node.error("there are no messages")
+    if run.calls and "model" not in body:
+        return replace(run, body={**body, "model": run.calls[0].model})
+    return run
+
+
+def seconds(time: Any) -> float | None:
+    """A log's time as seconds since 1970, or None if it is missing or is no time."""
+    try:
+        return None if time is None else moment(time)
+    except InvalidInput:
+        return None
 
 
 def require_distinct(runs: Iterable[Run]) -> None:
@@ -75,47 +98,8 @@ def require_distinct(runs: Iterable[Run]) -> None:
             raise run.node.error(f"the run {run.id!r} has the same id as {first.node.place}")
 
 
-def _stem(path: str) -> str:
-    return "stdin" if path == "-" else PurePath(path.removesuffix(".gz")).stem
-
-
-def _is_run(value: Any) -> bool:
-    if not isinstance(value, dict) or "role" in value:
-        return False
-    # Only "input" is also a field of a tool call, which has a type.
-    return any(key in value and (key != "input" or "type" not in value) for key in _HISTORY_KEYS)
-
-
-def _is_message(value: Any) -> bool:
-    return isinstance(value, dict) and not _is_run(value) and any(k in value for k in _MESSAGE_KEYS)
-
-
-def _conversations(nodes: list[Node], nested: int = 0) -> Iterator[tuple[Node, list[Node] | None]]:
-    """Where each run starts; with its messages, if they are not inside an object of its own."""
-    if _is_message(nodes[0].value):
-        for node in nodes:
-            if _is_run(node.value) or isinstance(node.value, list):
-                raise node.error("a whole run follows single messages; give it a file of its own")
-        yield nodes[0], nodes
-        return
-    for node in nodes:
-        if _is_run(node.value):
-            yield node, None
-        elif node.value == []:
-            raise node.error("there are no messages")
-        elif isinstance(node.value, list) and nested < 2:
-            yield from _conversations(node.children(), nested + 1)
-        elif _is_message(node.value):
-            raise node.error("a single message follows whole runs; put it in one of them")
-        else:
-            keys = " or ".join(map(repr, _HISTORY_KEYS))
-            raise node.error(
-                f"expected a message (an object with 'role') or a run (an object with {keys}),"
-                f" not {node.value!r:.60}"
-            )
-
-
-def _run(node: Node, messages: list[Node] | None, name: str, format: str | None) -> Run:
+def wire_run(node: Node, messages: list[Node] | None, name: str, format: str | None) -> Run:
+    """A checked run from a request body in a file, or from the `messages` that start at `node`."""
     if messages is None:
         body = {key: value for key, value in node.value.items() if key != "type"}
         format = format or detect(body)
