@@ -22,7 +22,7 @@ from turnstate._analysis.baselines import Limits
 from turnstate._analysis.compare import compare
 from turnstate._analysis.transfer import import_runs
 from turnstate._formats import history_key
-from turnstate._transcripts.runs import read_runs
+from turnstate._transcripts.reading import read_runs
 
 REPLIES = [Reply("One moment.", [("a", {"q": "oak"}), ("b", {})], "SIGN"), Reply("Yes.", [], None)]
 SOURCES = [(format, "made up") for format in FORMATS]

@@ -13,7 +13,8 @@ from .._analysis.verdict import method, verdict
 from .._base.extras import extra
 from .._settings.recipe import Prices
 from .._transcripts.files import require_apart, writing
-from .._transcripts.runs import Run, read_runs
+from .._transcripts.reading import read_runs
+from .._transcripts.runs import Run
 from .options import PATH, STORE, Location, files_argument, input_format_option, json_option
 from .output import count, print_json, print_table, progress, say
 

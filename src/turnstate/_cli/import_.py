@@ -3,7 +3,7 @@ from dataclasses import replace
 import click
 
 from .._analysis.transfer import import_runs
-from .._transcripts.runs import read_runs
+from .._transcripts.reading import read_runs
 from .options import Location, files_argument, input_format_option, json_option, store_argument
 from .output import count, print_json, print_table, progress, say
 

@@ -105,8 +105,9 @@ def _explain(error: json.JSONDecodeError, node: Node) -> InvalidInput:
     if node.text[error.pos] == "\n":
         cause = "the line ends inside a string"
     found = node.text[error.pos : error.pos + 20].partition("\n")[0]
+    line = node.lines_before + error.lineno
     return InvalidInput(
-        f"{node.file}, line {node.lines_before + error.lineno}, column {error.colno}: not valid JSON"
+        f"{node.file}, line {line}, column {error.colno}: not valid JSON"
         f" ({cause[0].lower()}{cause[1:]}{f', at {found!r}' if found else ''})"
     )
 

@@ -91,7 +91,9 @@ class Text:
             data = read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             limit = f"{MAX_BYTES // 2**20} MiB"
-            raise InvalidInput(f"{self._name}: holds more than {limit}; split it into several files")
+            raise InvalidInput(
+                f"{self._name}: holds more than {limit}; split it into several files"
+            )
         try:
             text = data.decode(self._encoding)
         except UnicodeDecodeError as error:
