@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import BinaryIO
 
 from .._base.errors import InvalidInput
+from .archives import Opener, is_zip, members
 from .documents import Node, stream
 from .files import name_of, opened
 from .readers import READERS
 from .runs import Run
 from .source import Skipped, Source
-
-Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
 _ENDINGS = (".json", ".jsonl", ".ndjson", ".traj", ".gz", ".zip")
 _SAMPLE = 20
@@ -85,7 +82,10 @@ def _files(folder: str, skipped: list[Skipped]) -> list[str]:
 
 def _members(path: str) -> Iterator[tuple[str, Opener]]:
     """The name of each file at `path`, and how to open it. Only an archive has several."""
-    yield name_of(path), partial(opened, path)
+    if path != "-" and is_zip(path):
+        yield from members(path)
+    else:
+        yield name_of(path), partial(opened, path)
 
 
 def _read(name: str, opener: Opener, format: str | None, skipped: list[Skipped]) -> Iterator[Run]:
