@@ -12,9 +12,10 @@ from starlette.routing import Mount
 
 import turnstate
 from support.browsing import chromium, serving
-from support.inspected import VIEWS, converse
-from support.talk import ask
+from support.inspected import VIEWS, Case, converse
+from support.talk import ask, completion
 from turnstate._cli import main
+from turnstate._session.sub_agents import attach
 from turnstate.inspector import app
 
 MARKUP = "\"'></pre><img id=planted src=/planted><script>planted()</script>{{7*7}}"
@@ -58,6 +59,14 @@ def tab(browser):
 
 def address(url, view, session=NAME, **query):
     return f"{url}{view}?{urlencode({'session': session, **query})}"
+
+
+def hurry(tab):
+    tab.add_init_script("const wait = setTimeout; setTimeout = (f, ms) => wait(f, ms / 10)")
+
+
+def excuse(tab, expected):
+    tab.complaints[:] = [text for text in tab.complaints if expected not in text]
 
 
 def assert_sound(tab):
@@ -144,7 +153,7 @@ def test_a_column_of_the_chart_opens_its_request(tab, url):
 def test_the_timeline_follows_a_session_to_its_erasure(tab, url, store):
     chat = store.session("live")
     chat.user("A long message. " * 60)
-    tab.add_init_script("const wait = setTimeout; setTimeout = (f, ms) => wait(f, ms / 10)")
+    hurry(tab)
     tab.goto(address(url, "timeline", "live"))
     tab.locator("summary").click()
     secret = chat.user(MARKUP)
@@ -157,7 +166,115 @@ def test_the_timeline_follows_a_session_to_its_erasure(tab, url, store):
     assert tab.complaints == []
     store.erase(session="live")
     expect(tab.locator("main")).to_contain_text("No longer kept")
-    tab.complaints[:] = [text for text in tab.complaints if "410 (Gone)" not in text]
+    excuse(tab, "410 (Gone)")
+
+
+@pytest.mark.parametrize("view", ["", "request", "event", "memory"])
+def test_an_open_page_clears_when_its_content_is_erased(tab, url, store, view):
+    chat = store.session(name := f"open-{view}")
+    said = chat.user("PRIVATE words")
+    chat.work.decide("words", "PRIVATE", source=said, quote="PRIVATE words")
+    ask(chat)
+    hurry(tab)
+    tab.goto(address(url, view, name, **({"n": said.seq} if view == "event" else {})))
+    expect(tab.locator("main")).to_contain_text("PRIVATE")
+    with tab.expect_navigation():
+        store.redact(name, said)
+    assert "PRIVATE" not in tab.content()
+    with tab.expect_navigation():
+        store.erase(session=name)
+    expect(tab.locator("main")).to_contain_text("No longer kept" if view else "Sessions")
+    excuse(tab, "410 (Gone)")
+
+
+def test_the_timeline_stays_at_the_newest_event_with_a_token_in_the_address(tab, store):
+    chat = store.session("busy")
+    said = chat.add([{"role": role, "content": "Hm."} for role in ["user", "assistant"] * 30])
+    hurry(tab)
+    with serving(app(store, token="sesame\n")) as url:
+        tab.goto(address(url.replace("//", "//me:sesame@"), "timeline", "busy"))
+        expect(tab.locator(f"#e{said[-1].seq}")).to_be_in_viewport()
+        for _ in range(3):
+            newest = chat.user("A line.\n" * 5)
+            expect(tab.locator(f"#e{newest.seq}")).to_be_in_viewport(ratio=1)
+        expect(tab.locator("#live")).to_have_text("Live")
+    expect(tab.locator("#live")).to_contain_text("Not connected since")
+    expect(tab.locator("#live")).to_be_in_viewport()
+    tab.goto("about:blank")
+    excuse(tab, "Failed to load resource")
+
+
+def test_sessions_have_titles_costs_and_sub_agents(tab):
+    with turnstate.open(":memory:") as store, serving(app(store)) as url:
+        chat = store.session("ÉTÉ", subject="Straße")
+        chat.user("<system-reminder>Be brief.</system-reminder>")
+        chat.user("<environment_context>bash</environment_context>\nFix the build.")
+        chat.record(ask(chat, model="gpt-4o"), completion("Done.", prompt_tokens=100_000))
+        for n in range(6):
+            attach(chat, f"child/{n}").user(f"Look in folder {n}.")
+        tab.goto(f"{url}?page=9")
+        expect(tab.locator("td bdi").first).to_have_text("Fix the build.")
+        expect(tab.locator("tr").nth(1)).to_contain_text("$0.25")
+        expect(tab.locator(".nested")).to_have_count(5)
+        tab.get_by_role("link", name="All its sub-agents (6)").click()
+        expect(tab.locator("td bdi")).to_have_count(6)
+        for search, count in (("e\u0301té", 1), ("STRASSE", 7)):
+            tab.goto(f"{url}?{urlencode({'q': search})}")
+            expect(tab.locator("td bdi")).to_have_count(count)
+        tab.goto("about:blank")
+
+
+def test_memory_shows_what_a_request_held(tab, url, store):
+    first = converse(store, "first", mark="2")
+    first.state(Case, name="shared", scope="subject").set({"order": "A-17"})
+    chat = store.session("second", turnstate.Recipe(facts=True), subject="ann2")
+    chat.state(Case, name="shared", scope="subject")
+    store.facts("ann2").correct("city", "Pretoria")
+    chat.user("Hello.")
+    request = ask(chat)
+    store.facts("ann2").correct("city", "Gqeberha")
+    first.state(Case, name="shared", scope="subject").set({"order": "B-2"})
+    chat.work.task("A later task.")
+    tab.goto(address(url, "memory", "second", n=request.id))
+    expect(tab.locator("#facts")).to_contain_text("Pretoria")
+    expect(tab.locator("#state")).to_contain_text("A-17")
+    expect(tab.get_by_text("not sent")).to_have_count(0)
+    tab.goto(address(url, "memory", "second"))
+    for part, text in (("facts", "Gqeberha"), ("state", "B-2"), ("work", "A later task.")):
+        expect(tab.locator(f"#{part} li", has_text=text)).to_contain_text("not sent")
+    tab.goto(address(url, "memory", "first"))
+    assert "Durban" not in tab.locator("#summary").text_content()
+
+
+def test_a_correction_is_evidence_but_not_what_the_person_saw(tab, url, store):
+    chat = converse(store, "corrected", mark="3")
+    correction = chat.correct(3, "I live in Paarl. Order A-17 is late.")
+    tab.goto(address(url, "memory", "corrected"))
+    assert "Durban" not in tab.locator("main").text_content()
+    tab.locator("#work").get_by_role("link", name=f"#{correction.seq}").click()
+    expect(tab.locator("main")).to_contain_text("Paarl")
+    tab.goto(address(url, "timeline", "corrected", audience="user"))
+    expect(tab.locator("#e3")).to_contain_text("Durban")
+    expect(tab.locator("#events .tag")).to_have_count(0)
+
+
+def test_every_rebuild_can_be_reached(tab, url, store):
+    chat = store.session("rebuilt", turnstate.Recipe(budget=1_200))
+    for n in range(24):
+        chat.add([{"role": r, "content": f"Word {n}. " * 120} for r in ("assistant", "user")])
+        ask(chat)
+    rebuilds = sum(event.kind == "rebuild" for event in chat.events())
+    assert rebuilds > 20
+    tab.goto(address(url, "timeline", "rebuilt", kind="rebuild", **{"from": 9_999}))
+    expect(tab.locator("#events li")).to_have_count(rebuilds)
+
+
+def test_on_a_phone_a_long_event_comes_after_the_requests_that_held_it(tab, url, store):
+    store.session("long").user("x" * 5_000 + "\nline" * 500)
+    tab.set_viewport_size({"width": 360, "height": 720})
+    tab.goto(address(url, "event", "long"))
+    expect(tab.locator("#held")).to_be_in_viewport()
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_the_report_of_compare_is_one_page_without_messages(tab, tmp_path):

@@ -37,7 +37,8 @@ def test_sessions_are_paged_and_searched_literally(store):
     assert found() + found(page=2) == [f"s{n}" for n in reversed(range(52))]
     assert found(q="n_1") == found(q="%") == found(q="ANN_") == ["s7"]
     assert found(q="s5") == ["s51", "s50", "s5"]
-    assert found(q="'\0!") == found(page=3) == []
+    assert found(q="'\0!") == []
+    assert found(page=3) == found(page=2)
 
 
 def test_the_timeline_pages_through_what_each_audience_may_see(store):

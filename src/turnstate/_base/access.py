@@ -24,7 +24,8 @@ class Access:
             raise InvalidInput("hosts must be a list of host names")
         if token is not None and not (isinstance(token, str) and token.strip()):
             raise InvalidInput("token must be text that is not empty, or None")
-        self._token = token
+        # A token that was read from a file ends in a line break, which no header can carry.
+        self._token = token and token.strip()
         self._hosts = {host.lower().strip("[]") for host in hosts}
         if token is None and (other := sorted(h for h in self._hosts if not is_loopback(h))):
             raise InvalidInput(
@@ -40,7 +41,7 @@ class Access:
         return self._token is not None or not client or is_loopback(client[0])
 
     def accepts(self, token: bytes) -> bool:
-        return self._token is None or hmac.compare_digest(token, self._token.encode())
+        return self._token is None or hmac.compare_digest(token.strip(), self._token.encode())
 
 
 def _name(host: str) -> str | None:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._events.kinds import Usage
 from .models import HALF_DAY, HOUR, LONG_WRITES, OPENAI_PRICES, family, prices_in, quirks
 
 if TYPE_CHECKING:
@@ -30,6 +31,16 @@ class ListPrice(NamedTuple):
     """For each longer lifetime that a request may ask for, in seconds."""
     window: int | None
     """The model's context window, in tokens."""
+
+    def of(self, usage: Usage) -> float:
+        """The dollars for one reply and its request."""
+        read, written = usage.cache_read or 0, usage.cache_write or 0
+        return (
+            max((usage.input or 0) - read - written, 0) * self.input
+            + read * self.cache_read
+            + written * self.cache_write
+            + (usage.output or 0) * self.output
+        ) / 1e6
 
 
 def list_price(model: str, *, at: float = _LATEST, tokens: int = 0) -> ListPrice | None:

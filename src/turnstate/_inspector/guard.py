@@ -19,6 +19,10 @@ _HEADERS = {
     # Erasure could not reach a copy in a browser's cache.
     "Cache-Control": "no-store",
 }
+_HOW = (
+    "Give the token as the password, with any user name, or as a bearer token. "
+    "It is not read from ?token= in the address, which browsers and servers keep in their logs."
+)
 
 
 class Guard:
@@ -42,7 +46,7 @@ class Guard:
             return PlainTextResponse("Without a token, only this machine may look.", 403)
         if not self._access.accepts(_offered(headers.get("authorization", ""))):
             challenge = {"WWW-Authenticate": 'Basic realm="turnstate", charset="UTF-8"'}
-            return PlainTextResponse("Give the token as the password.", 401, challenge)
+            return PlainTextResponse(_HOW, 401, challenge)
         return None
 
 

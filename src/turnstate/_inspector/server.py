@@ -54,6 +54,12 @@ def app(
         except TurnstateError as error:
             return _problem(error, None)
 
+    def erasures(request: Request) -> Response:
+        try:
+            return PlainTextResponse(sessions.mark(source))
+        except TurnstateError as error:
+            return _problem(error, None)
+
     def route(path: str, answer: Callable[[Session], Response]) -> Route:
         def endpoint(request: Request) -> Response:
             session = None
@@ -75,6 +81,7 @@ def app(
 
     routes = [
         Route("/", index),
+        Route("/erasures", erasures),
         route("head", lambda session: PlainTextResponse(session.mark)),
         route("body", lambda s: Response(body_bytes(s.replayed()), media_type="application/json")),
         *map(page, _PAGES),

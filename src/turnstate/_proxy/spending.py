@@ -60,10 +60,4 @@ def _add(spent: Spending, point: Point, usage: Usage | None, at: float, model: s
     spent.input_dollars += point.bill * price.input / 1e6
     spent.uncut_dollars += point.appended_bill * uncut.input / 1e6
     if usage and usage.input is not None:
-        read, written = usage.cache_read or 0, usage.cache_write or 0
-        spent.dollars += (
-            max(usage.input - read - written, 0) * price.input
-            + read * price.cache_read
-            + written * price.cache_write
-            + (usage.output or 0) * price.output
-        ) / 1e6
+        spent.dollars += price.of(usage)

@@ -1,7 +1,8 @@
 """Quick, partial reads for pages that list many sessions or chart many events."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 import msgspec
 
@@ -13,27 +14,85 @@ T = TypeVar("T")
 _PAGE = 10_000
 
 
-def find_sessions(
-    log: Log, text: str, *, limit: int, offset: int
-) -> tuple[int, list[tuple[str, str | None, int, int, int | None]]]:
-    """Counts the sessions whose name or subject contains `text`, and returns one page of them.
+class Listed(NamedTuple):
+    """A session in a list. Times are in microseconds."""
 
-    The latest written come first. Each row has the name, the subject, the number of events, the
-    time of the last write and the time of the next expiry, both in microseconds.
+    id: int
+    name: str
+    subject: str | None
+    events: int
+    updated: int
+    due: int | None
+    """When expiry will next have something to do."""
+    forked_at: int | None
+    sub_agents: int
+
+
+def find_sessions(
+    log: Log, text: str, parent: int, *, size: int, page: int = 1
+) -> tuple[int, int, list[Listed]]:
+    """Returns a count of sessions, the number of the nearest page that exists, and that page.
+
+    They are those whose name or subject contains `text`; without it, the sub-agents of `parent`;
+    and without either, all that are not sub-agents. The latest written come first.
     """
-    where, values = "", []
-    if text:
-        literal = text[:500].replace("\0", "").translate({ord(c): f"!{c}" for c in "!%_"})
-        like = "(lower({0}) LIKE lower(?) ESCAPE '!' OR {0} LIKE ? ESCAPE '!')"
-        where = f"WHERE {like.format('name')} OR {like.format('subject')}"
-        values = [f"%{literal}%"] * 4
     run = log.database.run
-    total = run(f"SELECT count(*) FROM sessions {where}", values)[0][0]
-    return total, run(
-        f"SELECT name, subject, head, updated, due FROM sessions {where} "
-        "ORDER BY updated DESC, id DESC LIMIT ? OFFSET ?",
-        [*values, limit, offset],
+    where = (
+        "parent = ? AND forked_at IS NULL" if parent else "parent IS NULL OR forked_at IS NOT NULL"
     )
+    values = [parent] if parent else []
+    matches = _matching(log, text) if text else []
+    total = (
+        len(matches) if text else run(f"SELECT count(*) FROM sessions WHERE {where}", values)[0][0]
+    )
+    page = max(min(page, -(-total // size)), 1)
+    start = (page - 1) * size
+    ids = matches[start : start + size]
+    if not text:
+        sql = (
+            f"SELECT id FROM sessions WHERE {where} ORDER BY updated DESC, id DESC LIMIT ? OFFSET ?"
+        )
+        ids = [key for (key,) in run(sql, [*values, size, start])]
+    sql = (
+        "SELECT id, name, subject, head, updated, due, forked_at, "
+        "(SELECT count(*) FROM sessions c WHERE c.parent = s.id AND c.forked_at IS NULL) "
+        f"FROM sessions s WHERE id IN ({marks(ids)}) ORDER BY updated DESC, id DESC"
+    )
+    return total, page, [Listed(*row) for row in run(sql, ids)] if ids else []
+
+
+def _matching(log: Log, text: str) -> list[int]:
+    """SQLite knows the case of ASCII letters only, and Postgres of those in its locale."""
+    wanted = _folded(text)
+    rows = log.database.run("SELECT updated, id, name, subject FROM sessions")
+    found = [
+        (updated, key)
+        for updated, key, name, subject in rows
+        if wanted in _folded(name) or (subject and wanted in _folded(subject))
+    ]
+    return [key for _, key in sorted(found, reverse=True)]
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    # Turkish pairs its dotted and dotless letters i in another way than other languages do.
+    return normalize("NFKC", text).casefold().replace("i\u0307", "i").replace("\u0131", "i")
+
+
+def earliest(log: Log, session: int, kind: str, most: int) -> list[int]:
+    """The numbers of the first events of a kind, among the session's first thousand."""
+    sql = (
+        "SELECT seq FROM events WHERE session = ? AND seq <= 1000 AND kind = ? ORDER BY seq LIMIT ?"
+    )
+    return [seq for (seq,) in log.database.run(sql, (session, kind, most))]
+
+
+def count_erasures(log: Log) -> tuple[int, int]:
+    """How many sessions were erased, and how often something was erased from those that remain."""
+    sql = "SELECT (SELECT count(*) FROM erasures), coalesce(sum(epoch), 0) FROM sessions"
+    whole, in_part = log.database.run(sql)[0]
+    return int(whole), int(in_part)
 
 
 def skim(

@@ -1,25 +1,38 @@
 """What a session remembered at one moment."""
 
-from ..._session.memory.facts import facts_in_force
-from ..memory import memory_at, typed_states
+from contextlib import suppress
+from functools import cache
+
+from ..._base.errors import Erased
+from ..._events.kinds import Record, Requested
+from ..._state.standing import Standing
+from ..memory import Memory
 from .query import Values
 from .session import Session
 
 
 def view(session: Session) -> Values:
-    seq = session.record().seq
-    state = memory_at(session.unexpired, seq)
-    # What other sessions share is known only as it is now.
-    partial = bool(state.subject) and seq < session.head.seq
-    if partial:
-        state.subject = None
-    items = state.work.values()
+    record, log, request = session.record(), session.log, None
+    is_request = isinstance(record.payload, Requested) and record.payload.purpose == "reply"
+    if asked := record.seq if is_request else session.request_up_to(record.seq):
+        with suppress(Erased):
+            request = session.unexpired.request(asked)
+    memory = Memory(session.unexpired, record.seq, request)
+
+    @cache
+    def corrections(name: str) -> dict[int, Record]:
+        head = log.head(name)
+        return Standing(log.amendments(head.id, head.seq)).corrections
+
+    items = memory.state.work.values()
     return {
-        "at": seq,
-        "partial": partial,
-        "entries": [item for item in items if item.is_entry],
-        "plans": [item for item in items if item.sort in ("plan", "draft", "progress")],
-        "states": typed_states(session.unexpired, state),
-        "facts": facts_in_force(session.unexpired.journal, state),
-        "lines": state.lines,
+        "at": record.seq,
+        "request": request,
+        "partial": memory.past and bool(memory.state.subject),
+        "corrections": corrections,
+        "entries": [(item, memory.sent(item)) for item in items if item.is_entry],
+        "plans": [(i, memory.sent(i)) for i in items if i.sort in ("plan", "draft", "progress")],
+        "states": memory.typed_states(),
+        "facts": memory.facts(),
+        "lines": memory.lines(),
     }

@@ -25,8 +25,9 @@ class Session:
         self.name = name_of("the session id", name)
         self.unexpired = unexpired = UnexpiredSession(log_of(store), self.name, clock_of(store))
         self.query, self.log, self.head = query, unexpired.log, unexpired.head
-        self.mark = "-".join(map(str, (*self.head, unexpired.standing.expired)))
-        """It changes whenever a page would."""
+        head, expired = self.head, unexpired.standing.expired
+        self.mark = f"{head.id}-{head.epoch}-{expired}/{head.seq}-{head.tip}"
+        """It changes whenever a page would, and before the slash only if content was removed."""
 
     def tag(self, event: events.Event) -> str | None:
         return tag(event, self.unexpired.standing)

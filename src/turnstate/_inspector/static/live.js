@@ -1,22 +1,31 @@
-// Follows a live session. Rows that have not changed stay, and so do their focus and open state.
-const list = document.getElementById("events");
+// Clears a page whose content has been erased, and makes the latest page of a timeline follow its
+// session. A mark has two parts: what changes when content is removed, and what changes as it grows.
+const { dataset } = document.body;
 const status = document.getElementById("live");
-let mark = list.dataset.mark;
+const list = status && document.getElementById("events");
+const removals = (mark) => mark.split("/")[0];
+const toEnd = () => scrollTo(0, document.documentElement.scrollHeight);
+let mark = dataset.mark;
+let heard = new Date();
 
-async function get(url) {
-  const answer = await fetch(url);
-  if (answer.status >= 500) throw new Error("the store cannot be read just now");
-  return answer;
+async function get(path) {
+  // fetch refuses an address with a password in it, which a relative one would inherit.
+  const url = new URL(path, location.origin + location.pathname);
+  const answer = await fetch(url, { signal: AbortSignal.timeout(8000) });
+  if (answer.status === 404 || answer.status === 410) return null;
+  if (!answer.ok) throw new Error("the store cannot be read just now");
+  return answer.text();
 }
 
-async function follow() {
-  const head = await get(list.dataset.head);
-  const now = head.ok ? await head.text() : "gone";
-  if (now === mark) return;
-  const answer = await get(location.href);
-  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-  if (!page.getElementById("events")) return location.reload();
-  const atEnd = scrollY > 0 && innerHeight + scrollY >= document.body.scrollHeight - 40;
+function clear() {
+  // The content goes at once, since loading the page again may be slow or may fail.
+  document.querySelector("main").textContent = "Something on this page was erased or has expired.";
+  location.reload();
+}
+
+// Rows that have not changed stay, and so do their focus and open state.
+function show(page) {
+  const atEnd = innerHeight + scrollY >= document.documentElement.scrollHeight - 80;
   const rows = [...page.getElementById("events").children].map((row) => {
     const old = document.getElementById(row.id);
     return old?.textContent === row.textContent ? old : row;
@@ -24,16 +33,39 @@ async function follow() {
   for (const old of [...list.children]) if (!rows.includes(old)) old.remove();
   rows.forEach((row, n) => list.children[n] === row || list.insertBefore(row, list.children[n] ?? null));
   document.getElementById("paging").replaceWith(page.getElementById("paging"));
-  if (atEnd) scrollTo(0, document.body.scrollHeight);
+  if (atEnd) toEnd();
+}
+
+// Returns whether the page is still there.
+async function follow() {
+  const now = await get(dataset.head);
+  if (now === null || (!list && removals(now) !== removals(mark))) return false;
+  if (list && now !== mark) {
+    const text = await get(location.search);
+    if (text === null) return false;
+    show(new DOMParser().parseFromString(text, "text/html"));
+  }
   mark = now;
+  return true;
+}
+
+function report(connected) {
+  if (connected) heard = new Date();
+  const words = connected ? "Live" : `Not connected since ${heard.toISOString().slice(11, 19)} UTC`;
+  if (status.textContent !== words) status.textContent = words;
+  status.className = `tag ${connected ? "good" : "warn"}`;
 }
 
 async function tick() {
-  if (!document.hidden) {
-    const state = await follow().then(() => "Live", () => "Not connected");
-    if (status.textContent !== state) status.textContent = state;
-    status.classList.toggle("on", state === "Live");
+  let connected = true;
+  try {
+    if (!(await follow())) return clear();
+  } catch {
+    connected = false;
   }
-  setTimeout(tick, 1000);
+  if (status) report(connected);
+  setTimeout(tick, list && !document.hidden ? 1000 : 2000);
 }
+
+if (list && !location.hash) toEnd();
 tick();
