@@ -184,6 +184,7 @@ def test_an_open_page_clears_when_its_content_is_erased(tab, url, store, view):
     with tab.expect_navigation():
         store.erase(session=name)
     expect(tab.locator("main")).to_contain_text("No longer kept" if view else "Sessions")
+    excuse(tab, "404 (Not Found)")  # A redaction takes the requests that held the message.
     excuse(tab, "410 (Gone)")
 
 
