@@ -160,7 +160,7 @@ def test_damaged_transcripts(tmp_path, format, source):
         path.write_bytes(mutator.file(text) if in_bytes else text.encode())
         runs = read_runs([str(path)], rng.choice([None, None, format]))
         if rng.random() < 0.2:
-            assert len(import_runs(":memory:", runs, lambda *_: None)) == len(runs)
+            assert len(import_runs(":memory:", runs)) == len(runs)
         else:
             compare(runs, Limits(rng.choice([300, 8_000]), None), turnstate.Prices())
 

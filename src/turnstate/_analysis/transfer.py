@@ -1,6 +1,7 @@
 """Transcripts into a store, and sessions out of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
+from itertools import chain, islice
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -8,13 +9,14 @@ from .._base.errors import Conflict, NotFound
 from .._formats import FORMATS
 from .._session.chat import Chat
 from .._session.events import Event
-from .._session.internals import one_transaction
+from .._session.internals import journal_of, log_of, one_transaction
 from .._session.store import Store
 from .._session.store import open as open_store
-from .._transcripts.runs import Run, require_distinct
+from .._transcripts.importing import log_run
+from .._transcripts.runs import Run, distinct
 
-_KEY = "turnstate-import"
-"""Stored with each import. The same key again is harmless, or with other content a conflict."""
+_CHECKED_FIRST = 20
+"""How many runs are read before the store is opened, so that a wrong file does not create one."""
 
 
 class Imported(NamedTuple):
@@ -22,31 +24,36 @@ class Imported(NamedTuple):
     format: str
     events: int
     new: bool
+    added: int
+    """How many of the events this import wrote."""
 
 
-def import_runs(
-    path: PathLike[str], runs: Sequence[Run], progress: Callable[[int, int], None]
-) -> list[Imported]:
-    """Makes a session of each run, all in one transaction. One imported before is left alone."""
-    require_distinct(runs)
-    results = []
+def import_runs(path: PathLike[str], runs: Iterable[Run]) -> list[Imported]:
+    """Makes a session of each run, all in one transaction. One imported before gets what is new."""
+    runs = distinct(runs)
+    runs = chain(list(islice(runs, _CHECKED_FIRST)), runs)
+    results, parents = [], {}
     with open_store(path) as store, one_transaction(store):
-        ends = {session.id: session.events for session in store.sessions()}
-        for done, run in enumerate(runs, start=1):
+        log = log_of(store)
+        for run in runs:
             name = str(run.id)
-            taken = (
-                f"{path} already has a session {name!r} with other content; nothing was imported."
-                " Choose another id with --session or --prefix"
-            )
+            before = log.head(name)
             try:
                 with run.blamed():
-                    events = store.session(name).add(run.body, format=run.format, key=_KEY)
+                    events = log_run(journal_of(store.session(name)), run)
             except Conflict:
-                raise run.node.error(taken) from None
-            if name in ends and (not events or events[-1].seq > ends[name]):
-                raise run.node.error(taken)
-            results.append(Imported(name, run.format, len(events), name not in ends))
-            progress(done, len(runs))
+                raise run.node.error(
+                    f"{path} already has a session {name!r} with other content; nothing was"
+                    " imported. Choose another id with --session or --prefix"
+                ) from None
+            added = sum(seq > before.seq for seq in events)
+            results.append(Imported(name, run.format, len(events), not before.id, added))
+            if (parent := run.parent or run.continues) and parent != name:
+                parents[name] = parent
+        # A sub-agent's file may come before that of its parent.
+        for name, parent in parents.items():
+            if owner := log.head(parent).id:
+                log.set_parent(log.head(name).id, owner)
     return results
 
 

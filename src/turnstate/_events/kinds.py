@@ -109,6 +109,8 @@ class AssistantSaid(Said, frozen=True, kw_only=True):
     role = "assistant"
     request: int | None = None
     usage: Usage | None = None
+    model: str | None = None
+    """The model that an imported log names. Other replies have it in their request."""
     finish: str | None = None
     interrupted: bool = False
     withheld: str | None = None

@@ -1,11 +1,15 @@
 """What a recording says about its model calls: when each was made, to whom, and with what cache."""
 
+from typing import Any
+
 from .._base.errors import InvalidInput
+from .._events.kinds import Usage
+from .._formats.replies.reading import reported, tokens, total
 from .._session.inputs import moment
 from .documents import Node
 from .runs import Call, Run
 
-__all__ = ["Call", "read_calls"]
+__all__ = ["Call", "read_calls", "reported_call"]
 
 _FIELDS = {"time", "model", "usage"}
 
@@ -35,9 +39,30 @@ def _call(node: Node, usual_model: str) -> Call:
     time, model, usage = map(node.value.get, ("time", "model", "usage"))
     if not isinstance(model, str | None):
         raise node.error(f"a call's model must be a string, not {model!r:.60}")
-    written = usage.get("cache_creation") if isinstance(usage, dict) else None
-    hour = isinstance(written, dict) and bool(written.get("ephemeral_1h_input_tokens"))
     try:
-        return Call(model or usual_model, None if time is None else moment(time), hour)
+        return reported_call(model or usual_model, None if time is None else moment(time), usage)
     except InvalidInput as error:
         raise node.error(f"a call's {error}") from None
+
+
+def reported_call(model: str | None, time: float | None, usage: Any) -> Call:
+    """A call whose `usage` is as Anthropic, OpenAI or Codex writes it."""
+    if not isinstance(usage, dict):
+        return Call(model or "unknown", time)
+
+    def first(*keys: str) -> int | None:
+        return next((n for key in keys if (n := tokens(usage, key)) is not None), None)
+
+    details = usage.get("input_tokens_details") or usage.get("prompt_tokens_details")
+    given = first("input_tokens", "prompt_tokens")
+    # Only Anthropic leaves the cached tokens out of its count of the input.
+    apart = first("cache_read_input_tokens"), first("cache_creation_input_tokens")
+    read = first("cache_read_input_tokens", "cached_input_tokens")
+    counts = Usage(
+        input=given if given is None or "prompt_tokens" in usage else total(given, *apart),
+        output=first("output_tokens", "completion_tokens"),
+        cache_read=tokens(details, "cached_tokens") if read is None else read,
+        cache_write=first("cache_creation_input_tokens", "cache_write_input_tokens"),
+    )
+    hour = bool(tokens(usage.get("cache_creation"), "ephemeral_1h_input_tokens"))
+    return Call(model or "unknown", time, hour, reported(counts))

@@ -12,7 +12,8 @@ from .documents import Node, stream
 from .files import name_of, opened
 from .readers import READERS
 from .runs import Run
-from .source import Skipped, Source
+from .source import Skipped, Source, stem_of
+from .unknown import NotATranscript
 
 _ENDINGS = (".json", ".jsonl", ".ndjson", ".traj", ".gz", ".zip")
 _SAMPLE = 20
@@ -35,28 +36,37 @@ def iter_runs(
     skipped = [] if skipped is None else skipped
     listed = [(path, _files(path, skipped) if _is_folder(path) else [path]) for path in paths]
     total, done = sum(len(files) for _, files in listed), 0
+    beside = frozenset(stem_of(file) for _, files in listed for file in files)
     for path, files in listed:
         found, before = False, len(skipped)
         for file in files:
             for name, opener in _members(file):
                 try:
-                    for run in _read(name, opener, format, skipped):
+                    for run in _read(name, opener, format, skipped, beside):
                         found = True
                         yield run
                 except InvalidInput as error:
                     if name == name_of(path):
+                        if isinstance(error, NotATranscript):
+                            raise InvalidInput(f"{error}.{_accepted()}") from None
                         raise
                     skipped.append(Skipped(name, str(error)))
             done += 1
             progress(done, total)
         if not found:
             reasons = "".join(f"\n  {skip.reason}" for skip in skipped[before : before + 5])
-            raise InvalidInput(f"{name_of(path)}: no conversation was found in it{reasons}")
+            raise InvalidInput(
+                f"{name_of(path)}: no conversation was found in it.{_accepted()}{reasons}"
+            )
 
 
 def read_runs(paths: Iterable[str], format: str | None = None) -> list[Run]:
     """All of `iter_runs` at once, for inputs that are known to be small."""
     return list(iter_runs(paths, format))
+
+
+def _accepted() -> str:
+    return f" These can be read: {'; '.join(reader.description for reader in READERS)}."
 
 
 def _is_folder(path: str) -> bool:
@@ -88,14 +98,16 @@ def _members(path: str) -> Iterator[tuple[str, Opener]]:
         yield name_of(path), partial(opened, path)
 
 
-def _read(name: str, opener: Opener, format: str | None, skipped: list[Skipped]) -> Iterator[Run]:
+def _read(
+    name: str, opener: Opener, format: str | None, skipped: list[Skipped], beside: frozenset[str]
+) -> Iterator[Run]:
     with opener() as file:
         first, documents = _peek(stream(file, name))
         if not first:
             raise InvalidInput(f"{name}: it is empty")
         values = [node.value for node in first]
         reader = next(reader for reader in READERS if reader.recognises(values))
-        for run in reader.read(Source(name, documents, skipped, format)):
+        for run in reader.read(Source(name, documents, skipped, format, beside)):
             yield replace(run, reader=reader.name)
 
 

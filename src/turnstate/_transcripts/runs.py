@@ -43,6 +43,8 @@ class Run:
     """The id of the run that started this one as its sub-agent."""
     continues: str | None = None
     """The id of the run that this one carries on, after the program summarised or rewound it."""
+    inherited: int = 0
+    """How many entries at the start of `history` are copies, for which no call was made here."""
     title: str | None = None
     reader: str = "messages"
     """The name of the reader that found it."""
@@ -91,11 +93,23 @@ def seconds(time: Any) -> float | None:
         return None
 
 
-def require_distinct(runs: Iterable[Run]) -> None:
-    seen: dict[str, Run] = {}
+def distinct(runs: Iterable[Run]) -> Iterator[Run]:
+    """The same runs, with an error at the first whose id was used before."""
+    seen: dict[str, Node | str] = {}
     for run in runs:
-        if (first := seen.setdefault(str(run.id), run)) is not run:
-            raise run.node.error(f"the run {run.id!r} has the same id as {first.node.place}")
+        node = run.node
+        if first := seen.get(str(run.id)):
+            place = first if isinstance(first, str) else first.place
+            raise node.error(f"the run {run.id!r} has the same id as {place}")
+        # A node keeps its text in memory, but finding a place deep in a text is slow.
+        is_shared = run.reader == "messages" and (node.path or node.start)
+        seen[str(run.id)] = node if is_shared else node.file if node.path else node.place
+        yield run
+
+
+def require_distinct(runs: Iterable[Run]) -> None:
+    for _ in distinct(runs):
+        pass
 
 
 def wire_run(node: Node, messages: list[Node] | None, name: str, format: str | None) -> Run:

@@ -9,6 +9,10 @@ from .documents import CutShort, Node
 from .runs import Run
 
 
+def stem_of(name: str) -> str:
+    return PurePosixPath(name.replace("\\", "/").removesuffix(".gz")).stem
+
+
 class Skipped(NamedTuple):
     """A file, or a part of one, that was left out."""
 
@@ -27,13 +31,13 @@ class Source:
     skipped: list[Skipped]
     format: str | None = None
     """The wire format that the user named, if any."""
+    beside: frozenset[str] = frozenset()
+    """The names, without folder or extension, of all the files that are being read."""
 
     @property
     def stem(self) -> str:
         """A name for a run that has no id."""
-        if self.name == "standard input":
-            return "stdin"
-        return PurePosixPath(self.name.replace("\\", "/").removesuffix(".gz")).stem
+        return "stdin" if self.name == "standard input" else stem_of(self.name)
 
     def documents(self, *, growing: bool = False) -> Iterator[Node]:
         """The file's JSON values, of which there is at least one. They can be read only once.
@@ -46,6 +50,13 @@ class Source:
             if not growing:
                 raise
             self.skip(f"{error.place}: the last line is only half written")
+
+    def entries(self) -> Iterator[Node]:
+        """The objects of a log that a program appends to, one on each line."""
+        for node in self.documents(growing=True):
+            if not isinstance(node.value, dict):
+                raise node.error(f"an entry must be an object, not {node.value!r:.60}")
+            yield node
 
     def skip(self, reason: object) -> None:
         """Notes that a part of the file was left out. `reason` is usually `node.error(...)`."""

@@ -2,16 +2,22 @@
 
 from . import (
     chatgpt,
+    claude_code,
     claude_export,
+    codex,
     langchain,
     messages,
     mini_swe_agent,
+    opencode,
     otel,
     pydantic_ai,
     sharegpt,
 )
 
 READERS = (
+    claude_code.READER,
+    codex.READER,
+    opencode.READER,
     chatgpt.READER,
     claude_export.READER,
     langchain.READER,

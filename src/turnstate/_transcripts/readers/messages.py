@@ -1,5 +1,6 @@
 """Lists of messages and request bodies, in the providers' own formats."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -8,9 +9,17 @@ from ..._formats import FORMATS, history_key
 from ..documents import Node
 from ..runs import Run, wire_run
 from ..source import Reader, Source
+from ..unknown import unknown
 
 _HISTORY_KEYS = tuple(dict.fromkeys(map(history_key, FORMATS)))
 _MESSAGE_KEYS = ("role", "type", "parts", "content")
+_BARE = {"role", "type", "name", "id"}
+_CONTENT = ("content", "parts", "tool_calls", "function_call", "refusal", "audio", "tools")
+_WRAPPED = ("data", "payload", "message", "timestamp")
+_ITEM_TYPE = re.compile(
+    r"\w*(message|reasoning|compaction|_call|_output|_reference|_tools)|mcp_\w+|function_\w+"
+)
+_BESIDE_A_PROMPT = {"input", "id", "instructions", "tools"}
 
 
 def _recognises(first: Sequence[Any]) -> bool:
@@ -23,14 +32,41 @@ def _read(source: Source) -> Iterator[Run]:
     first = list(islice(found, 2))
     for number, (node, messages) in enumerate(chain(first, found), start=1):
         name = source.stem if len(first) == 1 else f"{source.stem}-{number}"
-        yield wire_run(node, messages, name, source.format)
+        if messages and not any(map(_could_be_sent, (message.value for message in messages))):
+            _refuse_foreign(node, [message.value for message in messages])
+        run = wire_run(node, messages, name, source.format)
+        _refuse_foreign(node, run.history)
+        yield run
+
+
+def _could_be_sent(item: Any) -> bool:
+    """Whether a provider's API has messages of this shape."""
+    if not isinstance(item, dict):
+        return True  # The formats' own checks say what is wrong with these.
+    if "role" in item:
+        return item.keys() <= _BARE or not item.keys().isdisjoint(_CONTENT)
+    if isinstance(kind := item.get("type"), str):
+        return bool(_ITEM_TYPE.fullmatch(kind)) and item.keys().isdisjoint(_WRAPPED)
+    return item.keys() <= {"parts", "content"}
+
+
+def _refuse_foreign(node: Node, history: list[Any]) -> None:
+    # Providers add kinds of item, so a few unknown ones do not make a file foreign.
+    foreign = [item for item in history if not _could_be_sent(item)]
+    if foreign and len(foreign) * 2 >= len(history):
+        raise unknown(node, foreign[0], "messages in a provider's format")
 
 
 def _is_run(value: Any) -> bool:
     if not isinstance(value, dict) or "role" in value:
         return False
-    # Only "input" is also a field of a tool call, which has a type.
-    return any(key in value and (key != "input" or "type" not in value) for key in _HISTORY_KEYS)
+    if any(key in value for key in _HISTORY_KEYS if key != "input"):
+        return True
+    # Tool calls, which have a type, and the rows of many data sets also have an "input".
+    if "input" not in value or "type" in value:
+        return False
+    is_request = value.keys() <= _BESIDE_A_PROMPT or ("model" in value and "output" not in value)
+    return is_request or isinstance(value["input"], list)
 
 
 def _is_message(value: Any) -> bool:
@@ -60,10 +96,8 @@ def _conversations(
             raise node.error("a single message follows whole runs; put it in one of them")
         else:
             keys = " or ".join(map(repr, _HISTORY_KEYS))
-            raise node.error(
-                f"expected a message (an object with 'role') or a run (an object with {keys}),"
-                f" not {node.value!r:.60}"
-            )
+            expected = f"a message (an object with 'role') or a run (an object with {keys})"
+            raise unknown(node, node.value, expected)
 
 
 READER = Reader("messages", "messages or requests in a provider's format", _recognises, _read)
