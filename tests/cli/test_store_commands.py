@@ -33,7 +33,7 @@ def test_import_is_safe_to_repeat_even_after_the_session_went_on(cli):
 
 @pytest.mark.parametrize("taken", ["order", "imported"])
 def test_import_takes_nothing_when_one_id_is_taken(cli, chat, taken):
-    cli.text("import", "s.db", cli.save("imported.json", TALK[:1]))
+    cli.text("import", "s.db", cli.save("imported.json", TALK[1:]))
     before = cli.json("sessions", "s.db")
     file = cli.save("r.jsonl", {"id": "new", "messages": TALK}, {"id": taken, "messages": TALK})
     error = cli.error("import", "s.db", file)
