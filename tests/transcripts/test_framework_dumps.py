@@ -69,6 +69,19 @@ def test_a_broken_langchain_message_is_named_by_its_line(read):
         read('{"type": "human", "content": "Hi"}\n{"type": "ai"}\n')
 
 
+@pytest.mark.parametrize("count", [5.0, "5"])
+def test_a_count_is_read_however_it_is_spelled(read, count):
+    [run] = read(
+        json.dumps({"type": "ai", "content": "Hi", "usage_metadata": {"input_tokens": count}})
+    )
+    assert run.calls[0].usage == Usage(input=5)
+
+
+def test_a_first_message_without_content_is_still_langchain(read):
+    with pytest.raises(InvalidInput, match="line 1: expected a LangChain message"):
+        read('{"type": "human", "data": {}}')
+
+
 def agent(find=lambda: "Lyon", **options):
     def answer(messages, info):
         answered = messages[-1].parts[-1].part_kind == "tool-return"

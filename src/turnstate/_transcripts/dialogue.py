@@ -47,12 +47,19 @@ def model_call(model: Any, time: Any, usage: Usage | None) -> Call:
 
 def reported(input: Any, output: Any, read: Any = None, written: Any = None) -> Usage | None:
     """Token counts, or None for the zeros that frameworks write when they were told nothing."""
-    input, output, read, written = (
-        n if type(n) is int and n >= 0 else None for n in (input, output, read, written)
-    )
+    input, output, read, written = map(_count, (input, output, read, written))
     if not input and not output:
         return None
     return Usage(input=input, output=output, cache_read=read, cache_write=written)
+
+
+def _count(value: Any) -> int | None:
+    """Tables and tracing tools turn 5 into 5.0 or "5"."""
+    if value is None:
+        return None
+    if not (digits := str(value).removesuffix(".0")).isdecimal():
+        raise ValueError(f"{value!r:.40} is not a number of tokens")
+    return int(digits)
 
 
 def said(role: str, blocks: Iterable[str | Json], calls: Sequence[Json] = ()) -> Json:

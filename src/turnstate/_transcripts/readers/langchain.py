@@ -28,13 +28,15 @@ def _unwrap(value: d.Json) -> tuple[str, Any]:
 
 
 def _recognises(first: Sequence[Any]) -> bool:
-    kind, fields = _unwrap(d.first_message(first))
-    if kind not in _ROLES or not isinstance(fields, dict) or "content" not in fields:
+    message = d.first_message(first)
+    kind, fields = _unwrap(message)
+    if kind not in _ROLES or not isinstance(fields, dict):
+        return False
+    if "role" in message and kind != "chat":
         return False
     # Other programs' logs also have records of the type "system" or "tool".
-    ours = kind in ("human", "ai") or "additional_kwargs" in fields
-    wrapped = fields is not d.first_message(first)
-    return wrapped or (ours and (kind == "chat" or "role" not in fields))
+    wrapped = fields is not message and "content" in fields
+    return kind in ("human", "ai") or wrapped or "additional_kwargs" in fields
 
 
 def _read(source: Source) -> Iterator[Run]:

@@ -16,7 +16,8 @@ def _recognises(first: Sequence[Any]) -> bool:
 
 def _read(source: Source) -> Iterator[Run]:
     for name, node in d.named(source, d.records(source)):
-        history, times, calls = [], [], []
+        history: list[d.Json] = []
+        times, calls, rejected = [], [], 0
         with d.expecting(node, "a mini-swe-agent trajectory"):
             config = (node.value.get("info") or {}).get("config") or {}
             usual = (config.get("model") or {}).get("model_name")
@@ -34,6 +35,12 @@ def _read(source: Source) -> Iterator[Run]:
                     response = message if whole else extra.get("response") or {}
                     model, usage = response.get("model") or usual, response.get("usage") or {}
                     calls.append(d.model_call(model, time, _usage(usage)))
+                elif "response" in extra:
+                    rejected += 1
+        if rejected:  # They were billed, but never became part of the history.
+            source.skip(
+                f"{source.name}: replies that the agent rejected as malformed: {rejected:,}"
+            )
         format = source.format or detect(history)
         body = {history_key(format): history}
         yield make_run(node, d.given_id(node.value, name), format, body, times=times, calls=calls)
