@@ -59,7 +59,7 @@ def test_history_leaves_the_instructions_out_of_every_strategys_limit(cli, sampl
     assert (result["budget"], result["history"]) == (None, 5000)
     assert 0 < append["over"] < result["calls"]
     assert all(15_000 < row["largest"] < append["largest"] and not row["over"] for row in others)
-    assert "the budget is 9,000" in cli.error("compare", file, "--history", 5000, "--budget", 9000)
+    assert "too small for 20" in cli.text("compare", file, "--history", 5000, "--budget", 9000)
 
 
 def timed(pause, models="aa", **usage):

@@ -19,7 +19,8 @@ from support.shared import SHARED, rows
 from support.speakers import MODELS, SPEAKERS, Reply
 from support.validity import FORMATS
 from turnstate._analysis.baselines import Limits
-from turnstate._analysis.compare import compare
+from turnstate._analysis.billing import Terms
+from turnstate._analysis.study import study
 from turnstate._analysis.transfer import import_runs
 from turnstate._formats import history_key
 from turnstate._transcripts.reading import read_runs
@@ -162,6 +163,6 @@ def test_damaged_transcripts(tmp_path, format, source):
         if rng.random() < 0.2:
             assert len(import_runs(":memory:", runs)) == len(runs)
         else:
-            compare(runs, Limits(rng.choice([300, 8_000]), None), turnstate.Prices())
+            study(runs, [Limits(rng.choice([300, 8_000]), None)], Terms())
 
     fuzz(bodies(format, source), attempt, 50)

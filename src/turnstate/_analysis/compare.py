@@ -1,26 +1,19 @@
-"""Recorded runs replayed call by call: turnstate side by side with simpler strategies."""
+"""A recorded run replayed call by call: turnstate side by side with simpler strategies."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from os import PathLike
-from pathlib import Path
-from typing import Any, BinaryIO
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import BinaryIO
 
-from .._assembly.cache import usual_prices
 from .._base.data import dumps
-from .._base.errors import Conflict, OverBudget
-from .._formats import history_key, split
-from .._session.chat import Chat
-from .._session.internals import one_transaction
-from .._session.store import open as open_store
+from .._base.errors import OverBudget
+from .._session.store import Store
 from .._settings.recipe import Prices, Recipe
-from .._transcripts.calls import Call, read_calls
-from .._transcripts.files import writing
-from .._transcripts.runs import Run, require_distinct
+from .._transcripts.calls import Call
 from .baselines import Limits, clear, window
-from .pricing import Cost, Measurer, Priced, cost
+from .billing import Ledger, Reported, reported
+from .pricing import Cost, Priced, size
+from .recording import Recording
 
 STRATEGIES = ("append", "window", "turnstate", "clear")
 LABELS = {
@@ -30,27 +23,40 @@ LABELS = {
     "turnstate": "turnstate",
 }
 """In the order in which they are shown."""
-HOUR_WRITE = 2.0
-"""The price of writing to a cache that lasts an hour, as a multiple of the plain price."""
-_HOUR = 3600
 
 
 @dataclass(frozen=True)
 class Tally:
-    """What each strategy cost over some calls."""
+    """What each strategy cost and kept over some calls, under one setting."""
 
     calls: int
     costs: dict[str, Cost]
+    held: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    ledgers: dict[str, Ledger] = field(default_factory=lambda: defaultdict(Ledger))
+    refused: int = 0
+    """Calls that turnstate could not fit within the limit. They are billed as the window's."""
+    unpriced: Counter[str] = field(default_factory=Counter)
+    """For each model without a price in dollars, its number of calls."""
+    reported: Reported = field(default_factory=Reported)
     each: tuple[dict[str, Cost], ...] = ()
     """For one run, the costs of each call."""
     room: int = 0
-    """For one run or call, the most tokens that a request could have."""
-    prices: Prices | None = None
-    """For one run, those that it was billed at."""
+    """For one run, the most tokens that a request could have."""
 
     def __add__(self, other: "Tally") -> "Tally":
-        costs = {name: self.costs[name] + other.costs[name] for name in STRATEGIES}
-        return Tally(self.calls + other.calls, costs)
+        return Tally(
+            self.calls + other.calls,
+            {name: self.costs[name] + other.costs[name] for name in STRATEGIES},
+            {name: self.held[name] + other.held[name] for name in STRATEGIES},
+            {name: self.ledgers[name] + other.ledgers[name] for name in STRATEGIES},
+            self.refused + other.refused,
+            self.unpriced + other.unpriced,
+            self.reported + other.reported,
+        )
+
+    @property
+    def in_dollars(self) -> bool:
+        return self.costs["append"].dollars > 0
 
     def shares(self, strategy: str) -> tuple[float, float]:
         """Its tokens and its bill, as shares of those of appending."""
@@ -58,74 +64,77 @@ class Tally:
         tokens = own.tokens / whole.tokens if whole.tokens else 1
         return tokens, own.bill / whole.bill if whole.bill else 1
 
+    def price(self, strategy: str) -> float:
+        """As a share of appending: in dollars if every call has a price, or else of input alone."""
+        if self.in_dollars and not self.unpriced:
+            return self.costs[strategy].dollars / self.costs["append"].dollars
+        return self.shares(strategy)[1]
+
+    def kept(self, strategy: str) -> tuple[float, float]:
+        """The shares that its requests held of what next steps used, and of what people said."""
+        own, whole = self.held[strategy], self.held["append"]
+        used, said = (own[kind] / whole[kind] if whole[kind] else 1 for kind in ("used", "said"))
+        return used, said
+
 
 NOTHING = Tally(0, dict.fromkeys(STRATEGIES, Cost()))
 
 
-def compare(
-    runs: Sequence[Run],
+def replay(
+    recording: Recording,
     limits: Limits,
-    prices: Prices,
+    store: Store,
     *,
-    hour_write: float = HOUR_WRITE,
-    requests: Path | None = None,
-    store: PathLike[str] | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Tally]:
-    """A tally for each run. `requests` and `store` get everything or, after an error, nothing.
-
-    `hour_write` takes the place of `prices.write` for a run that was cached for an hour.
-    """
-    if requests or store:
-        require_distinct(runs)
-    starts = [call_starts(run) for run in runs]
-    recorded = [read_calls(run, len(at)) for run, at in zip(runs, starts, strict=True)]
-    done, total = 0, sum(map(len, starts))
-    if not total:
-        raise runs[0].node.error("there is no assistant message, and so no call to compare")
-    tallies = []
-    with ExitStack() as outputs:
-        lines = outputs.enter_context(writing(requests)) if requests else None
-        kept = outputs.enter_context(open_store(store)) if store else None
-        if kept:
-            outputs.enter_context(one_transaction(kept))
-            taken = {session.id for session in kept.sessions()}
-            if clash := next((str(run.id) for run in runs if str(run.id) in taken), None):
-                raise Conflict(f"{store}: it already has a session {clash!r}; use a new store")
-        for run, at, calls in zip(runs, starts, recorded, strict=True):
-            with ExitStack() as scratch, run.blamed():
-                where = kept or scratch.enter_context(open_store(":memory:"))
-                tally, each, room = NOTHING, [], 0
-                billed = _prices_for(run, calls, prices, hour_write)
-                recipe = Recipe(budget=limits.budget, history=limits.history, prices=billed)
-                chat = where.session(str(run.id), recipe)
-                for call in _replay(
-                    run, dict(zip(at, calls, strict=True)), chat, limits, billed, lines
-                ):
-                    tally, room = tally + call, call.room
-                    each.append(call.costs)
-                    progress(done := done + 1, total)
-                tallies.append(Tally(tally.calls, tally.costs, tuple(each), room, billed))
-        if lines:
-            lines.flush()  # A full disk must show before the store commits.
-    return tallies
-
-
-def call_starts(run: Run) -> list[int]:
-    """The index of each wire message that starts a reply. In some formats a reply is several."""
-    starts = []
-    for index, item in enumerate(run.history):
-        if any(message.role == "assistant" for message in split(run.format, [item])):
-            pair = run.history[max(index - 1, 0) : index + 1]
-            if index == 0 or len(split(run.format, pair)) > 1:
-                starts.append(index)
-    return starts
-
-
-def _prices_for(run: Run, calls: list[Call], prices: Prices, hour_write: float) -> Prices:
-    if any(call.cached_for_an_hour for call in calls):
-        return replace(prices, ttl=_HOUR, write=hour_write)
-    return replace(prices, ttl=usual_prices(run.format, calls[0].model).ttl) if calls else prices
+    lines: BinaryIO | None = None,
+    strict: bool = False,
+    tick: Callable[[], None] = lambda: None,
+) -> Tally:
+    """`lines` gets turnstate's requests. With `strict`, a limit that is too small is an error."""
+    biller, tally, each = recording.biller, Tally(0, NOTHING.costs), []
+    previous: dict[str, list[Priced]] = {name: [] for name in STRATEGIES}
+    before, usage = Call(recording.run.model), Reported()
+    room = refused = 0
+    requests = _assembled(recording, limits, store, lines, strict)
+    for ours, moment in zip(requests, recording.moments, strict=True):
+        tick()
+        call, new = moment.call, moment.new
+        if not (new or previous["append"]):
+            continue  # A greeting that opens a run answered no request.
+        tools = recording.measurers[call.model].tools(recording.run.tools)
+        said = (previous["append"] or tools) + new
+        room = limits.room(said)
+        sent = {"append": said, "window": window(said, room)}
+        sent["turnstate"] = sent["window"] if ours is None else tools + ours
+        sent["clear"] = clear((previous["clear"] or tools) + new, limits)
+        warm, costs = _is_warm(before, call, biller.prices), {}
+        for name, pieces in sent.items():
+            ledger = tally.ledgers[name]
+            cost = biller.charge(
+                pieces,
+                previous[name],
+                call,
+                fresh=len(new),
+                warm=warm,
+                output=moment.output,
+                ledger=ledger,
+            )
+            costs[name] = replace(cost, over=int(size(pieces) > limits.room(pieces)))
+            tally.held[name].update(recording.judge.held(pieces, moment.needs))
+        if not biller.terms.rate_of(call, 0):
+            tally.unpriced[call.model] += 1
+        each.append(costs)
+        refused += ours is None
+        usage += reported(call, biller.prices, biller.terms)
+        previous, before = sent, call
+    return replace(
+        tally,
+        calls=len(each),
+        costs={name: sum((call[name] for call in each), Cost()) for name in STRATEGIES},
+        refused=refused,
+        reported=usage,
+        each=tuple(each),
+        room=round(biller.head + biller.scale * room),
+    )
 
 
 def _is_warm(before: Call, call: Call, prices: Prices) -> bool:
@@ -133,51 +142,26 @@ def _is_warm(before: Call, call: Call, prices: Prices) -> bool:
     return call.model == before.model and pause <= prices.ttl
 
 
-def _replay(
-    run: Run,
-    calls: dict[int, Call],
-    chat: Chat,
-    limits: Limits,
-    prices: Prices,
-    lines: BinaryIO | None,
-) -> Iterator[Tally]:
-    """Before each call, the session is given only what was said up to that call.
-
-    `calls` has each call under the index of its reply.
-    """
-    key = history_key(run.format)
-    stretches: list[Any] = [run.history[a:b] for a, b in pairwise([0, *calls, len(run.history)])]
-    stretches[0] = {**run.body, key: stretches[0]}
-    measurers = {call.model: Measurer(run.format, call.model) for call in calls.values()}
-    previous: dict[str, list[Priced]] = {name: [] for name in STRATEGIES}
-    before = Call(run.model)
-    for number, (call, stretch) in enumerate(zip(calls.values(), stretches, strict=False)):
-        chat.add(stretch, format=run.format, time=call.time)
-        measurer = measurers[call.model]
-        tools, new = measurer.tools(run.tools), measurer.messages(stretch)
-        if not (new or previous["append"]):
-            continue  # A greeting that opens a run answered no request.
+def _assembled(
+    recording: Recording, limits: Limits, store: Store, lines: BinaryIO | None, strict: bool
+) -> Iterator[list[Priced] | None]:
+    """turnstate's request for each call, if it has one. The session is told nothing in advance."""
+    run, begun, time = recording.run, False, None
+    recipe = Recipe(budget=limits.budget, history=limits.history, prices=recording.biller.prices)
+    chat = store.session(str(run.id), recipe)
+    for number, (call, stretch, new, *_) in enumerate(recording.moments):
+        chat.add(stretch, format=run.format, time=(time := call.time))
+        if not (begun := begun or bool(new)):
+            yield None
+            continue
         try:
-            body = chat.request(run.format, model=call.model, tools=run.tools, time=call.time).body
+            body = chat.request(run.format, model=call.model, tools=run.tools, time=time).body
         except OverBudget as error:
-            raise OverBudget(f"at call {number}, {error}; raise that limit") from None
+            if strict:
+                raise OverBudget(f"at call {number}, {error}; raise that limit") from None
+            yield None
+            continue
         if lines:
             lines.write(dumps({"run": run.id, "call": number, "body": body}) + b"\n")
-        said = (previous["append"] or tools) + new
-        sent = {
-            "append": said,
-            "window": window(said, limits.room(said)),
-            "turnstate": tools + measurer.messages(body),
-            "clear": clear((previous["clear"] or tools) + new, limits),
-        }
-        cached = previous if _is_warm(before, call, prices) else {}
-        yield Tally(
-            1,
-            {
-                name: cost(pieces, cached.get(name, ()), limits.room(pieces), prices)
-                for name, pieces in sent.items()
-            },
-            room=limits.room(said),
-        )
-        previous, before = sent, call
-    chat.add(stretches[-1], format=run.format, time=before.time)
+        yield recording.measurers[call.model].messages(body)
+    chat.add(recording.ending, format=run.format, time=time)

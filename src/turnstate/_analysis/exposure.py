@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from .._formats import history_key, sent_parts, split
 from .._formats.parts import Part, Reasoning, Result, Text, ToolCall, Turn
 from .._privacy.detectors import KINDS, Found, find
 from .._transcripts.runs import Run
-from .compare import call_starts
+from .recording import call_starts
 
 
 class Exposure(NamedTuple):
@@ -21,16 +21,27 @@ class Exposure(NamedTuple):
     """Each mention, counted once for every request that holds it."""
 
 
-def exposure(runs: Iterable[Run]) -> dict[str, Exposure]:
-    """By kind, for the kinds that the runs hold."""
-    values: dict[str, set[str]] = defaultdict(set)
-    mentions, sent = Counter[str](), Counter[str]()
-    for run in runs:
+class Exposures:
+    """Adds up runs one at a time, so that none has to be kept."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, set[str]] = defaultdict(set)
+        self.mentions, self.sent = Counter[str](), Counter[str]()
+
+    def add(self, run: Run) -> dict[str, Exposure]:
+        """Returns the figures of this run alone."""
+        own = Exposures()
         for found, requests in _mentions(run):
-            values[found.kind].add(found.canonical)
-            mentions[found.kind] += 1
-            sent[found.kind] += requests
-    return {k: Exposure(len(values[k]), mentions[k], sent[k]) for k in KINDS if k in values}
+            for counts in (self, own):
+                counts.values[found.kind].add(found.canonical)
+                counts.mentions[found.kind] += 1
+                counts.sent[found.kind] += requests
+        return own.by_kind()
+
+    def by_kind(self) -> dict[str, Exposure]:
+        """For the kinds that the runs hold."""
+        held = (kind for kind in KINDS if kind in self.values)
+        return {k: Exposure(len(self.values[k]), self.mentions[k], self.sent[k]) for k in held}
 
 
 def _mentions(run: Run) -> Iterator[tuple[Found, int]]:

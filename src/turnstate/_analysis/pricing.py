@@ -4,7 +4,8 @@ It shares the library's token counter, so that a budget means the same to every 
 nothing from the library's reports or from its forecast of cache use.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+import json
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
 
@@ -17,6 +18,8 @@ from .._state.steps import Entry, Step, is_output
 from .._tokens.meter import MESSAGE, Meter
 
 _BLANK = "[omitted]"
+HEAD, PEOPLE, REPLIES = "Instructions and tools", "People's messages", "Earlier replies and calls"
+NOTES = "Notes on what was cut"
 
 
 class Priced(NamedTuple):
@@ -27,6 +30,10 @@ class Priced(NamedTuple):
     tokens: int
     blank: "Priced | None" = None
     """If it is the result of a tool or a command, the same message with its content left out."""
+    text: str = ""
+    """What a model can read in it."""
+    source: str = HEAD
+    """The heading under which its cost is shown."""
 
 
 class Measurer:
@@ -35,6 +42,9 @@ class Measurer:
     def __init__(self, format: str, model: str) -> None:
         self._meter = Meter(None, format, model)
         self._known: dict[Hashable, Priced] = {}
+        self._tool_names: dict[str | None, str] = {}
+        self.author = PEOPLE
+        """The heading for a user message that has not been measured before."""
 
     def tools(self, tools: Any) -> list[Priced]:
         data = dumps(tools)
@@ -51,13 +61,53 @@ class Measurer:
                 if (piece := self._known.get(content)) is None:
                     tokens = MESSAGE + sum(map(meter.part, parts))
                     blank = self._blank(message, content) if result else None
-                    piece = self._known[content] = Priced(message.role, content, tokens, blank)
+                    text = "\n".join(text for part in parts for text in _readable(part))
+                    source = self._source(message, result)
+                    piece = Priced(message.role, content, tokens, blank, text, source)
+                    self._known[content] = piece
                 pieces.append(piece)
         return pieces
 
     def _blank(self, message: Message, content: Hashable) -> Priced:
         parts = with_text(message, _BLANK).parts
-        return Priced(message.role, (_BLANK, content), MESSAGE + sum(map(self._meter.part, parts)))
+        tokens = MESSAGE + sum(map(self._meter.part, parts))
+        return Priced(message.role, (_BLANK, content), tokens, source=self._source(message, True))
+
+    def _source(self, message: Message, is_result: bool) -> str:
+        for part in message.parts:
+            if isinstance(part, ToolCall):
+                self._tool_names[part.id] = part.name
+            elif isinstance(part, Result):
+                return f"Results of {part.name or self._tool_names.get(part.call_id, 'tools')}"
+        if is_result:
+            return "Results of commands"
+        return {"user": self.author, "assistant": REPLIES}.get(message.role, HEAD)
+
+
+def _readable(part: Part) -> Iterator[str]:
+    match part:
+        case Text() | Reasoning():
+            yield part.text
+        case Result():
+            yield from (text for inner in part.parts for text in _readable(inner))
+        case ToolCall():
+            yield argument_text(part)
+
+
+def argument_text(call: ToolCall) -> str:
+    """The values that a call was given, without JSON's keys and escapes."""
+    try:
+        return "\n".join(_values(json.loads(call.arguments)))
+    except (ValueError, RecursionError):
+        return call.arguments
+
+
+def _values(data: Any) -> Iterator[str]:
+    if isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _values(item)
+    else:
+        yield str(data)
 
 
 def _is_result(message: Message, before: Message | None) -> bool:
@@ -99,6 +149,8 @@ class Cost:
     over: int = 0
     """Requests that were larger than the budget."""
     largest: int = 0
+    dollars: float = 0
+    """For input and output, over the calls whose model has a price."""
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
@@ -106,19 +158,27 @@ class Cost:
             self.bill + other.bill,
             self.over + other.over,
             max(self.largest, other.largest),
+            self.dollars + other.dollars,
         )
+
+
+def shared_start(request: Sequence[Priced], previous: Sequence[Priced]) -> int:
+    """The number of leading pieces that two requests have in common."""
+    pairs = enumerate(zip(request, previous, strict=False))
+    differing = (n for n, (a, b) in pairs if a is not b and a[:2] != b[:2])
+    return next(differing, min(len(request), len(previous)))
+
+
+def rates(tokens: float, cached: float, prices: Prices) -> tuple[float, float]:
+    """The price of each token in the start that a request shares, and of each in the rest."""
+    write = prices.write if tokens >= prices.minimum else 1  # Too short to be cached at all.
+    return prices.read if cached >= prices.minimum else write, write
 
 
 def cost(
     request: Sequence[Priced], previous: Sequence[Priced], budget: int, prices: Prices
 ) -> Cost:
     """The start that a request shares with the one before is read; the rest is written."""
-    tokens, cached = size(request), 0
-    for piece, before in zip(request, previous, strict=False):
-        if piece != before:
-            break
-        cached += piece.tokens
-    if cached < prices.minimum:
-        cached = 0
-    write = prices.write if tokens >= prices.minimum else 1  # Too short to be cached at all.
-    return Cost(tokens, prices.read * cached + write * (tokens - cached), tokens > budget, tokens)
+    tokens, cached = size(request), size(request[: shared_start(request, previous)])
+    read, write = rates(tokens, cached, prices)
+    return Cost(tokens, read * cached + write * (tokens - cached), tokens > budget, tokens)

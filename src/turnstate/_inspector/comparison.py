@@ -2,39 +2,78 @@
 
 import base64
 import hashlib
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from markupsafe import Markup
 
-from .._analysis.baselines import Limits
-from .._analysis.compare import LABELS, NOTHING, Tally
-from .._analysis.exposure import exposure
-from .._analysis.verdict import method, verdict
-from .._settings.recipe import Prices
-from .._transcripts.runs import Run
+from .._analysis.compare import LABELS, Tally
+from .._analysis.findings import Findings
+from .._analysis.verdict import options
+from .._transcripts.source import Skipped
 from . import charts
 from .charts import Chart, Series
 from .rendering import render, static
 
-_CHARTED = 12
+_SCATTER_STYLE = b"""
+.scatter { width: 100%; max-width: 46rem; font-size: 12px; }
+.scatter text { fill: var(--soft); } .scatter circle { fill: var(--c); }
+"""
+_LEFT, _TOP, _WIDTH, _HEIGHT = 50, 15, 520, 240
 
 
-def report(runs: list[Run], tallies: Sequence[Tally], limits: Limits, prices: Prices) -> bytes:
-    total, style = sum(tallies, NOTHING), static("style.css")
-    named = [(run.id, tally) for run, tally in zip(runs, tallies, strict=True)]
-    longest = sorted(named, key=lambda pair: -pair[1].costs["append"].tokens)[:_CHARTED]
+class Dot(NamedTuple):
+    x: float
+    y: float
+    label: str
+    title: str
+
+
+class Scatter(NamedTuple):
+    dots: dict[str, list[Dot]]
+    across: list[tuple[float, str]]
+    up: list[tuple[float, str]]
+
+
+def report(findings: Findings, skipped: Sequence[Skipped]) -> bytes:
+    study, limits, style = findings.study, findings.limits, static("style.css") + _SCATTER_STYLE
+    largest = [(run.id, run.tallies[limits]) for run in study.largest]
     return render(
         "comparison",
         style=Markup(style.decode()),
         style_hash=base64.b64encode(hashlib.sha256(style).digest()).decode(),
         labels=LABELS,
-        limits=str(limits),
-        method=method(tallies, prices),
-        total=total,
-        verdict=verdict(total),
-        runs=named,
-        charted=[(name, _charts(tally)) for name, tally in longest if tally.calls],
-        exposure=exposure(runs),
+        findings=findings,
+        scatter=_cost_against_loss(findings) if findings.swept else None,
+        runs=[(run.id, run.tallies[limits]) for run in study.runs],
+        charted=[(name, _charts(tally)) for name, tally in largest if tally.calls],
+        exposure=study.exposures.by_kind(),
+        skipped=[file for file, _ in skipped],  # A reason may quote the file.
+    )
+
+
+def _cost_against_loss(findings: Findings) -> Scatter:
+    tried = options(findings.study.totals)
+    widest = math.ceil(max(0.04, *(option.loss for option in tried)) * 25) / 25
+    highest = math.ceil(max(1, *(option.price for option in tried)) * 5) / 5
+
+    def x(loss: float) -> float:
+        return round(_LEFT + _WIDTH * max(loss, 0) / widest, 1)
+
+    def y(price: float) -> float:
+        return round(_TOP + _HEIGHT * (1 - price / highest), 1)
+
+    dots: dict[str, list[Dot]] = {name: [] for name in LABELS}
+    dots["append"].append(Dot(x(0), y(1), "", "Appending"))
+    for option in tried:
+        label = f"{(option.limits.history or 0) // 1000}k"
+        dots[option.name].append(Dot(x(option.loss), y(option.price), label, str(option)))
+    quarters = [n / 4 for n in range(5)]
+    return Scatter(
+        dots,
+        [(x(q * widest), f"{q * widest:.0%}") for q in quarters],
+        [(y(q * highest), f"{q * highest:.0%}") for q in quarters],
     )
 
 
