@@ -250,7 +250,8 @@ def test_memory_shows_what_a_request_held(tab, url, store):
 def test_a_correction_is_evidence_but_not_what_the_person_saw(tab, url, store):
     chat = converse(store, "corrected", mark="3")
     correction = chat.correct(3, "I live in Paarl. Order A-17 is late.")
-    tab.goto(address(url, "memory", "corrected"))
+    chat.user("And?")
+    tab.goto(address(url, "memory", "corrected", n=correction.seq))
     assert "Durban" not in tab.locator("main").text_content()
     tab.locator("#work").get_by_role("link", name=f"#{correction.seq}").click()
     expect(tab.locator("main")).to_contain_text("Paarl")

@@ -85,8 +85,11 @@ class Memory:
             name, text = item.name, item.text.partition(": ")[2]
             same = (f for f in (known.get(name), now.get(name)) if f and f.text == text)
             source = next(same, None)
-            outdated = not self.past or (name in state.facts and state.facts[name].event > item.seq)
-            if source or not outdated:
+            replaced = name in state.facts and state.facts[name].event > item.seq
+            # An item with sources is this session's own, and goes when its evidence is corrected.
+            if (source and source is known.get(name)) or (
+                self.past and not (replaced or item.sources)
+            ):
                 rows[name] = FactRow(name, text, source, item.seq, self.sent(item))
         return list(rows.values())
 
