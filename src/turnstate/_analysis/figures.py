@@ -1,11 +1,14 @@
 """The figures of a session's requests, read from its events without rebuilding any body."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from .._assembly.cache import usual_prices
+from .._events.kinds import Caching
+from .._formats.models import LONG_WRITES
 from .._settings.recipe import Prices, recipe_from
 from .._stores.browsing import skim
 from .._stores.log import Head, Log
@@ -19,6 +22,7 @@ class _Request(Struct):
     purpose: str = "reply"
     budget: int | None = None
     cached: int = 0
+    caching: Caching | None = None
 
 
 class _Rebuild(Struct):
@@ -64,6 +68,14 @@ class Point(NamedTuple):
     """Those since the request before."""
     side: bool = False
     """It was a call beside the conversation, such as one for a title."""
+    model: str = ""
+    at: float = 0
+    cached: int = 0
+    """The tokens that it was expected to read from the cache."""
+    breaks: tuple[str, ...] = ()
+    """Why it could not read all of the request before, as in `Caching.breaks`."""
+    recorded: bool = True
+    """False if it was stored without its `breaks`, so that these are only the evident ones."""
 
     @property
     def share(self) -> float:
@@ -91,15 +103,17 @@ def points(log: Log, head: Head) -> list[Point]:
         match event:
             case _Request(purpose="reply"):
                 asked = (event.format, event.model, event.head)
-                same = line.asked == asked
-                prices = given or usual(event.format, event.model)
+                prices = given or _for_lifetime(usual(event.format, event.model), event.caching)
+                if event.caching and not (event.caching.ttl or event.caching.head_ttl):
+                    prices = replace(prices, write=1)  # Without a mark, nothing is written.
+                breaks = _breaks(event, line, at - line.at > prices.ttl)
                 tokens = sum(event.layers.values())
                 if line.cuts and not (cut := line.cuts[-1][1]).after:
                     # What a caller's own summary saved shows only in the next request.
                     cut.after = min(tokens, cut.before)
                     removed -= cut.after
                 whole = max(tokens + removed, tokens)
-                shared = min(line.appended, whole) if same and at - line.at <= prices.ttl else 0
+                shared = _shared_by_appending(event, line, breaks, whole - tokens)
                 sent = (
                     seq,
                     event.layers,
@@ -107,7 +121,9 @@ def points(log: Log, head: Head) -> list[Point]:
                     event.budget,
                     _bill(tokens, event.cached, prices),
                 )
-                found.append(Point(*sent, whole, _bill(whole, shared, prices), line.rebuilds, side))
+                appended = whole, _bill(whole, shared, prices)
+                caching = event.model, at, event.cached, breaks, event.caching is not None
+                found.append(Point(*sent, *appended, line.rebuilds, side, *caching))
                 line, undone = _Course(line.cuts, (), asked, at, whole), []
             case _Rebuild():
                 # One that an edit undid is logged again, and is not another rebuild.
@@ -126,8 +142,43 @@ def points(log: Log, head: Head) -> list[Point]:
             case _Expiry():
                 line, left, removed = _Course(rebuilds=line.rebuilds), {}, 0
             case _Recipe():
-                given, line = recipe_from(event.recipe).prices, line._replace(asked=None)
+                given = recipe_from(event.recipe).prices
     return found
+
+
+def _for_lifetime(prices: Prices, caching: Caching | None) -> Prices:
+    if not caching or caching.ttl in (0, prices.ttl):
+        return prices
+    return replace(prices, ttl=caching.ttl, write=LONG_WRITES.get(int(caching.ttl), prices.write))
+
+
+def _breaks(event: _Request, line: _Course, paused: bool) -> tuple[str, ...]:
+    if event.caching:
+        found = event.caching.breaks
+        if line.rebuilds and "rebuild" not in found:  # One made between requests is an "edit".
+            return tuple("rebuild" if cause == "edit" else cause for cause in found)
+        return found
+    if line.asked is None:
+        return ()
+    evident = {
+        "model": line.asked[:2] != (event.format, event.model),
+        "tool_changed": line.asked[0] == event.format and line.asked[2] != event.head,
+        "pause": paused,
+        "rebuild": bool(line.rebuilds),
+    }
+    return tuple(cause for cause, holds in evident.items() if holds)
+
+
+def _shared_by_appending(
+    event: _Request, line: _Course, breaks: tuple[str, ...], removed: int
+) -> int:
+    """Appending is spared the breaks that rebuilds cause, and suffers all the others too."""
+    if not removed:
+        return event.cached
+    if breaks == ("rebuild",) or (event.caching and not breaks):
+        return line.appended
+    head = event.layers.get("tools", 0) + event.layers.get("instructions", 0)
+    return event.cached + (removed if event.cached > head else 0)
 
 
 def _bill(tokens: int, cached: int, prices: Prices) -> float:

@@ -19,6 +19,7 @@ from .._events.kinds import (
     Tombstone,
 )
 from .._state.delimit import handle
+from .removal import Removal
 
 LAYERS = ("tools", "instructions", "summary", "facts", "carried", "recent", "search", "tail")
 _WORDS = {
@@ -130,7 +131,8 @@ class Explanation:
     detail: str
     """The reason in words, to show to a person."""
     by: int | None = None
-    """The number of the event that caused this, such as a rebuild or an exclusion, if any."""
+    """The number of the event that caused this, such as a rebuild or an exclusion, if any. If one
+    rebuild left an excerpt of the message and a later one dropped that, it is the later one."""
     handle: str | None = None
     """If the content was cut only to save tokens, a reference such as "#12" with which
     `chat.recall` returns all of it."""
@@ -163,7 +165,11 @@ def report(request: Requested, account: Mapping[str, list[Any]]) -> Report:
 
 
 def explain(
-    record: Record, last: int, account: Mapping[str, list[Any]], fetch: Callable[[int], Record]
+    record: Record,
+    last: int,
+    account: Mapping[str, list[Any]],
+    fetch: Callable[[int], Record],
+    removal: Callable[[Record], Removal],
 ) -> Explanation:
     """For a request that was assembled from the events up to `last`."""
     seq, event = record.seq, record.payload
@@ -195,6 +201,12 @@ def explain(
     if span is None:
         raise StoreError(f"the request records no reason for leaving out event {seq}")
 
+    cut = note_dropped = None
+    if span.reason in ("cut", "past", "digest", "summarised", "found", "copied"):
+        cut, note_dropped = removal(record)
+    if cut and span.reason != "found":
+        span = span._replace(reason="cut" if span.reason == "past" else span.reason, by=cut)
+
     reason, detail = span.reason.partition(":")[0], in_words(span.reason)
     if span.by is not None:
         cause = _cause(span.by, fetch)
@@ -204,6 +216,9 @@ def explain(
         elif isinstance(cause, Revised) and reason == "corrected":
             detail = "the caller's own list has another version of it, which is sent instead"
         detail += (f" (event {span.by})" if span.by != seq else "") + (f": {why}" if why else "")
+    if note_dropped and reason in ("cut", "summarised"):
+        detail += f"; a later rebuild (event {note_dropped}) dropped its excerpt from the digest"
+        span = span._replace(by=note_dropped)
     recallable = reason in ("cut", "concluded", "summarised") or (sent and span.by is not None)
     return Explanation(
         event=seq,

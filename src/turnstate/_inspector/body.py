@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, assert_never
 from .._base.data import digest, dumps
 from .._formats import split
 from .._formats.parts import Media, Opaque, Part, Reasoning, Result, Text, ToolCall
+from .._formats.structured import schemas_in
 from .._session.requests.request import Request
 
 _LAYERS = {
@@ -24,6 +25,10 @@ _OURS = re.compile(
     r"(?:(?!</?\1\b).*\n)*+</\1>$",
     re.MULTILINE,
 )
+_NOT_SETTINGS = frozenset(
+    {"model", "tools", "config", "messages", "input", "contents"}
+    | {"system", "instructions", "system_instruction"}
+)
 
 
 class BodyBlock(NamedTuple):
@@ -37,12 +42,20 @@ def tools_of(body: dict[str, Any]) -> Any:
     return body.get("tools") or body.get("config", {}).get("tools")
 
 
+def settings_of(body: dict[str, Any]) -> dict[str, Any]:
+    """The `params` that would give the same body. Gemini's are inside "config"."""
+    flat = body | body.get("config", {})
+    return {key: value for key, value in flat.items() if key not in _NOT_SETTINGS}
+
+
 def blocks(request: Request) -> list[BodyBlock]:
     """In the order in which a cache reads them."""
     found, opening = [], True
     if tools := tools_of(request.body):
-        text = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in _unmarked(tools))
+        text = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in unmarked(tools))
         found.append(BodyBlock("tools", "definitions", text))
+    for schema in filter(None, schemas_in(settings_of(request.body))):
+        found.append(BodyBlock("tools", "output schema", json.dumps(schema, ensure_ascii=False)))
     for message in split(request.format, request.body):
         opening = opening and message.role == "system"
         for part in message.parts:
@@ -71,7 +84,7 @@ def _from_user(text: str, layers: Mapping[str, int]) -> list[BodyBlock]:
     return [BodyBlock(layer, "user", piece) for layer, piece in pieces if piece]
 
 
-def _unmarked(items: list[Any]) -> Iterator[Any]:
+def unmarked(items: list[Any]) -> Iterator[Any]:
     """Breakpoints move from one request to the next, and are no part of what is cached."""
     for item in items:
         plain = isinstance(item, dict)
@@ -93,7 +106,7 @@ def text_of(part: Part) -> str:
             source = f"data {digest(dumps(part.data))}" if part.data else part.url or part.file_id
             return f"[{part.kind}: {part.name or source}]"
         case Opaque():
-            return json.dumps(next(_unmarked([part.block])), ensure_ascii=False)
+            return json.dumps(next(unmarked([part.block])), ensure_ascii=False)
         case _:
             assert_never(part)
 

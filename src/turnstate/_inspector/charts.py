@@ -29,6 +29,7 @@ class Column(NamedTuple):
     request: int
     title: str
     rebuilt: bool
+    broke: bool
 
 
 class Chart(NamedTuple):
@@ -113,6 +114,7 @@ def tokens(points: list[Point], other: Series | None = None) -> Chart:
             0 if other else points[n].seq,
             f"Request {n + 1:,}: {points[n].tokens:,} tokens",
             any(points[k].rebuilds for k in stretch),
+            any(points[k].breaks for k in stretch),
         )
         for n, stretch in picked
     ]

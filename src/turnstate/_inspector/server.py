@@ -26,7 +26,12 @@ _PAGES = {
     "memory": memory.view,
     "what-if": what_if.view,
 }
-_FILES = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_FILES = {
+    "style.css": "text/css",
+    "live.js": "text/javascript",
+    "copy.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 _STATUS = ((Erased, 410), (NotFound, 404), (InvalidInput, 400), (TurnstateError, 500))
 
 

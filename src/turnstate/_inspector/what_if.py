@@ -2,25 +2,30 @@
 
 import time
 from dataclasses import replace as changed
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from .._analysis.figures import Point, points
+from .._assembly.cache import usual_prices
 from .._base.errors import Erased, InvalidInput, OverBudget
-from .._events import kinds
+from .._events import fingerprints, kinds
 from .._events.kinds import Configured, Payload, Record, Requested
+from .._formats import history_key
+from .._formats.cache_marks import marks_in
 from .._session.internals import journal_of, raw_estimate
 from .._session.journal import Batch, Journal
 from .._session.store import open as open_store
 from .._settings.recipe import Recipe, recipe_from
 from .._state.standing import Standing
 from .after_expiry import UnexpiredSession
-from .body import tools_of
+from .body import settings_of, tools_of, unmarked
 
 REQUESTS = 100
 """How many are replayed unless more are asked for: each costs what it cost to make."""
 _MOST_SECONDS = 60
+_FIRST = "These are the first {:,} requests. Ask for more to go further."
 RECIPES = {
     "agent": Recipe.agent,
     "support": Recipe.support,
@@ -40,12 +45,24 @@ class Rerun(NamedTuple):
     stopped: str | None
 
 
-def logged_recipe(unexpired: UnexpiredSession) -> Recipe:
+def logged_recipes(unexpired: UnexpiredSession) -> list[Recipe]:
+    """The latest first, without repeats in a row."""
     latest = unexpired.standing.live(
         unexpired.log.backwards(unexpired.head.id, [Configured.kind], unexpired.head.seq)
     )
     recipes = (r.payload.recipe for r in latest if isinstance(r.payload, Configured))
-    return recipe_from(next(recipes, {}))
+    return [recipe_from(recipe) for recipe, _ in groupby(recipes)] or [recipe_from({})]
+
+
+def logged_recipe(unexpired: UnexpiredSession) -> Recipe:
+    return logged_recipes(unexpired)[0]
+
+
+def as_logged(unexpired: UnexpiredSession, most: int) -> Rerun:
+    """What unchanged settings give. A replay lacks the recipe's functions, so it could differ."""
+    sent = [point for point in points(unexpired.log, unexpired.head) if not point.side]
+    stopped = _FIRST.format(most) if len(sent) > most else None
+    return Rerun(sent[:most], [point.seq for point in sent[:most]], stopped)
 
 
 def play(unexpired: UnexpiredSession, recipe: Recipe, most: int) -> Rerun:
@@ -56,7 +73,7 @@ def play(unexpired: UnexpiredSession, recipe: Recipe, most: int) -> Rerun:
     )
     asked: list[int] = []
     stopped = None
-    tools: dict[tuple[str, str], Any] = {}
+    cache = True
     moved = {0: 0}  # Rebuilds come at other places, so every event gets another number.
     scale = 1.0
     now = 0.0
@@ -72,16 +89,25 @@ def play(unexpired: UnexpiredSession, recipe: Recipe, most: int) -> Rerun:
                 pass
             elif isinstance(event, Requested) and event.purpose == "reply":
                 if len(asked) == most:
-                    stopped = f"These are the first {most:,} requests. Ask for more to go further."
+                    stopped = _FIRST.format(most)
                     break
                 if time.monotonic() > deadline:
                     stopped = f"A replay ends after {_MOST_SECONDS} seconds."
                     break
                 _write(copy, waiting)
                 try:
-                    if (key := (event.format, event.head)) not in tools:
-                        tools[key] = tools_of(unexpired.request(record.seq).body)
-                    made = chat.request(event.format, model=event.model, tools=tools[key])
+                    body = unexpired.request(record.seq).body
+                    # A request too short to cache has no marks either way, so it tells nothing.
+                    least = (recipe.prices or usual_prices(event.format, event.model)).minimum
+                    if event.estimate >= least:
+                        cache = _was_marked(event, body, unexpired.journal.name)
+                    made = chat.request(
+                        event.format,
+                        model=event.model,
+                        tools=_given_tools(event, body),
+                        params=settings_of(body),
+                        cache=cache,
+                    )
                 except (OverBudget, Erased, InvalidInput) as error:
                     stopped = f"It ends at request #{record.seq}: {error}."
                     break
@@ -99,6 +125,19 @@ def play(unexpired: UnexpiredSession, recipe: Recipe, most: int) -> Rerun:
                 waiting.append((record.at, new))
             moved[record.seq] = written + len(waiting)
         return Rerun(points(copy.log, copy.refresh().head), asked, stopped)
+
+
+def _was_marked(event: Requested, body: dict[str, Any], session: str) -> bool:
+    """`cache=False` is not stored, and shows only in the want of marks."""
+    places = (body.get("tools"), body.get("system"), body[history_key(event.format)])
+    keyed = body.get("prompt_cache_key") == fingerprints.cache_key(session)
+    return keyed or any(any(marks_in(items)) for items in places)
+
+
+def _given_tools(event: Requested, body: dict[str, Any]) -> list[Any]:
+    """Without the mark that was added to one of them, if any was."""
+    tools = tools_of(body) or []
+    return tools if fingerprints.tools_head(tools) == event.head else list(unmarked(tools))
 
 
 def _write(copy: Journal, waiting: list[tuple[float, Payload]]) -> None:

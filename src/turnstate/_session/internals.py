@@ -80,3 +80,9 @@ def body_bytes(request: Request) -> bytes:
 def raw_estimate(request: Request) -> int:
     """Returns the request's size in tokens, before anything learned from usage was applied."""
     return request._logged.estimate
+
+
+def held_by(request: Request) -> list[int]:
+    """Returns the numbers of the events that the request includes, whole or shortened, in order."""
+    runs = request._pieces.lists.get("held", [])
+    return [seq for first, last in runs for seq in range(first, last + 1)]

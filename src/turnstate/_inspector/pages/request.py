@@ -5,7 +5,8 @@ from contextlib import suppress
 from ..._assembly.report import Omission
 from ..._base.errors import Erased
 from ..._session.messages.reading import shown_status
-from .. import body
+from .. import body, origins, spent
+from ..cache_breaks import Pair
 from .query import MOST_ROWS, Values
 from .session import Session
 
@@ -26,15 +27,24 @@ def view(session: Session) -> Values:
         omissions.setdefault((run.reason, run.by), []).insert(0, run)
     deciding = session.log.pick(session.head.id, {by for _, by in omissions if by})
     later = session.log.read(session.head.id, request.id + 1, session.head.seq)
+    pair = Pair(session.unexpired, earlier, request) if earlier else None
+    after = session.reply_request(later)
+    replies = session.head._replace(seq=after or session.head.seq)
+    usage = spent.reported(session.log, replies, request.id).get(request.id)
     return {
         "request": request,
         "side": side == "side",
         "blocks": blocks,
         "skipped": range(MOST_ROWS, len(blocks) - _MOST_BLOCKS),
         "before": before,
-        "after": session.reply_request(later),
-        "earlier": earlier,
-        "difference": body.difference(body.blocks(earlier), blocks) if earlier else None,
+        "after": after,
+        "events": origins.events_of(session.unexpired, request, blocks),
+        "shortened": {seq for run in report.shortened for seq in (run.first, run.last)},
+        "with_numbers": origins.with_numbers,
+        "reported": usage.cache_read if usage else None,
+        "causes": pair.causes() if pair else [],
+        "instructions": pair.changed_instructions() if pair else [],
+        "difference": pair.difference if pair else None,
         "omissions": omissions,
         "whys": {seq: getattr(r.payload, "why", None) for seq, r in deciding.items()},
     }

@@ -31,7 +31,14 @@ def view(session: Session) -> Values:
     }
     if not (name or budget or history or "requests" in session.query):
         return values
-    values["outcome"] = outcome = what_if.play(session.unexpired, recipe, most)
+    # A budget that is typed in holds throughout, where the logged one may have changed on the way.
+    typed = bool(name or budget or history)
+    values["unchanged"] = not typed or what_if.logged_recipes(session.unexpired) == [recipe]
+    if values["unchanged"]:
+        outcome = what_if.as_logged(session.unexpired, most)
+    else:
+        outcome = what_if.play(session.unexpired, recipe, most)
+    values["outcome"] = outcome
     if outcome.points:
         asked, head = set(outcome.asked), session.head._replace(seq=outcome.asked[-1])
         real = [p for p in figures.points(session.log, head) if p.seq in asked]

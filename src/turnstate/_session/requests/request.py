@@ -3,11 +3,13 @@
 from functools import cached_property
 from typing import Any
 
+from ..._assembly.removal import Removal, Removals
 from ..._assembly.report import Explanation, Report, explain, report
 from ..._base.data import loads
 from ..._base.errors import NotFound
 from ..._events import delta
-from ..._events.kinds import Record, Requested
+from ..._events.kinds import Corrected, Rebuilt, Record, Requested, Said
+from ..._state.standing import Standing
 from ..events import Event
 from ..inputs import EventRef, number_of
 from ..journal import Journal
@@ -65,7 +67,23 @@ class Request:
         """Says whether an event is in this request, whole or in part, and if not, why."""
         fetch = self._journal.fetch
         record = event._record if isinstance(event, Event) else fetch(number_of(event))
-        return explain(record, self._last, self._pieces.lists, self._earlier)
+        return explain(record, self._last, self._pieces.lists, self._earlier, self._removal)
+
+    @cached_property
+    def _past(self) -> tuple[Standing, Removals]:
+        """Read from the log at the first question about a message that was cut."""
+        log = self._journal.log
+        session = log.head(self._journal.name).id
+        standing = Standing(log.amendments(session, self._last))
+        rebuilds = standing.live(log.backwards(session, [Rebuilt.kind], self._last))
+        return standing, Removals(reversed(list(rebuilds)))
+
+    def _removal(self, record: Record) -> Removal:
+        (standing, removals), event = self._past, record.payload
+        # A rebuild's range can also cover what had left already, or was never a message.
+        if not isinstance(event, Said | Corrected) or standing.status(record):
+            return Removal(None, None)
+        return removals.of(event.event if isinstance(event, Corrected) else record.seq)
 
     def _earlier(self, seq: int) -> Record:
         if seq > self._last:
