@@ -72,7 +72,7 @@ def excuse(tab, expected):
 def assert_sound(tab):
     """Markup is there as text alone, and the page fits a phone and a desk."""
     assert MARKUP in tab.locator("body").text_content()
-    assert tab.locator("#planted, img, script:not([src='live.js'])").count() == 0
+    assert tab.locator("#planted, img, script:not([src='live.js'], [src='copy.js'])").count() == 0
     tab.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     for width in (360, 1280):
         tab.set_viewport_size({"width": width, "height": 720})

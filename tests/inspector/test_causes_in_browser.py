@@ -5,12 +5,15 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import turnstate
 from support.browsing import chromium, serving
+from support.inspected import Reader
 from support.talk import ask, completion, tool_steps, words
 from turnstate._session.internals import body_bytes
+from turnstate._session.requests import assembling
 from turnstate.inspector import app
 
 MODEL = "claude-sonnet-4-5"
@@ -64,11 +67,10 @@ def visit(require_program, store):
         yield visit
 
 
-@pytest.mark.parametrize("recorded", [True, False], ids=["recorded", "from bodies"])
-@pytest.mark.parametrize("cause", CAUSES)
-def test_one_sentence_says_why_the_cache_broke(store, visit, cause, recorded):
+def break_cache(store, name, cause):
+    """Returns the words that the page should give as the cause."""
     first, between, second, sentence = CAUSES[cause]
-    chat = store.session(name := f"{cause}{recorded}", turnstate.Recipe(budget=9_000))
+    chat = store.session(name, turnstate.Recipe(budget=9_000))
     chat.instruct("Be kind.\nIt is Monday.")
     for n in range(8):
         chat.user(words(400, f"q{n}"))
@@ -80,11 +82,23 @@ def test_one_sentence_says_why_the_cache_broke(store, visit, cause, recorded):
     if between:
         between(chat)
     chat.request("anthropic", **{"model": MODEL} | second)
-    if not recorded:  # As the first release stored them.
-        sql = "UPDATE events SET payload = json_remove(CAST(payload AS TEXT), '$.caching')"
-        store._log.database.run(f"{sql} WHERE kind = 'request'")
+    return sentence
 
-    tab = visit(f"charts?session={name}")
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_the_cause_is_found_for_requests_stored_without_it(store, monkeypatch, cause):
+    logged = assembling.payload_of
+    monkeypatch.setattr(assembling, "payload_of", lambda *x: replace(logged(*x), caching=None))
+    sentence, reader = break_cache(store, name := f"old {cause}", cause), Reader(store)
+    said = re.search(r"The cache broke because (.*?)\)\. ", reader.text("request", name))[1]
+    assert (said.startswith(sentence), said.count("#")) == (True, 1)
+    assert "Where the cache broke 1 of 2 requests" in reader.text("charts", name)
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_one_sentence_says_why_the_cache_broke(store, visit, cause):
+    sentence = break_cache(store, cause, cause)
+    tab = visit(f"charts?session={cause}")
     assert tab.locator("svg .broke").count() == tab.locator("#breaks td a").count() == 1
     assert "$0.0" in tab.inner_text("#dollars")
     tab.click("#breaks td a")
