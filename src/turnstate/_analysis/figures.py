@@ -114,16 +114,23 @@ def points(log: Log, head: Head) -> list[Point]:
                     removed -= cut.after
                 whole = max(tokens + removed, tokens)
                 shared = _shared_by_appending(event, line, breaks, whole - tokens)
-                sent = (
-                    seq,
-                    event.layers,
-                    tokens,
-                    event.budget,
-                    _bill(tokens, event.cached, prices),
+                point = Point(
+                    seq=seq,
+                    layers=event.layers,
+                    tokens=tokens,
+                    budget=event.budget,
+                    bill=_bill(tokens, event.cached, prices),
+                    appended=whole,
+                    appended_bill=_bill(whole, shared, prices),
+                    rebuilds=line.rebuilds,
+                    side=side,
+                    model=event.model,
+                    at=at,
+                    cached=event.cached,
+                    breaks=breaks,
+                    recorded=event.caching is not None,
                 )
-                appended = whole, _bill(whole, shared, prices)
-                caching = event.model, at, event.cached, breaks, event.caching is not None
-                found.append(Point(*sent, *appended, line.rebuilds, side, *caching))
+                found.append(point)
                 line, undone = _Course(line.cuts, (), asked, at, whole), []
             case _Rebuild():
                 # One that an edit undid is logged again, and is not another rebuild.

@@ -7,7 +7,7 @@ None of this is public.
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .._base.errors import InvalidInput
 from .._events.kinds import Payload
@@ -84,5 +84,5 @@ def raw_estimate(request: Request) -> int:
 
 def held_by(request: Request) -> list[int]:
     """Returns the numbers of the events that the request includes, whole or shortened, in order."""
-    runs = request._pieces.lists.get("held", [])
+    runs: list[Any] = request._pieces.lists.get("held", [])
     return [seq for first, last in runs for seq in range(first, last + 1)]
