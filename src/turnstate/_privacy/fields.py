@@ -44,7 +44,10 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Approved: _fields(masked="steps by", safe="revision"),
     kinds.AssistantSaid: _SAID
     | _fields(
-        masked="withheld", nested="usage", safe="request finish interrupted unseen follows mark"
+        masked="withheld",
+        nested="usage",
+        exempt="model",
+        safe="request finish interrupted unseen follows mark",
     ),
     kinds.Changed: _DERIVED
     | _fields(masked="why", nested="changes", earlier="name", safe="version stamp by"),
