@@ -78,7 +78,7 @@ def test_a_folder_is_sampled_and_what_is_skipped_is_listed(cli):
 
 
 def test_appending_is_modelled_within_a_tenth_of_what_real_logs_report(cli):
-    result = cli.json("compare", shared("data/logs"), "--history", 10**6)
+    result = cli.json("compare", shared("data/logs"), "--history", 8000)
     assert result["reported"]["calls"] == result["calls"] > 300
     modelled = result["strategies"]["append"]["bill"]
     assert modelled == pytest.approx(result["reported"]["bill"], rel=0.1)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from .baselines import Limits
 from .billing import EDITS, OUTPUT, PAUSES, Reported
 from .compare import LABELS, Tally
+from .pricing import NOTES
 from .study import Study
 from .verdict import Advice, recommend, verdict
 
 _HEADINGS = 10
+_ALWAYS_SHOWN = (PAUSES, EDITS, OUTPUT, NOTES)
 
 
 class Table(NamedTuple):
@@ -71,7 +73,7 @@ class Findings:
             total.ledgers[n].dollars if total.in_dollars else total.ledgers[n].bill for n in names
         ]
         ranked = sorted({h for book in books for h in book}, key=lambda h: (-books[0].get(h, 0), h))
-        shown = [h for n, h in enumerate(ranked) if n < _HEADINGS or h in (PAUSES, EDITS, OUTPUT)]
+        shown = [h for n, h in enumerate(ranked) if n < _HEADINGS or h in _ALWAYS_SHOWN]
         groups = {h: [h] for h in shown} | {"Other": [h for h in ranked if h not in shown]}
         rows = []
         for label, headings in groups.items():
@@ -125,7 +127,8 @@ class Findings:
                 f"Every request is also billed for about {median(heads):,.0f} tokens of"
                 " instructions and tools that the log leaves out."
             )
-        dollars = " Dollars include output." if self.total.in_dollars else ""
+        dollars = " Dollars include output, estimated where the log reports less than it holds."
+        dollars *= self.total.in_dollars
         return (
             "Tokens are estimated. The bill is in tokens of plain input: a cached prefix of"
             f" {runs[0].prices.minimum:,} or more costs {reads} a token, and the rest {writes}."

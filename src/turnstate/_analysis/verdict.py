@@ -23,11 +23,12 @@ def verdict(total: Tally) -> Advice:
     append = total.costs["append"]
     tokens, bill = total.shares("turnstate")
     largest = f"{append.largest:,} tokens"
-    if not append.over:
+    if not append.over and bill > _WORTHWHILE:
         return Advice(
             "append",
             f"Appending is the right choice here: its largest request is {largest}, within the"
-            " budget, so there is nothing to cut.",
+            " budget, so there is nothing to cut. A smaller limit may still save money: leave the"
+            " limit out to try several.",
         )
     if total.refused:
         return Advice(
@@ -129,7 +130,7 @@ def recommend(totals: Mapping[Limits, Tally]) -> tuple[Limits, Advice]:
         ours = f" {_best(others)}" if others else ""
         text = f"A simpler way than turnstate is the better choice here. {best}{ours}"
         return best.limits, Advice(best.name, text)
-    text = f"Use turnstate here. {best}"
+    text = f"Shortening the history pays here: {best}"
     rivals = [option for option in saving if option.name != "turnstate"]
     if cheaper := [option for option in rivals if option.price < best.price]:
         text += f" A simpler way is cheaper, but loses more. {min(cheaper, key=lambda o: o.loss)}"
