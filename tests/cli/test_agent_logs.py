@@ -61,7 +61,7 @@ def test_a_log_imported_after_every_line_ends_as_one_imported_once(cli):
     assert "other content" in cli.error("import", "once.db", "s.jsonl")
 
 
-def test_a_rewind_and_a_summary_each_start_a_run_and_no_call_is_billed_twice(tmp_path):
+def test_a_rewind_and_a_summary_each_start_a_run_and_no_call_is_billed_twice(cli, tmp_path):
     more = [
         entry(9, 6, "user", "Keep it."),
         entry(10, 9, "assistant", "Kept.", "m4"),
@@ -76,6 +76,9 @@ def test_a_rewind_and_a_summary_each_start_a_run_and_no_call_is_billed_twice(tmp
         ("s-3", "s-2", 0, 2),
     ]
     assert sum(call.usage is not None for run in runs for call in run.calls) == 5
+    assert cli.json("compare", tmp_path / "s.jsonl")["calls"] == 5
+    command = "compare", tmp_path, "--history=9000", "--requests", tmp_path / "s.jsonl"
+    assert "would overwrite a file in" in cli.error(*command)
 
 
 def test_a_folder_gives_each_sub_agent_once_and_lists_what_it_skips(cli):

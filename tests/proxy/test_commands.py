@@ -104,10 +104,23 @@ def test_the_local_model_answers_through_run(env, tmp_path):
         assert store.verify() == []
 
 
+@contextmanager
+def waiting(command, **options):
+    def heed_interrupts():  # A shell starts background jobs, such as these tests, ignoring them.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, preexec_fn=heed_interrupts, **options) as run:
+        try:
+            yield run
+        finally:
+            if run.poll() is None:
+                os.killpg(run.pid, signal.SIGKILL)
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 41), (signal.SIGTERM, 143)])
 def test_a_signal_reaches_the_agent(env, number, status):
     command = [*TURNSTATE, "run", sys.executable, "-c", WAITER]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, start_new_session=True) as run:
+    with waiting(command, env=env, stdout=subprocess.PIPE, start_new_session=True) as run:
         run.stdout.readline()
         run.send_signal(number)
         assert run.wait(30) == status
@@ -117,7 +130,7 @@ def test_ctrl_c_at_a_terminal_reaches_the_agent_once(env):
     keyboard, terminal = pty.openpty()
     login = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
     command = [sys.executable, "-c", login, *TURNSTATE, "run", sys.executable, "-c", WAITER]
-    with subprocess.Popen(command, env=env, stdin=terminal) as run:
+    with waiting(command, env=env, stdin=terminal) as run:
         os.close(terminal)
         with open(keyboard, "r+b", buffering=0) as screen:
             assert b"ready" in screen.readline()

@@ -95,7 +95,7 @@ def replay(
     before, usage = Call(recording.run.model), Reported()
     room = refused = 0
     requests = _assembled(recording, limits, store, lines, strict)
-    for ours, moment in zip(requests, recording.moments, strict=True):
+    for number, (ours, moment) in enumerate(zip(requests, recording.moments, strict=True)):
         tick()
         call, new = moment.call, moment.new
         if not (new or previous["append"]):
@@ -106,6 +106,9 @@ def replay(
         sent = {"append": said, "window": window(said, room)}
         sent["turnstate"] = sent["window"] if ours is None else tools + ours
         sent["clear"] = clear((previous["clear"] or tools) + new, limits)
+        if number < recording.copied:
+            previous, before = sent, call
+            continue
         warm, costs = _is_warm(before, call, biller.prices), {}
         for name, pieces in sent.items():
             ledger = tally.ledgers[name]

@@ -10,7 +10,7 @@ from .._formats import history_key, sent_parts, split
 from .._formats.parts import Part, Reasoning, Result, Text, ToolCall, Turn
 from .._privacy.detectors import KINDS, Found, find
 from .._transcripts.runs import Run
-from .recording import call_starts
+from .recording import call_starts, copied_calls
 
 
 class Exposure(NamedTuple):
@@ -46,7 +46,7 @@ class Exposures:
 
 def _mentions(run: Run) -> Iterator[tuple[Found, int]]:
     """Each mention, with the number of calls that come after it and are sent it."""
-    calls = call_starts(run)
+    calls, copied = call_starts(run), copied_calls(run)
     for number, (start, end) in enumerate(pairwise([0, *calls, len(run.history)])):
         stretch: Any = run.history[start:end]
         if number == 0:  # Some formats keep the instructions outside the history.
@@ -57,7 +57,7 @@ def _mentions(run: Run) -> Iterator[tuple[Found, int]]:
                     kept = not isinstance(part, Reasoning) or part in sent_parts(
                         Turn(message), run.format, run.model
                     )
-                    yield found, len(calls) - number if kept else 0
+                    yield found, len(calls) - max(number, copied) if kept else 0
 
 
 def _texts(part: Part) -> Iterator[str]:

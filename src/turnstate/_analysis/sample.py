@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .._transcripts.calls import read_calls
 from .._transcripts.runs import Run
 from .billing import Reported, Terms, reported
-from .recording import call_starts
+from .recording import call_starts, copied_calls
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ def sample(runs: Iterable[Run], calls: int, terms: Terms) -> tuple[list[Run], Ce
         with run.blamed():
             count = len(run.calls) or len(call_starts(run))
         own = read_calls(run, count)
+        count -= copied_calls(run)
         prices = terms.prices(run.format, own)
         usage = sum((reported(call, prices, terms) for call in own), census.reported)
         census = Census(number + 1, census.calls + count, usage)

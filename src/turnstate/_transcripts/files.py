@@ -123,8 +123,17 @@ def _encoding(data: bytes) -> str:
 def require_apart(output: Path | None, *others: str | os.PathLike[str] | None) -> None:
     """Refuses an output that would overwrite another of the files in use."""
     for other in others:
-        if output and other and other != "-" and output.resolve() == Path(other).resolve():
+        if not (output and other) or other == "-":
+            continue
+        target, used = output.resolve(), Path(other).resolve()
+        if target == used:
             raise InvalidInput(f"{output}: writing it would overwrite {other}; name another file")
+        # A report is never read as a log, so one from an earlier run may be replaced.
+        if target.is_relative_to(used) and target.exists() and target.suffix != ".html":
+            raise InvalidInput(
+                f"{output}: writing it would overwrite a file in {other}, which is being read;"
+                " name another file"
+            )
 
 
 @contextmanager
