@@ -78,7 +78,8 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Requested: _fields(
         copied="purpose",
         exempt="model lists recall",  # The lists have tools and params, and otherwise copy the log.
-        safe="format base check head estimate layers budget cached caching rebuild labels",
+        nested="caching",
+        safe="format base check head estimate layers budget cached rebuild labels",
     ),
     kinds.Revised: _WIRE | _fields(masked="why", safe="event role"),
     kinds.Rewound: _fields(masked="why", safe="before branch resumes side"),
@@ -93,6 +94,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.ToolSaid: _SAID | _fields(safe="denied sources repair unseen"),
     kinds.UserSaid: _SAID,
     # The structs inside events.
+    kinds.Caching: _fields(safe="ttl head_ttl only_end tools order schema instructions"),
     kinds.Change: _fields(masked="value", copied="quote", safe="event"),
     kinds.FactValue: _fields(masked="text", copied="name quote", safe="event at"),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
