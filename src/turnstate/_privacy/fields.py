@@ -94,7 +94,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.ToolSaid: _SAID | _fields(safe="denied sources repair unseen"),
     kinds.UserSaid: _SAID,
     # The structs inside events.
-    kinds.Caching: _fields(safe="ttl head_ttl only_end tools order schema instructions"),
+    kinds.Caching: _fields(safe="ttl head_ttl only_end tools order schema instructions breaks"),
     kinds.Change: _fields(masked="value", copied="quote", safe="event"),
     kinds.FactValue: _fields(masked="text", copied="name quote", safe="event at"),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
