@@ -6,24 +6,29 @@ more small talk passes, and a question depends on it. Every arm has the same mes
     appended   nothing else
     replaced   `work.constrain` with the person's words as source and quote
     echo-too   the same, and the assistant's echo is named as a source as well
+    noticed    no `work` call: `Recipe(notice=True)`, and `maintain` after each statement
 
 Nine topics, two changes of each and three questions make 54 cases from 18 conversations. They
 share their beginnings, so that a prefix cache speeds the run, and so are not independent.
+
+`--notice N` asks no questions. It counts, in N conversations, how often the model's noticing leaves
+a request with the new value as a constraint and the old value nowhere.
 """
 
 import random
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from endpoint import Endpoint, parser
 
 import turnstate
+from turnstate.testing import text_of
 
-ARMS = ("appended", "replaced", "echo-too")
+ARMS = ("appended", "replaced", "echo-too", "noticed")
 OUTCOMES = ("current", "old", "neither")
 SMALL_TALK = [
     ("What is 3 plus 4?", "Seven."),
@@ -122,7 +127,10 @@ def cases(seed: int) -> Iterator[Case]:
                 yield Case(topic, old, new, change, talk, question)
 
 
-def converse(chat: turnstate.Chat, case: Case, arm: str) -> None:
+Model = Callable[[turnstate.Request], Any]
+
+
+def converse(chat: turnstate.Chat, case: Case, arm: str, keep_up: Callable[[], object]) -> None:
     chat.instruct("Answer in one word.")
     for wording, value, talk in [
         (case.topic.statement, case.old, case.talk[:2]),
@@ -130,21 +138,67 @@ def converse(chat: turnstate.Chat, case: Case, arm: str) -> None:
     ]:
         said = chat.user(wording.format(value))
         echo = chat.assistant(f"Noted: {value}.")
-        for source in {"appended": [], "replaced": [said], "echo-too": [said, echo]}[arm]:
+        for source in {"replaced": [said], "echo-too": [said, echo]}.get(arm, []):
             chat.work.constrain(case.topic.name, value, source=source, quote=value)
+        keep_up()
         for question, answer in talk:
             chat.user(question)
             chat.assistant(answer)
     chat.user(case.question)
 
 
+def prepare(
+    store: turnstate.Store, case: Case, arm: str, call: Model, model: str, seed: int
+) -> turnstate.Chat:
+    chat = store.session("case", turnstate.Recipe(notice=arm == "noticed"))
+    params = {"temperature": 0, "seed": seed, "max_tokens": 200}
+    converse(
+        chat,
+        case,
+        arm,
+        lambda: chat.maintain(call, format="local-chat", model=model, params=params),
+    )
+    return chat
+
+
+def caller(endpoint: Endpoint) -> Model:
+    return lambda request: endpoint.client.chat.completions.create(**request.body)
+
+
 def ask(endpoint: Endpoint, case: Case, arm: str, seed: int) -> str:
     with turnstate.open(":memory:") as store:
-        chat = store.session("case")
-        converse(chat, case, arm)
+        chat = prepare(store, case, arm, caller(endpoint), endpoint.model, seed)
         params = {"temperature": 0, "seed": seed, "max_tokens": 8}
         request = chat.request("local-chat", model=endpoint.model, params=params)
-        return chat.record(request, endpoint.client.chat.completions.create(**request.body)).text
+        return chat.record(request, caller(endpoint)(request)).text
+
+
+def noticing(case: Case, call: Model, model: str, seed: int) -> dict[str, bool]:
+    """What the last request holds when the working set was left to the model."""
+    with turnstate.open(":memory:") as store:
+        chat = prepare(store, case, "noticed", call, model, seed)
+        sent = text_of(chat.preview("local-chat", model=model))
+        entries = chat.work.entries().values()
+    noted = " ".join(entry.text for entry in entries if entry.kind == "constraint")
+    new, old = (re.compile(rf"\b{value}\b", re.IGNORECASE) for value in (case.new, case.old))
+    return {
+        "only the new value": bool(new.search(noted) and not old.search(sent)),
+        "new value noted": bool(new.search(noted)),
+        "old value still noted": bool(old.search(noted)),
+        "new value lost": not new.search(sent),
+    }
+
+
+def report_noticing(endpoint: Endpoint, count: int, seed: int) -> None:
+    changes = list(cases(seed))[::3]
+    sample = (changes[::2] + changes[1::2])[:count]  # Every topic comes once before any repeats.
+    totals = Counter[str]()
+    for case in sample:
+        found = noticing(case, caller(endpoint), endpoint.model, seed)
+        totals.update({name: int(held) for name, held in found.items()})
+        print(case.old, case.new, found, file=sys.stderr)
+    counts = ", ".join(f"{name} {total}" for name, total in totals.items())
+    print(f"{endpoint.model}, noticing: {counts}, of {len(sample)}")
 
 
 def score(case: Case, answer: str) -> str:
@@ -157,8 +211,12 @@ def score(case: Case, answer: str) -> str:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
+    arguments.add_argument("--notice", type=int, metavar="N", help="only measure noticing")
     options = arguments.parse_args()
     endpoint = Endpoint.at(options.base_url)
+    if options.notice:
+        report_noticing(endpoint, options.notice, options.seed)
+        return
     scores: dict[str, list[str]] = {}
     for arm in options.arms:
         scores[arm] = []

@@ -139,6 +139,7 @@ DESCRIBE: dict[type[kinds.Payload], Callable[[Any], str]] = {
     kinds.Setback: lambda e: f"{e.purpose}: {e.why}",
     kinds.Summarised: _summary,
     kinds.FactsFound: _facts,
+    kinds.Noticed: lambda e: _derived(e, [f"read up to event {e.through}"]),
     kinds.Requested: _request,
     kinds.Declared: lambda e: f"{e.name}, version {e.version}: {', '.join(e.fields)}",
     kinds.Changed: _state,

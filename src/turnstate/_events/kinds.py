@@ -454,6 +454,12 @@ class FactsFound(Derived, frozen=True, kw_only=True):
     by: Author = "model"
 
 
+class Noticed(Derived, frozen=True, kw_only=True):
+    """Messages were read for changes to the working set. Those are the events just before it."""
+
+    kind = "notice"
+
+
 class Declared(Payload, frozen=True, kw_only=True):
     """What any process needs in order to show a typed state, without its class."""
 

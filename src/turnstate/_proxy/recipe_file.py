@@ -12,7 +12,7 @@ from .._settings.recipe import Prices, Recipe, Search
 
 HISTORY = 32_000
 _TABLES: dict[str, Any] = {"search": Search, "mask": Mask, "retention": Retention, "prices": Prices}
-_NEED_A_MODEL = ("summary", "facts")
+_NEED_A_MODEL = ("summary", "facts", "notice")
 
 
 def recipe_of(file: Path | None, flags: dict[str, Any]) -> Recipe:

@@ -142,6 +142,9 @@ class Recipe:
     """Turns on remembering facts about the user. Pass True or a `Facts`."""
     search: Search | bool | None = None
     """Turns on adding relevant past messages to each request. Pass True or a `Search`."""
+    notice: bool = False
+    """Makes `chat.maintain` ask a model for new constraints, decisions, lessons and conclusions,
+    and keep them in `chat.work`. Entries that you set yourself are never changed."""
     mask: Mask | bool | None = None
     """Turns on replacing personal data with placeholders. Pass True or a `Mask`."""
     retention: Retention | None = None
@@ -176,6 +179,8 @@ class Recipe:
         object.__setattr__(self, "rules", tuple(self.rules))
         if self.tool_roles is not None:
             object.__setattr__(self, "tool_roles", checked_roles(self.tool_roles))
+        if not isinstance(self.notice, bool):
+            raise InvalidInput(f"Recipe.notice must be True or False, not {self.notice!r:.60}")
         command = self.recall_command
         if command is not None and not (isinstance(command, str) and command.isprintable()):
             raise InvalidInput("Recipe.recall_command must be one line of text")
@@ -270,6 +275,8 @@ def _require(
 def recipe_data(settings: Any) -> dict[str, Any]:
     """The part of a recipe that is logged."""
     values = {f.name: getattr(settings, f.name) for f in fields(settings) if not f.metadata}
+    if values.get("notice") is False:  # Recipes stored without this setting must still match.
+        del values["notice"]
     return {
         name: recipe_data(value) if is_dataclass(value) else value
         for name, value in values.items()

@@ -41,7 +41,7 @@ def corrected(state: State, record: Record, event: Corrected) -> None:
     state.leave(event.event, event.event, "corrected", record.seq)
     message = read(event.format, event.role, event.items)
     state.labelled = state.labelled or needs_labelling(message)
-    for purpose in ("summary", "facts"):
+    for purpose in ("summary", "facts", "notice"):
         if event.event <= state.read.get(purpose, 0):
             state.again[purpose] = tuple(sorted({*state.again.get(purpose, ()), event.event}))
     _drop_copies(state, lambda seq: seq == event.event, record.seq)

@@ -126,6 +126,7 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Scrubbed: lifetime.scrubbed,
     kinds.Answered: _unchanged,
     kinds.Missed: _unchanged,
+    kinds.Noticed: _unchanged,
     kinds.Setback: _setback,
     kinds.Provided: work.provided,
     kinds.Summarised: summary.summarised,

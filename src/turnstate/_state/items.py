@@ -114,7 +114,8 @@ class Item(Struct, frozen=True, kw_only=True):
     @property
     def _reason(self) -> str:
         notes = [f"why: {self.why}"] if self.why else []
-        notes += ["from the assistant"] if self.by == "model" else []
+        if self.by == "model":  # A model can note a constraint only by quoting the user.
+            notes.append("from the user" if self.sort == "constraint" else "from the assistant")
         return f" ({'; '.join(notes)})" if notes else ""
 
 

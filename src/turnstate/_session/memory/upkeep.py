@@ -19,10 +19,12 @@ from ..requests.request import Request
 from ..typed.updates import update_job
 from .extraction import facts_job
 from .jobs import Job, Unusable, Write, reread
+from .noticing import notice_job
 from .summaries import condense_job, summary_job
 
 _Jobs = list[tuple[str, Callable[[Journal, State], Job | None]]]
 _JOBS: _Jobs = [
+    ("notice", notice_job),
     ("facts", facts_job),
     ("summary", summary_job),
     ("condense", condense_job),

@@ -49,7 +49,7 @@ def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     return _Answer(found, [hit.event for hit in hits])
 
 
-def _require_room(batch: Batch, text: str, replacing: Key) -> None:
+def require_room(batch: Batch, text: str, replacing: Key) -> None:
     if budget := tightest(batch.state.recipe):
         count = Meter(batch.journal.code.count, "", "").text
         own = whole = count(text)
@@ -69,7 +69,7 @@ def _note(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     if name == "task" or (old and old.by != "model"):
         raise Conflict(f"{name!r} belongs to the application, and you cannot change it")
     text, why = text_of("text", arguments.get("text")), optional_text("why", arguments.get("why"))
-    _require_room(batch, f"{name} {text} {why}", Key("entry", name))
+    require_room(batch, f"{name} {text} {why}", Key("entry", name))
     note(batch, Noted(name=name, sort=sort, text=text, why=why, source=call.event, by="model"))
     return _Answer("Noted.")
 
@@ -82,7 +82,7 @@ def _plan(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
         plans.complete(batch, done, "model")
         return _Answer(f"Step {done} is marked as done.")
     listed = plans.checked(steps)
-    _require_room(batch, "\n".join(listed), DRAFT)
+    require_room(batch, "\n".join(listed), DRAFT)
     draft = plans.propose(batch, listed, "model").payload
     assert isinstance(draft, Proposed)
     if batch.state.plan and batch.state.plan.revision == draft.revision:
