@@ -81,6 +81,13 @@ def test_a_rewind_and_a_summary_each_start_a_run_and_no_call_is_billed_twice(cli
     assert "would overwrite a file in" in cli.error(*command)
 
 
+def test_token_counts_that_were_saved_as_text_are_read(tmp_path):
+    reply = entry(2, 1, "assistant", "Hello.", "m1")
+    reply["message"]["usage"] = {key: str(count) for key, count in USAGE.items()}
+    (run,) = read_runs([save(tmp_path / "s.jsonl", [entry(1, None, "user", "Hi."), reply])])
+    assert [(call.usage.input, call.usage.output) for call in run.calls] == [(95, 7)]
+
+
 def test_a_folder_gives_each_sub_agent_once_and_lists_what_it_skips(cli):
     own = [{**each, "isSidechain": True, "agentId": "a"} for each in LOG[6:]]
     data = [{"type": "agent_progress", "agentId": "a", "message": each} for each in LOG[6:]]

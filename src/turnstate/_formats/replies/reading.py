@@ -60,7 +60,8 @@ def tokens(source: Any, *path: str) -> int | None:
     """The count at `path`. Odd usage is unknown usage: it must not cost the reply."""
     for key in path:
         source = source.get(key) if isinstance(source, dict) else None
-    if type(source) is float and source.is_integer():
+    digits = type(source) is str and source.isdecimal() and len(source) < 16
+    if digits or (type(source) is float and source.is_integer()):
         source = int(source)
     return source if type(source) is int and 0 <= source < 2**53 else None
 
