@@ -21,7 +21,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from turnstate._memory.claims import Evidence, judge
+from turnstate._memory.claims import Evidence, confirm
 
 DATA = Path(os.environ.get("TURNSTATE_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 NAMES = ["Priya", "Okafor", "Lisbon", "Henrik", "Marisol", "Tbilisi", "Northgate", "Yusuf"]
@@ -162,7 +162,7 @@ def stated(line, evidence):
 def main():
     rejected = defaultdict(list)
     for label, line, evidence in cases("--develop" in sys.argv):
-        problem = judge(line, (), evidence).problem
+        problem = confirm(line, (), evidence).problem
         group = label.split(":")[0]
         rejected[label].append(bool(problem))
         rejected[f"{group}: ALL"].append(bool(problem))

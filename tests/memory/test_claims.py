@@ -96,19 +96,17 @@ def test_only_assent_is_consent(answer):
 
 
 @pytest.mark.parametrize(
-    ("said", "true", "false"),
+    ("when", "true", "false"),
     [
-        ("我订了三百五十个杯子。", "用户订了350个杯子。", "用户订了三百个杯子。"),
-        ("请把发票寄给王先生。", "用户要把发票寄给王先生。", "用户要把发票寄给李先生。"),
-        ("我住在北京,喜欢喝茶。", "用户住在北京,喜欢喝茶。", "用户住在上海,喜欢喝茶。"),
-        ("会議は五月三日です。", "会議は5月3日。", "会議は5月4日。"),
-        ("田中さんと会議をします。", "田中さんと会議の予定。", "山田さんと会議の予定。"),
-        ("マリアと京都へ旅行します。", "マリアと京都へ旅行。", "アンナと京都へ旅行。"),
+        ("tomorrow", "Tuesday 9 May", "10 May"),
+        ("on Friday", "12 May 2023", "13 May"),
+        ("in two weeks", "22 May", "23 May"),
     ],
 )
-def test_chinese_and_japanese(said, true, false):
-    assert judge(true, (), talk(f"user|{said}")) == ((1,), None)
-    assert judge(false, (), talk(f"user|{said}")).problem
+def test_a_date_that_was_worked_out(when, true, false):
+    said = talk(f"user|My interview is {when}.")
+    assert judge(f"The user has an interview on {true}.", (), said) == ((1,), None)
+    assert judge(f"The user has an interview on {false}.", (), said).problem
 
 
 def test_omitted_requests_and_promises_are_quoted_once():

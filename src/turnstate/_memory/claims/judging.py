@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .obligations import NEGATIVE, claims, is_request, source
 from .stretch import Evidence, Stretch, Utterance
-from .words import Term, keys, plain, read, rivals
+from .words import Term, is_english, keys, plain, read, rivals
 
 LONGEST_LINE = 2_000
 _MOST_EVENTS = 4
@@ -16,7 +16,7 @@ _REACH = 8  # how many terms away a word still says what a name or a number belo
 _CHATTER = re.compile(
     r"\W*(?:here(?: is|'s| are)\b|(?:sure|certainly|of course|okay)[,!.]|as an ai\b|sorry\b"
     r"|i(?:'m| am) (?:sorry|unable|not able)|i (?:can't|cannot|apologi[sz]e|hope this)"
-    r"|let me know|(?:\w+ ){0,2}summary(?: of [\w ]{1,40})?\W*$|抱歉|对不起|以下是|申し訳)",
+    r"|let me know|(?:\w+ ){0,2}summary(?: of [\w ]{1,40})?\W*$)",
     re.I,
 )
 _QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']{3,300})'(?!\w)")
@@ -31,6 +31,26 @@ _UNSOURCED = {
 class Judged(NamedTuple):
     cites: tuple[int, ...]
     problem: str | None
+
+
+def confirm(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judged:
+    """Judges a line if it and its sources are English.
+
+    Shared words and numbers cannot tell "isst Fleisch" from "isst kein Fleisch", so they confirm
+    nothing in a language whose negations and promises are unknown here.
+    """
+    spoken = [item for item in evidence if item.role != "tool"]
+    english = is_english(" ".join(item.text for item in spoken))
+
+    def readable(text: str) -> bool:
+        # A few words may hold no common one, and are taken for the conversation's language.
+        return is_english(text) or (english and plain(text).isascii())
+
+    if readable(line):
+        judged = judge(line, cites, evidence)
+        if all(readable(item.text) for item in spoken if item.seq in (judged.cites or cites)):
+            return judged
+    return Judged((), "only English lines about English messages can be confirmed")
 
 
 def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judged:
@@ -78,7 +98,8 @@ def supports(value: str, quote: str) -> bool:
         return bool(_squeezed(value).strip()) and _squeezed(value) in _letters(events[0])
     if len(found) == 1:
         found = [found[0]._replace(kind="name")] if found[0].kind == "word" else found
-    return not (_unsupported(found, events, 0.5) or _reversed(plain(value), found, events))
+    least = 0.5 if is_english(quote) else 1
+    return not (_unsupported(found, events, least) or _reversed(plain(value), found, events))
 
 
 def _squeezed(text: str) -> str:

@@ -76,6 +76,10 @@ class Stretch:
                 self.roles.setdefault(stem(name.lower()), role)
 
 
+def _day(day: Date) -> set[str]:
+    return keys(read(f"{day.isoformat()} {DAYS[day.weekday()]}"))
+
+
 def _dates(at: float, text: str) -> set[str]:
     if not 0 < at < 1e11:
         return set()
@@ -90,7 +94,7 @@ def _dates(at: float, text: str) -> set[str]:
             back = (today.weekday() - weekday) % 7 or 7
             ahead = (weekday - today.weekday()) % 7 or 7
             for days in (-back,) if f"last {name}" in text else (-back, ahead):
-                found |= keys(read((today + timedelta(days)).isoformat()))
+                found |= _day(today + timedelta(days))
     for phrase, days in _SHIFTS.items():
         if phrase in text:
             if abs(days) == 365:
@@ -99,5 +103,9 @@ def _dates(at: float, text: str) -> set[str]:
                 day = today.replace(day=15) + timedelta(days)
                 found |= {numbers.MONTHS[day.month - 1], f"#{day.year}"}
             else:
-                found |= keys(read((today + timedelta(days)).isoformat()))
+                found |= _day(today + timedelta(days))
+    for count, unit in re.findall(r"\bin (\w{1,9}) (day|week)s?\b", text):
+        for number in numbers.numbers("1" if count == "a" else count):
+            if number.key[1:].isdigit() and (days := int(number.key[1:])) < 1_000:
+                found |= _day(today + timedelta(days * (7 if unit == "week" else 1)))
     return found

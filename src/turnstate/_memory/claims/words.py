@@ -30,6 +30,9 @@ _EMPTY = _listed(
     promised promises agree agreed agrees going go goes went take takes took taking"""
 )
 _NEGATIONS = _listed("no not never cannot unable without neither nor none nobody nothing dont cant")
+_ENGLISH = (_EMPTY | {"not", "never"}) - _listed(
+    "a ai also am an as bot client do he her i id in me mine note ok okay on or per so via was will"
+)
 _ALIKE = (
     "buy bought purchase|book reserve reservation|cancel cancellation|change modify update switch "
     "modification|delete remove erase removal deletion|refund reimburse reimbursement|send sent|"
@@ -47,14 +50,9 @@ _TOKEN = re.compile(
     rf"(?P<kana>[\u30a1-\u30fa\u30fc]{{2,}})|(?P<han>[{_HAN}]+)"
     rf"|[^\W\d_\u3040-\u30ff{_HAN}]+(?:'[a-z]+)?|(?P<stop>[,;:()])"
 )
-_TITLE = "先生|女士|小姐|医生|醫生|经理|經理|老师|老師|さん|様|さま|氏|くん|ちゃん|市|省|県|駅|公司"
-_HAN_NAME = re.compile(
-    rf"([{_HAN}])(?=先生|女士|小姐|医生|经理|老师)|([{_HAN}]{{1,2}})(?={_TITLE})"
-    rf"|(?:名叫|名字是|叫|住在|搬到了?|寄到|送到|飞往)([{_HAN}]{{2}})"
-)
 _HAN_EMPTY = re.compile("用户|用戶|客户|助手|助理|顧客|[的了是在我你他她们和私]")
 _BREAK = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)(?<!Mrs\.)(?<!\bSt\.)\s|\n|(?<=。)"
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM][rs]\.)(?<!Mrs\.)(?<!\bSt\.)\s|\n|(?<=[。\uff01\uff1f\u0964\u061f])"
     r"|(?<=[!?])(?=[\u3040-\u9fff])"
 )
 _IDIOM = re.compile(r" (?:wait|believe|only|just|doubt|wonder|worries|problem)\b")
@@ -85,6 +83,13 @@ def rivals(one: Term, other: Term) -> bool:
 
 def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).translate(_PLAIN)
+
+
+def is_english(text: str) -> bool:
+    """Whether enough of the words are common ones that only English has."""
+    words = re.findall(r"[\u3040-\u9fff]|[^\W\d_]+", text)
+    common = sum(word == "I" or word.lower() in _ENGLISH for word in words)
+    return common > 0 and common >= 0.15 * len(words)
 
 
 def sentences(text: str) -> list[str]:
@@ -148,7 +153,7 @@ def _words(sentence: str, start: int, end: int) -> Iterator[Term]:
         if match["stop"] or word in ("but", "and", "so", "because"):
             yield Term("", said, "stop")
         elif match["han"]:
-            yield from _han(sentence[match.start() : match.end() + 3], len(said))
+            yield from _han(said)
         elif match["kana"]:
             if said not in ("ユーザー", "アシスタント"):
                 yield Term(said, said, "name")
@@ -170,12 +175,8 @@ def _opens_with_name(sentence: str, word: str) -> bool:
     return word.endswith("'s") or bool(re.match(follows, sentence[len(word) : len(word) + 30]))
 
 
-def _han(text: str, length: int) -> Iterator[Term]:
-    """Without spaces, pairs of characters stand in for words. `text` runs on, to show a title."""
-    for match in _HAN_NAME.finditer(text):
-        if match.start() < length:
-            name = match[1] or match[2] or match[3]
-            yield Term(name, name, "name")
-    for run in _HAN_EMPTY.split(text[:length]):
+def _han(text: str) -> Iterator[Term]:
+    """Without spaces, pairs of characters stand in for words."""
+    for run in _HAN_EMPTY.split(text):
         for at in range(max(len(run) - 1, bool(run))):
             yield Term(run[at : at + 2], run[at : at + 2], "word", False, tuple(run[at : at + 2]))

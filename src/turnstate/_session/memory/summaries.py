@@ -11,7 +11,15 @@ from ..._curator.excerpt import excerpt
 from ..._curator.keeping import RECENT
 from ..._events.kinds import Line, Record, Rejected, Summarised
 from ..._memory import prompts
-from ..._memory.claims import Evidence, is_obligation, judge, omissions
+from ..._memory.claims import (
+    Evidence,
+    Quotation,
+    confirm,
+    is_obligation,
+    omissions,
+    quotations,
+    with_changes,
+)
 from ..._settings.recipe import SummaryLine, chosen, tightest
 from ..._state.state import HeldLine, State
 from ..._state.summary import allowance, best, covered, written
@@ -55,13 +63,11 @@ def summary_job(journal: Journal, state: State) -> Job | None:
         if not lines and failures < _GIVE_UP:
             raise Unusable(_nothing_passed(rejected))
         missed = omissions([(line.text, line.cites) for line in lines], evidence)
-        quoted = [_line(journal, text, cites) for text, cites in missed[:_MOST_QUOTED]]
-        lines += [
-            replace(line, by="rule") for line in quoted if not _vetoed(journal, line, evidence)
-        ]
-        return lambda batch, request: _write(batch, request, through, lines, rejected, [])
+        lines += _quoted(journal, missed[:_MOST_QUOTED], evidence)
+        lines, changed = _current(journal, lines, state.lines, evidence)
+        return lambda batch, request: _write(batch, request, through, lines, rejected, changed)
 
-    return _job(evidence, min(max(size // 600, 3), 6), digest)
+    return _job(state, evidence, min(max(size // 600, 3), 6), digest)
 
 
 def condense_job(journal: Journal, state: State) -> Job | None:
@@ -84,12 +90,13 @@ def condense_job(journal: Journal, state: State) -> Job | None:
         lines, rejected = _checked(journal, answer, evidence)
         if not lines:
             raise Unusable(_nothing_passed(rejected))
+        lines, _ = _current(journal, lines, (), evidence)
         if sum(line.tokens for line in lines) > 0.75 * _size(old):
             raise Unusable("the new lines were not much shorter than the old")
         lines = [replace(line, level=level + 1) for line in lines]
         return lambda batch, request: _write(batch, request, 0, lines, rejected, old)
 
-    return _job(shown, len(old) // 3, digest)._replace(evidence=evidence)
+    return _job(state, shown, len(old) // 3, digest)._replace(evidence=evidence)
 
 
 def _relevant(item: Evidence, lines: Sequence[HeldLine], chars: int) -> str:
@@ -113,8 +120,10 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w{4,}|\d+", text.casefold()))
 
 
-def _job(evidence: list[Evidence], lines: int, digest: Callable[[str], Write]) -> Job:
+def _job(state: State, evidence: list[Evidence], lines: int, digest: Callable[[str], Write]) -> Job:
     instructions, data = prompts.SUMMARY.format(lines=lines), prompts.transcript(evidence)
+    if (settings := chosen(state.recipe.summary)) and settings.prompt:
+        instructions = settings.prompt
     ask = f"{data}\n{prompts.SUMMARY_ASK.format(lines=lines)}"
     prompt = Prompt(instructions, ask, [item.seq for item in evidence], 200 + 80 * lines)
     return Job("summary", prompt, evidence, digest)
@@ -139,14 +148,56 @@ def _checked(
     lines: dict[str, Line] = {}
     rejected = []
     for text, cites in prompts.read_lines(answer, [item.seq for item in evidence]):
-        judged = judge(text[:_LINE_CHARS], cites, evidence)
+        judged = confirm(text[:_LINE_CHARS], cites, evidence)
         line = _line(journal, text, judged.cites)
         problem = "it is too long" if len(text) > _LINE_CHARS else judged.problem
+        if problem:
+            for quote in _quoted(journal, quotations(text, cites, evidence), evidence):
+                owed = quote.obligation or line.obligation
+                lines.setdefault(quote.text, replace(quote, obligation=owed))
         if problem := problem or _vetoed(journal, line, evidence):
             rejected.append(Rejected(text, problem))
         else:
             lines.setdefault(line.text, line)
     return list(lines.values()), rejected
+
+
+def _quoted(
+    journal: Journal, quotes: Sequence[tuple[str, Sequence[int]]], evidence: list[Evidence]
+) -> list[Line]:
+    lines = [replace(_line(journal, text, cites), by="rule") for text, cites in quotes]
+    return [line for line in lines if not _vetoed(journal, line, evidence)]
+
+
+def _current(
+    journal: Journal, new: list[Line], held: Sequence[HeldLine], evidence: list[Evidence]
+) -> tuple[list[Line], list[HeldLine]]:
+    """The lines to write, each joined to what changed it; and the held lines that they replace."""
+    old = {Quotation(h.line.text, h.line.cites): h for h in held}
+    fresh = {Quotation(line.text, line.cites): line for line in _once(new)}
+    current = with_changes([*old, *(key for key in fresh if key not in old)], evidence)
+    joined = [key for key in current if key not in old and key not in fresh]
+    known = {item.seq for item in evidence}
+    earlier = reread(journal, {cite for key in joined for cite in key.cites} - known)
+    owed = {
+        cite for line in (*new, *(h.line for h in held)) if line.obligation for cite in line.cites
+    }
+    # If the application refuses the newer words, the outdated line still goes.
+    lines = [fresh[key] for key in current if key in fresh] + [
+        replace(line, obligation=not owed.isdisjoint(line.cites))
+        for line in _quoted(journal, joined, earlier + evidence)
+    ]
+    return _once(lines), [h for key, h in old.items() if key not in current]
+
+
+def _once(lines: list[Line]) -> list[Line]:
+    """Without the quotations whose words another line already quotes from the same message."""
+    kept: list[Line] = []
+    for line in sorted(lines, key=lambda line: -len(line.text)):
+        words = line.text.partition(': "')[2].removesuffix('"') if line.by == "rule" else ""
+        if not any(words and words in k.text and {*line.cites} <= {*k.cites} for k in kept):
+            kept.append(line)
+    return [line for line in lines if line in kept]
 
 
 def _vetoed(journal: Journal, line: Line, evidence: list[Evidence]) -> str | None:

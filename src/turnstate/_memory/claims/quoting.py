@@ -1,0 +1,87 @@
+"""The speaker's own words, which stand in for a line that cannot be confirmed."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..._formats.speakers import attribution
+from .stretch import Evidence
+from .words import sentences
+
+_WHOLE_CHARS = 240
+_REPLY_CHARS = 30
+_MOST_MESSAGES = 4
+_MOST_SENTENCES = 3
+
+
+class Quotation(NamedTuple):
+    text: str
+    cites: tuple[int, ...]
+
+
+def quotations(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> list[Quotation]:
+    """What each cited message says nearest to the line. With no citation, a close match serves."""
+    wanted = fragments(line)
+
+    def shared(item: Evidence) -> int:
+        return len(wanted & fragments(item.text))
+
+    cited = [item for item in evidence if item.seq in cites]
+    cited = cited or [item for item in evidence if 2 * shared(item) > len(wanted)][-1:]
+    # A reply such as "Noted." is often cited beside the message that the line is about.
+    telling = [i for i in cited if i.role == "user" or shared(i) or len(i.text) > _REPLY_CHARS]
+    found = []
+    for item in sorted(telling or cited, key=shared, reverse=True)[:_MOST_MESSAGES]:
+        text, sources = f"The {said(item, line)}", [item.seq]
+        if asked := _question(item, evidence):
+            text, sources = f"The {said(asked, '')} {text}", [asked.seq, item.seq]
+        found.append(Quotation(text, tuple(sources)))
+    return found
+
+
+def said(item: Evidence, line: str) -> str:
+    """Who spoke and their words: a short message whole, or its sentences nearest to the line."""
+    words = item.text if len(item.text) <= _WHOLE_CHARS else _nearest(item.text, line)
+    # A double quote inside would let the message pass for somebody else's words.
+    words = " ".join(words.replace('"', "'").split())
+    return f'{attribution(item.role, item.speaker)} said: "{words}"'
+
+
+def fragments(text: str) -> set[str]:
+    """Short runs of characters, which find the same words in any script and inflection."""
+    found = set()
+    for word in re.findall(r"\d+|[^\W\d]+", text.casefold()):
+        size = len(word) if word.isdigit() else 2 if max(word) >= "\u0e00" else 4
+        found |= {word[at : at + size] for at in range(len(word) - size + 1)}
+    return found - {"user"}
+
+
+def _question(reply: Evidence, evidence: Sequence[Evidence]) -> Evidence | None:
+    """The question without which a short reply means nothing."""
+    before = [item for item in evidence if item.seq < reply.seq and item.role != "tool"][-1:]
+    if not before or reply.role != "user" or len(reply.text) > _REPLY_CHARS:
+        return None
+    if before[0].role == "assistant" and before[0].text.endswith(("?", "\uff1f", "\u061f")):
+        return before[0]._replace(text=sentences(before[0].text)[-1])
+    return None
+
+
+def _nearest(text: str, line: str) -> str:
+    pieces = [part for sentence in sentences(text) for part in _parts(sentence)] or [""]
+    has, left = [fragments(piece) for piece in pieces], fragments(line)
+    picked: list[int] = []
+    for _ in range(_MOST_SENTENCES):
+        best = max(range(len(pieces)), key=lambda n: len(has[n] & left))
+        if picked and len(has[best] & left) < 3 and not any(map(str.isdigit, has[best] & left)):
+            break
+        picked.append(best)
+        left -= has[best]
+    return " ... ".join(pieces[n] for n in sorted(picked))
+
+
+def _parts(sentence: str) -> list[str]:
+    """A very long sentence in pieces, each marked as cut."""
+    if len(sentence) <= _WHOLE_CHARS:
+        return [sentence]
+    parts = re.findall(rf".{{1,{_WHOLE_CHARS}}}(?:\s|$)|.{{{_WHOLE_CHARS}}}", sentence)
+    return [f"...{part.strip()}..." for part in parts]
