@@ -69,8 +69,15 @@ class Summary:
     2,000, or a quarter of the budget if that is less."""
     check: Callable[[SummaryLine], bool] | None = field(default=None, metadata=_CODE)
     """Your own test, which is given each `SummaryLine` and returns False to reject it."""
+    prompt: str | None = None
+    """Instructions for the model that writes the summary, in place of the built-in ones. The
+    messages follow them, with a request for lines that cite the messages' numbers."""
 
     def __post_init__(self) -> None:
+        if self.prompt is not None and not (isinstance(self.prompt, str) and self.prompt.strip()):
+            raise InvalidInput(
+                f"Summary.prompt must be some text or None, not {self.prompt!r:.80}."
+            )
         _require(self, counts=("tokens",), optional=("every",), functions=("check",))
 
 
