@@ -10,6 +10,7 @@ from ..._events.kinds import Answered, Record, Setback
 from ..._formats import DEFAULT_FORMAT
 from ..._formats.parts import Outcome
 from ..._formats.replies import decode, describe
+from ..._memory.prompts import without_thinking
 from ..._state.state import State
 from ..events import Event
 from ..journal import Batch, Journal, StateAtHead
@@ -129,6 +130,6 @@ def answer_text(outcome: Outcome) -> str:
         raise Unusable(describe(outcome.error))
     if outcome.interrupted:
         raise Unusable("the answer was cut off")
-    if not outcome.message.text.strip():
+    if not (text := without_thinking(outcome.message.text)).strip():
         raise Unusable("the answer was empty")
-    return outcome.message.text
+    return text
