@@ -63,6 +63,7 @@ def converse(store):
     chat.rewind(before=chat.user("Second thought"))
     chat.fail(chat.request("gemini", model="m"), TimeoutError("no answer"))
     chat.flag_miss("They live in Durban", source=said)
+    chat.describe(title="Durban", metadata={"pinned": True})
     chat.fork("branch").user("Another way")
 
 

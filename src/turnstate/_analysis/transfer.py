@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from .._base.errors import Conflict, NotFound
 from .._formats import FORMATS
 from .._session.chat import Chat
+from .._session.describing import MAX_TITLE
 from .._session.events import Event
 from .._session.internals import journal_of, log_of, one_transaction
 from .._session.store import Store
 from .._session.store import open as open_store
+from .._stores.listing import latest_description
 from .._transcripts.importing import log_run
 from .._transcripts.runs import Run, distinct
 
@@ -46,6 +48,9 @@ def import_runs(path: PathLike[str], runs: Iterable[Run]) -> list[Imported]:
                     f"{path} already has a session {name!r} with other content; nothing was"
                     " imported. Choose another id with --session or --prefix"
                 ) from None
+            # A title that was changed or redacted in the store is not put back.
+            if run.title and not latest_description(log, before.id):
+                store.session(name).describe(title=run.title[:MAX_TITLE])
             added = sum(seq > before.seq for seq in events)
             results.append(Imported(name, run.format, len(events), not before.id, added))
             if (parent := run.parent or run.continues) and parent != name:
@@ -59,7 +64,7 @@ def import_runs(path: PathLike[str], runs: Iterable[Run]) -> list[Imported]:
 
 def existing(store: Store, name: str) -> Chat:
     """A session that has events. To the library, an unknown id is a new session."""
-    if not any(session.id == name for session in store.sessions()):
+    if not any(row[0] == name for row in log_of(store).sessions(None)):
         raise NotFound(f"there is no session {name!r}; `turnstate sessions` lists them")
     return store.session(name)
 

@@ -145,6 +145,7 @@ DESCRIBE: dict[type[kinds.Payload], Callable[[Any], str]] = {
     kinds.Changed: _state,
     kinds.Moved: lambda e: f"{e.name}: {e.text}",
     kinds.Missed: lambda e: f"forgotten{f' from event {e.source}' if e.source else ''}: {e.fact}",
+    kinds.Described: lambda e: e.title or "no title",
     kinds.Expired: lambda e: "nothing before this reaches a request again",
     kinds.Tombstone: lambda e: f"{e.was}, {e.reason}",
     kinds.Scrubbed: _scrubbed,

@@ -9,6 +9,7 @@ from .._analysis.transfer import event_data, existing, usual_format
 from .._base.errors import NotFound
 from .._formats import FORMATS
 from .._session.admin.exporting import has_vault
+from .._session.inputs import name_of
 from .._session.internals import log_of
 from .._session.store import open as open_store
 from .._transcripts.files import require_apart, writing
@@ -71,7 +72,7 @@ def export(
 def _held_on(path: Location, subject: str) -> dict[str, Any]:
     with open_store(path, create=False) as store:
         # A mistyped subject must not read as a person of whom nothing is kept.
-        if not store.sessions(subject=subject):
+        if not log_of(store).sessions(name_of("subject", subject)):
             raise NotFound(f"{path} has no subject {subject!r}; `turnstate sessions` lists them")
         # Never an argument, which other users and the shell's history can see. And a store that
         # has no vault must not be given one by a key that was meant for another.

@@ -3,6 +3,7 @@ from dataclasses import asdict
 import click
 
 from .._base.errors import NotFound
+from .._session.internals import log_of
 from .._session.store import open as open_store
 from .options import Location, json_option, store_argument
 from .output import print_json, print_table, say, when
@@ -23,7 +24,7 @@ def facts(
     with open_store(path, create=False) as store:
         found = store.facts(subject)
         # A mistyped subject must not read as a person of whom nothing is kept.
-        if not found and all(session.subject != subject for session in store.sessions()):
+        if not found and not log_of(store).sessions(subject):
             raise NotFound(f"{path} has no subject {subject!r}; `turnstate sessions` lists them")
         if correct is not None:
             found.correct(*correct)

@@ -92,6 +92,10 @@ def rewind_intent(before: int, why: str | None) -> Intent:
     return ["rewind", _present(before=before, why=why)]
 
 
+def regeneration_intent(why: str | None) -> Intent:
+    return ["regenerate", why]
+
+
 def rebuild_intent(why: str | None) -> Intent:
     return ["rebuild", why or "the application asked"]
 

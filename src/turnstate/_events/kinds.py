@@ -520,6 +520,14 @@ class Missed(Payload, frozen=True, kw_only=True):
     """The event in which it was said."""
 
 
+class Described(Payload, frozen=True, kw_only=True):
+    """The session's whole title and metadata. The latest one holds, even if it was rewound."""
+
+    kind = "description"
+    title: str | None = None
+    metadata: dict[str, Any] = {}
+
+
 class Expired(Payload, frozen=True, kw_only=True):
     """Nothing of the conversation before this reaches a request again. No rewind undoes it."""
 

@@ -10,13 +10,16 @@ from .._events.kinds import Usage, UserSaid
 from .._formats import read
 from .._formats.price_list import list_price
 from .._stores.browsing import Listed, earliest, skim
+from .._stores.listing import description_in, latest_description
 from .._stores.log import Head, Log
 
 _MOST_MESSAGES = 20
 
 
 def title(log: Log, session: Listed) -> str:
-    """The start of the person's first words, without what a program added in their name."""
+    """The title that it was given, or else the start of what the person first typed."""
+    if given := description_in(latest_description(log, session.id)).title:
+        return brief(given)
     for seq in earliest(log, session.id, UserSaid.kind, _MOST_MESSAGES):
         said = log.pick(session.id, [seq])[seq].payload
         if isinstance(said, UserSaid) and not said.recap:

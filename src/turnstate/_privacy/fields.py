@@ -58,6 +58,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Declared: _fields(
         earlier="name defaults", exempt="fields hidden protected", safe="version scope update share"
     ),
+    kinds.Described: _fields(masked="title metadata"),
     kinds.Excluded: _fields(masked="why", safe="event reason"),
     kinds.Expired: {},
     kinds.FactsFound: _DERIVED | _fields(nested="facts", safe="by"),

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.data import dumps
+from .._base.errors import InvalidInput
 from .masking import PLACEHOLDER, is_reasoning
 
 _BEGUN = re.compile(r"\[(?:[A-Z][A-Za-z0-9_]{0,47})?\Z")
@@ -28,7 +29,12 @@ class Restorer:
         self._values, self._json, self._held = values, json, ""
 
     def feed(self, piece: str) -> str:
-        """What can be shown now. An end that may become a known placeholder is kept back."""
+        """Takes the next piece of the text, and returns what can be shown now.
+
+        An ending that may be the start of a placeholder is kept back until the next piece.
+        """
+        if not isinstance(piece, str):
+            raise InvalidInput(f"a piece of a stream must be a string, not {type(piece).__name__}")
         text, self._held = self._held + piece, ""
         begun = _BEGUN.search(text, max(len(text) - 50, 0))
         if begun and any(name.startswith(begun[0]) for name in self._values):
@@ -36,7 +42,7 @@ class Restorer:
         return PLACEHOLDER.sub(self._real, text)
 
     def end(self) -> str:
-        """What was kept back, and never became a placeholder."""
+        """Returns the text that was still kept back. Call it after the last piece."""
         held, self._held = self._held, ""
         return held
 

@@ -25,7 +25,7 @@ STRUCTURAL = (
 _CONVERSATION = (
     *(kinds.SystemSaid, kinds.UserSaid, kinds.AssistantSaid, kinds.ToolSaid),
     *(kinds.Instructed, kinds.HandedOff, kinds.Requested, kinds.Failed),
-    *(kinds.Corrected, kinds.Revised, kinds.Excluded, kinds.Rewound),
+    *(kinds.Corrected, kinds.Revised, kinds.Excluded, kinds.Rewound, kinds.Described),
 )
 _OUTLAST_EXPIRY = frozenset((*STRUCTURAL, *_CONVERSATION))
 _OUTLAST_REDACTION = _OUTLAST_EXPIRY | {kinds.Cleared, kinds.ThreadOpened}
@@ -47,6 +47,8 @@ def redacted(event: Payload) -> Payload:
         return replace(event, why=None)  # Its effect must last.
     if isinstance(event, kinds.Corrected):
         return kinds.Excluded(event=event.event)  # Or what it corrected would return.
+    if isinstance(event, kinds.Described):
+        return kinds.Described()  # Or the description before it would return.
     return _tombstone(event, "erased")
 
 
@@ -87,6 +89,10 @@ def after_redaction(record: Record, target: Payload, gone: Collection[int]) -> P
             return replace(event, why=None)
         case kinds.Moved():
             return replace(event, states={})
+        case kinds.Described():
+            # A title retells the conversation, and a description repeats the one before it.
+            repeats = isinstance(target, kinds.Described)
+            return kinds.Described(metadata={} if repeats else event.metadata)
         case kinds.Corrected() | kinds.Struck():
             tainted = event.event in gone
         case kinds.Approved() | kinds.Completed():

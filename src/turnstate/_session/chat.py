@@ -10,14 +10,16 @@ from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
 from .._formats.parts import Message
 from .._formats.replies import decode
-from .admin.unmasking import unmask
+from .._privacy.restoring import Restorer
+from .admin.unmasking import unmask, unmasker
+from .describing import describe
 from .events import Call, Event, Reply, call_of, event
 from .inputs import EventRef, Time, moment, name_of, number_of, optional_text, text_of
 from .journal import Batch, Journal
 from .memory import misses
 from .memory.facts import FactList, facts_of
 from .memory.search import Hit
-from .messages import amend, intake, reading, sync
+from .messages import amend, intake, reading, sync, turns
 from .messages.caller_list import Raw
 from .model_calls import drive
 from .requests import assembling, context, curation, replies
@@ -68,6 +70,21 @@ class Chat:
     def subject(self) -> str | None:
         """The id of the person whom the session is about, or None if none was given."""
         return self._journal.current().state.subject
+
+    def describe(
+        self, *, title: str | None = None, metadata: Mapping[str, Any] | None = None
+    ) -> Event | None:
+        """Sets the title and the metadata that `store.sessions` lists for this session.
+
+        `title` has at most 1,000 characters. `metadata` is a dict of at most 16,384 bytes as JSON,
+        and replaces the earlier dict. What you leave out stays as it was; pass "" or {} to clear
+        it. Neither is ever sent to a model, and a rewind does not undo them.
+
+        Setting the same values again writes nothing. Returns the event that holds the current
+        values, or None if there is none.
+        """
+        record = describe(self._journal, title, metadata)
+        return event(record) if record else None
 
     # Messages
 
@@ -350,6 +367,18 @@ class Chat:
         intent = fingerprints.rewind_intent(new.before, new.why)
         return self._write(lambda b: [amend.rewind(b, new)], key, intent)
 
+    def regenerate(self, *, why: str | None = None, key: str | None = None) -> Event | None:
+        """Undoes everything after the latest user message, so that you can request a new reply.
+
+        It calls no model. Returns the event that `rewind` would, or None if that message is the
+        last event. Raises `NotFound` if there is no user message, or if the latest one was
+        excluded, redacted or has expired.
+        """
+        why = optional_text("why", why)
+        intent = fingerprints.regeneration_intent(why)
+        records = self._journal.write(lambda b: turns.regenerate(b, why), key=key, intent=intent)
+        return event(records[0]) if records else None
+
     def flag(self, event: EventRef, *, why: str | None = None, key: str | None = None) -> Event:
         """Marks a message as a prompt injection, which leaves it out of later requests.
 
@@ -581,7 +610,30 @@ class Chat:
         """
         return unmask(self._journal, plain(value))
 
+    def unmasker(self, *, json: bool = False) -> Restorer:
+        """Returns an object that unmasks one streamed text, even where a placeholder is split.
+
+        Pass each piece of text to its `feed` method and show what that returns. After the last
+        piece, show what its `end` method returns. Neither uses the database, so neither is awaited.
+        Pass `json=True` if the text is JSON, such as a tool's arguments, to have values escaped.
+
+        Call this after `request`, because it knows only the values masked so far. Any other
+        placeholder stays as it is. Raises `WrongKey` if the session masks and the store was opened
+        without a `vault_key`.
+        """
+        return unmasker(self._journal, json)
+
     # Reading
+
+    def reply_to(self, event: EventRef) -> Reply | None:
+        """Returns the finished reply to a user message, or None if it has none.
+
+        Use it to learn whether a retried message was already answered. The reply is the last
+        assistant message of that turn, with any correction applied. One that was interrupted,
+        withheld, rewound or redacted does not count, nor does one that calls tools. Messages that
+        were sent in a row share a reply. Raises `InvalidInput` if `event` is not a user message.
+        """
+        return turns.reply_to(self._journal, number_of(event))
 
     def events(self, *, after: EventRef = 0) -> list[Event]:
         """Returns the events in the log, oldest first, including any that were undone.

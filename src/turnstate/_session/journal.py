@@ -17,6 +17,7 @@ from .._events.delta import Base
 from .._events.fingerprints import Intent, message_intent, write_key
 from .._events.kinds import (
     Configured,
+    Declared,
     Excluded,
     Expired,
     Payload,
@@ -52,6 +53,8 @@ class StateAtHead(NamedTuple):
 
 
 _MOST_LEFT = 16
+_HOUSEKEEPING = (Configured, Declared, Expired, Scrubbed)
+"""Events that do not make a session look recently used."""
 
 
 class _Left(NamedTuple):
@@ -335,7 +338,8 @@ class Journal:
     def _commit(self, batch: Batch, now: float) -> Head:
         log, (head, before), state = self.log, batch.start, batch.state
         head = head if head.id else log.create(self.name, now)
-        head = log.append(head, batch.records, now, next_deadline(state))
+        used = not all(isinstance(record.payload, _HOUSEKEEPING) for record in batch.records)
+        head = log.append(head, batch.records, now if used else None, next_deadline(state))
         if state.subject:
             if not before.subject:
                 log.set_subject(head.id, state.subject)

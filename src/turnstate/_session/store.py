@@ -1,19 +1,22 @@
 """A store of sessions, and how to open one."""
 
+import re
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from .._base.errors import InvalidInput
 from .._events.fingerprints import subject_session
 from .._settings.recipe import Recipe, require_number
-from .._stores.log import Log
+from .._stores.listing import Conversation, conversations, description_in
+from .._stores.log import Damaged, Log
 from .._stores.opening import Where, open_database
 from .._stores.vault import Vault
 from .admin.erasing import Eraser, Erasure, run_erasure
@@ -26,6 +29,7 @@ from .journal import Journal
 from .memory.facts import FactList
 
 _WARM_SESSIONS = 1024
+_CURSOR = re.compile(r"@[0-9]{1,18}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +45,13 @@ class SessionInfo:
     created: datetime
     """When it was first written to, in UTC."""
     updated: datetime
-    """When it was last written to, in UTC."""
+    """When it was last written to, in UTC. Expiry, redaction and a new recipe do not count."""
+    title: str | None = None
+    """The title that `chat.describe` gave it, if any."""
+    metadata: dict[str, Any] = field(default_factory=dict, hash=False)
+    """The metadata that `chat.describe` gave it."""
+    cursor: str = field(default="", compare=False, repr=False)
+    """Pass this to `store.sessions` as `after` to list the sessions that follow this one."""
 
 
 class Store:
@@ -84,13 +94,38 @@ class Store:
                 self._warm.popitem(last=False)
             return journal
 
-    def sessions(self, *, subject: str | None = None) -> list[SessionInfo]:
-        """Lists the sessions, oldest first. With `subject`, it lists only that person's."""
-        rows = self._log.sessions(None if subject is None else name_of("subject", subject))
-        return [
-            SessionInfo(id=name, subject=about, events=n, created=_when(a), updated=_when(b))
-            for name, about, n, a, b in rows
-        ]
+    def sessions(
+        self, *, subject: str | None = None, limit: int | None = None, after: str | None = None
+    ) -> list[SessionInfo]:
+        """Lists the sessions, oldest first. With `subject`, it lists only that person's.
+
+        `limit` is the most to return. For the next page, pass the last one's `cursor` as `after`.
+        Writing to sessions or erasing them between pages does not repeat or skip any other.
+        """
+        if limit is not None and (type(limit) is not int or not 0 < limit < 2**31):
+            raise InvalidInput(f"limit must be a positive 32-bit integer, not {limit!r:.60}")
+        if after is not None and not (isinstance(after, str) and _CURSOR.fullmatch(after)):
+            raise InvalidInput(f"after must be the cursor of a listed session, not {after!r:.60}")
+        about = None if subject is None else name_of("subject", subject)
+        rows = conversations(self._log, about, int(after[1:]) if after else 0)
+        return [self._info(row) for row in islice(rows, limit)]
+
+    def _info(self, row: Conversation) -> SessionInfo:
+        try:
+            seq = row.described
+            described = description_in(self._log.pick(row.id, [seq])[seq] if seq else None)
+        except Damaged:  # One session must not hide the rest. `verify` reports the damage.
+            described = description_in(None)
+        return SessionInfo(
+            id=row.name,
+            subject=row.subject,
+            events=row.events,
+            created=_when(row.created),
+            updated=_when(row.updated),
+            title=described.title,
+            metadata=described.metadata,
+            cursor=f"@{row.id}",
+        )
 
     def facts(self, subject: str) -> FactList:
         """Returns the facts that a person's sessions share, as a list that can also edit them."""

@@ -125,6 +125,7 @@ _RULES: dict[type[kinds.Payload], Callable[[State, Record, Any], None]] = {
     kinds.Tombstone: lifetime.tombstone,
     kinds.Scrubbed: lifetime.scrubbed,
     kinds.Answered: _unchanged,
+    kinds.Described: _unchanged,
     kinds.Missed: _unchanged,
     kinds.Noticed: _unchanged,
     kinds.Setback: _setback,

@@ -72,16 +72,21 @@ class Log:
     def set_parent(self, session: int, parent: int) -> None:
         self._run("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
 
-    def append(self, head: Head, records: Sequence[Record], now: float, due: float | None) -> Head:
+    def append(
+        self, head: Head, records: Sequence[Record], now: float | None, due: float | None
+    ) -> Head:
         """Adds events after `head`. The caller is inside `database.writing`.
 
-        `due` is when expiry will next have something to do in this session.
+        `now` becomes the time of the session's last write, unless it is None. `due` is when expiry
+        will next have something to do in this session.
         """
         for record in records:
             head = Head(head.id, record.seq, self.insert(head.id, record), head.epoch)
+        updated = None if now is None else microseconds(now)
         self._run(
-            "UPDATE sessions SET head = ?, tip = ?, updated = ?, due = ? WHERE id = ?",
-            (head.seq, head.tip, microseconds(now), due and microseconds(due), head.id),
+            "UPDATE sessions SET head = ?, tip = ?, updated = coalesce(?, updated), due = ? "
+            "WHERE id = ?",
+            (head.seq, head.tip, updated, due and microseconds(due), head.id),
         )
         return head
 
@@ -240,6 +245,10 @@ class Log:
         """Each with the event that it was taken after, newest first."""
         sql = "SELECT seq, payload FROM snapshots WHERE session = ? ORDER BY seq DESC"
         return self._run(sql, (session,))
+
+    def session_ids(self, subject: str) -> list[int]:
+        sql = "SELECT id FROM sessions WHERE subject = ? ORDER BY id"
+        return [key for (key,) in self._run(sql, (subject,))]
 
     def sessions(self, subject: str | None) -> list[tuple[str, str | None, int, int, int]]:
         """The name, subject, length and first and last write of each session, oldest first."""

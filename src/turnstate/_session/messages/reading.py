@@ -59,14 +59,14 @@ def seen_by_person(records: Iterable[Record], standing: Standing) -> Iterator[Ev
     for record in records:
         status = standing.status(record)
         said = isinstance(record.payload, UserSaid | AssistantSaid) and not _is_recap(record)
-        if said and status not in _UNSEEN:
+        if said and status not in UNSEEN:
             item = event(record, status, standing.wording(record))
             parts = item._message.parts if item._message else ()
             if item.text.strip() or any(isinstance(part, Media) for part in parts):
                 yield item
 
 
-_UNSEEN = ("rewound", "withheld", "replaced", "dropped")
+UNSEEN = ("rewound", "withheld", "replaced", "dropped")
 
 
 def transcript(journal: Journal, format: str) -> dict[str, Any]:

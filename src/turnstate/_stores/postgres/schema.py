@@ -158,6 +158,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (clue, taken, session, seq)
         )""",
         "CREATE INDEX clues_by_event ON {s}.clues (session, seq)",
+        "CREATE INDEX descriptions ON {s}.events (session, seq) WHERE kind = 'description'",
         "ALTER TABLE {s}.callers ALTER caller SET STATISTICS 0",
         "ALTER TABLE {s}.clues ALTER clue SET STATISTICS 0, ALTER trail SET STATISTICS 0",
     ),

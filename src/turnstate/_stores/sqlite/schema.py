@@ -132,5 +132,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (clue, taken, session, seq)
         ) WITHOUT ROWID""",
         "CREATE INDEX clues_by_event ON clues (session, seq)",
+        "CREATE INDEX descriptions ON events (session, seq) WHERE kind = 'description'",
     ),
 )
