@@ -39,7 +39,7 @@ def head(state: State) -> list[Entry]:
 
 
 def lay_out(state: State) -> Layout:
-    placed = [Placed(step.seq, 3, "recent", step.said + step.results) for step in state.steps]
+    placed = [Placed(step.seq, 3, "recent", step.lead + step.entries) for step in state.steps]
     placed += [Placed(page.position, 2, "carried", (page.entry,)) for page in state.pages]
     for position, volatile, layer, entry in state.shown.groups:
         placed.append(Placed(position, int(volatile), layer, (entry,)))

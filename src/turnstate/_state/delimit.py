@@ -17,6 +17,7 @@ _TAGS = (
     "retrieved",
     "state",
     "move",
+    "sent-on",
 )
 _LOOKALIKE = re.compile(rf"<(?=\s{{0,20}}/?\s{{0,20}}(?:{'|'.join(_TAGS)})\b)", re.IGNORECASE)
 

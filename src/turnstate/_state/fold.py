@@ -9,6 +9,7 @@ from .._formats import read, send_rules
 from .._formats.parts import Message, Text, Turn
 from .._settings.recipe import recipe_from
 from . import edits, facts, lifetime, messages, plans, rebuilds, summary, threads, typed, work
+from .days import note_day
 from .gauge import Gauge
 from .state import HEAD, Asked, Block, State
 from .steps import Entry, shared_strings
@@ -23,6 +24,8 @@ def apply(state: State, record: Record) -> None:
         state.setbacks.pop(event.purpose, None)
         state.again.pop(event.purpose, None)
     lifetime.note_activity(state, record)
+    if isinstance(event, kinds.Said):
+        note_day(state, record)
     _RULES[type(event)](state, record, event)
 
 

@@ -10,6 +10,7 @@ from .._formats.parts import Opaque, Reasoning, Result, Text, ToolCall, Turn
 from .._formats.speakers import needs_labelling
 from .._formats.ties import stays_open
 from . import work
+from .days import gap_before
 from .gauge import Gauge
 from .state import HEAD, State
 from .steps import Entry, OpenCall, Step, is_output, made_up_id, shared_strings
@@ -54,7 +55,8 @@ def user(state: State, record: Record, event: Said) -> None:
             state.remove([step for step in state.steps if step.seq == state.fading])
         state.fading = None
         work.end_turn(state, record.seq)
-        state.steps.append(Step(record.seq, "user", (entry,)))
+        gap = gap_before(state, record)
+        state.steps.append(Step(record.seq, "user", (entry,), lead=(gap,) if gap else ()))
 
 
 def assistant(state: State, record: Record, event: AssistantSaid) -> None:

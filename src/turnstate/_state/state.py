@@ -93,6 +93,16 @@ class HeldLine(Struct, frozen=True):
     event: int
     index: int
     line: Line
+    day: str = ""
+    """When the messages that it cites were said, as a request shows it."""
+
+
+class Day(Struct, frozen=True, array_like=True):
+    """A run of messages that were said on one day, which is counted from 1970 in UTC."""
+
+    first: int
+    last: int
+    number: int
 
 
 class HeldFact(Struct, frozen=True):
@@ -144,6 +154,9 @@ class State(Struct, kw_only=True):
     """The working set as messages."""
     lines: tuple[HeldLine, ...] = ()
     """The summary, oldest first."""
+    days: tuple[Day, ...] = ()
+    user_at: float | None = None
+    """When the user's latest message was said."""
     facts: dict[str, HeldFact] = {}
     declared: dict[str, Declared] = {}
     values: dict[str, Values] = {}

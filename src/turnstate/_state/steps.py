@@ -78,6 +78,8 @@ class Step(Struct, frozen=True):
     role: Literal["system", "user", "assistant", "tool"]
     said: tuple[Entry, ...]
     results: tuple[Entry, ...] = ()
+    lead: tuple[Entry, ...] = ()
+    """Our own note of the time that has passed, which is sent before it and leaves with it."""
 
     @property
     def entries(self) -> tuple[Entry, ...]:

@@ -1,11 +1,12 @@
 """Folding the summary. A line is shown once a message that it cites has left the request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from .._base.ranges import Range
 from .._events.kinds import Line, Record, Summarised
 from .._settings.recipe import chosen, tightest
 from . import work
+from .days import said_on, written_day
 from .delimit import handle
 from .items import SUMMARY, Item
 from .notes import revise_notes
@@ -14,6 +15,9 @@ from .state import HeldLine, State
 SPOKEN = ("typed", "reply", "aside")
 """The sorts of note that a summary stands for. Calls and results keep theirs."""
 _TAGS = 30
+_HEADING = 10
+"""The tokens of one day's name."""
+_UPDATED = "\nLast updated on "
 
 
 def covered(state: State) -> int:
@@ -39,7 +43,8 @@ def still_to_show(state: State) -> int:
         return 0
     item = state.work.get(SUMMARY)
     now = sum(h.line.tokens for h in state.lines if item and written(h.line) in item.text)
-    return max(min(sum(h.line.tokens for h in state.lines), allowance(state)) - now, 0) + _TAGS
+    whole = sum(h.line.tokens for h in state.lines) + sum(map(_heading, _days(state.lines)))
+    return max(min(whole, allowance(state)) - now, 0) + _TAGS + _HEADING * bool(_updated(state))
 
 
 def written(line: Line) -> str:
@@ -49,7 +54,10 @@ def written(line: Line) -> str:
 def summarised(state: State, record: Record, event: Summarised) -> None:
     retired = {tuple(pair) for pair in event.retired}
     kept = [held for held in state.lines if (held.event, held.index) not in retired]
-    new = [HeldLine(record.seq, index, line) for index, line in enumerate(event.lines)]
+    new = [
+        HeldLine(record.seq, index, line, said_on(state, line.cites))
+        for index, line in enumerate(event.lines)
+    ]
     state.lines = tuple(sorted(kept + new, key=lambda held: held.line.cites))
     # One that came in time waits for the rebuild. One that is late is missed already.
     if event.through and any(_has_left(state, held.line) for held in new):
@@ -61,7 +69,9 @@ def forget(state: State, gone: Callable[[Line], bool], by: int) -> None:
     # What is shown may be older than the lines, so it is made again even if none of them goes.
     item = state.work.get(SUMMARY)
     lines = tuple(held for held in state.lines if not gone(held.line))
-    stale = item is not None and item.text != _text(best(_wanted(state), allowance(state)))
+    stale = item is not None and item.text.partition(_UPDATED)[0] != _text(
+        best(_wanted(state), allowance(state))
+    )
     if len(lines) < len(state.lines) or stale:
         state.lines = lines
         if item:
@@ -86,28 +96,52 @@ def best(lines: list[HeldLine], tokens: int) -> list[HeldLine]:
     def rank(n: int) -> tuple[bool, int]:
         return not lines[n].line.obligation, min(2 * n, count - 1 - n)
 
-    chosen = []
+    chosen, days = [], {""}
     for n in sorted(range(count), key=rank):
-        if lines[n].line.tokens <= tokens:
-            tokens -= lines[n].line.tokens
+        day = lines[n].day
+        if (size := lines[n].line.tokens + (0 if day in days else _heading(day))) <= tokens:
+            tokens -= size
+            days.add(day)
             chosen.append(n)
     return [lines[n] for n in sorted(chosen)]
 
 
 def _text(lines: list[HeldLine]) -> str:
-    return "\n".join(written(held.line) for held in lines)
+    rows = []
+    for day in _days(lines):
+        rows += [f"Said on {day}:"] if day else []
+        rows += [written(held.line) for held in lines if held.day == day]
+    return "\n".join(rows)
+
+
+def _days(lines: Iterable[HeldLine]) -> list[str]:
+    """In order, after the lines whose day is not known, which must stand under no heading."""
+    return sorted(dict.fromkeys(held.day for held in lines), key=bool)
+
+
+def _heading(day: str) -> int:
+    return _HEADING * (1 + day.count(" to ")) if day else 0
+
+
+def _updated(state: State) -> str:
+    """Gives today's date, because the note that gave it may have left with its message."""
+    today = written_day(state.days[-1].number) if state.days else ""
+    if not today or all(held.day == today for held in state.lines):
+        return ""
+    return f"{_UPDATED}{today}."
 
 
 def refresh(state: State, by: int) -> None:
     old, lines = state.work.get(SUMMARY), best(_wanted(state), allowance(state))
-    if _text(lines) == (old.text if old else ""):
+    text = _text(lines) + _updated(state) if lines else ""
+    if text == (old.text if old else ""):
         return
     work.drop(state, [old] if old else [], "replaced", by)
     if lines:
         events = sorted({held.event for held in lines})
         item = Item(
             sort="summary",
-            text=_text(lines),
+            text=text,
             seq=events[-1],
             also=tuple(events[:-1]),
             sources=tuple(sorted({cite for held in lines for cite in held.line.cites})),

@@ -95,7 +95,7 @@ class Meter:
         return memo[1]
 
     def step(self, step: Step) -> int:
-        return sum(map(self.entry, step.said)) + sum(map(self.entry, step.results))
+        return sum(map(self.entry, step.lead + step.said + step.results))
 
     def steps(self, steps: Iterable[Step]) -> int:
         return sum(map(self.step, steps))
