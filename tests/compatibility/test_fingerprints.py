@@ -73,7 +73,7 @@ def test_opening_system_messages_become_the_blocks_that_they_did():
 
 def test_what_the_search_index_holds_changes_only_with_its_scheme():
     """An index is a cache, so these may change: raise `SCHEME`, and then update them here."""
-    assert terms.SCHEME == 2
+    assert terms.SCHEME == 3
     found = terms.identifiers("A well-known INV-20-7 in src/part_3.py")
     assert found == ["inv·20·7", "part·3·py", "part·3"]
     found = terms.terms("She bought 2 Cafés, running to ZX-48213 in 東京都")

@@ -12,7 +12,7 @@ from heapq import nlargest
 from typing import NamedTuple, Protocol
 
 from .cues import ASKS, DATED, PERSONAL, SPECIFIC, asks_when, periods
-from .terms import identifiers, is_identifier, speaker_term, terms
+from .terms import guesses, identifiers, is_identifier, speaker_term, terms
 
 _MOST_TERMS = 200
 _MOST_POSTINGS = 4_000
@@ -89,6 +89,7 @@ class Query:
         if len(asked) > _MOST_TERMS:  # The point of a long message is at one of its ends.
             asked = asked[: _MOST_TERMS // 2] + asked[-_MOST_TERMS // 2 :]
         asked += identifiers(text)[-_MOST_TERMS // 4 :]
+        asked += [term for term in guesses(text) if term not in asked and index.frequency(term, 1)]
         self.text, self.terms, self.total = text, set(asked), index.total()
         counts = {term: n for term in asked if (n := index.frequency(term, _MOST_POSTINGS))}
         often = min(_MOST_POSTINGS, self.total // 5 + 1)

@@ -5,11 +5,16 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-SCHEME = 2
+from .languages import ENGLISH, LATIN, is_common, likeliest, of_script
+
+SCHEME = 3
 """Raise it when terms change: an index made under another scheme gets its terms again."""
 MAX_INDEXED = 200_000
 """Characters of one message that can be found."""
 _LONGEST_TERM = 64
+_SAMPLE = 2_000
+"""Characters by which the language of a text is judged."""
+_SHORT_QUERY = 8
 
 # Thai, kana, Chinese characters and Hangul, where spaces do not mark off a word's stem.
 _UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -41,20 +46,52 @@ written"""
 _BASE = {form: row.split()[0] for row in _FORMS.split("|") for form in row.split()}
 
 
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def _snowball(word: str, language: str) -> str:
     import snowballstemmer
 
-    word = _ACCENT.sub("", unicodedata.normalize("NFKD", word).casefold())
-    if word in _STOP:
-        return ""
     # A stemmer keeps state, so threads cannot share one.
-    stem: str = snowballstemmer.stemmer("english").stemWord(_BASE.get(word, word))
-    return "".join(c for c in stem if not c.isascii() or c.isalnum())
+    stem: str = snowballstemmer.stemmer(language).stemWord(word)
+    return "".join(c for c in _folded(stem) if not c.isascii() or c.isalnum())
+
+
+def _folded(word: str) -> str:
+    return _ACCENT.sub("", unicodedata.normalize("NFKD", word).casefold())
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    """The term that a word has whatever the text around it, so that it always finds itself."""
+    if language := of_script(word):
+        return _snowball(_ACCENT.sub("", word.lower()), language) or _folded(word)
+    word = _folded(word)
+    return "" if word in _STOP else _snowball(_BASE.get(word, word), ENGLISH)
+
+
+@lru_cache(maxsize=50_000)
+def _stem_in(word: str, language: str) -> str:
+    """A further term, marked with its language so that no English message has it."""
+    word = word.lower()
+    if len(word) < 3 or not word.isalpha() or of_script(word) or is_common(word, language):
+        return ""
+    return f"{language[:3]}§{_snowball(word, language)}"
+
+
+def _words(text: str) -> list[str]:
+    return [found[0].lower() for found in _WORD.finditer(text, 0, _SAMPLE) if not found[1]]
+
+
+def guesses(query: str) -> list[str]:
+    """The terms of a query in each language, if it is too short to show which it is in."""
+    words = _words(unicodedata.normalize("NFKC", query[:_SAMPLE]))
+    if len(words) > _SHORT_QUERY or likeliest(words) == [ENGLISH]:
+        return []
+    found = (_stem_in(word[:_LONGEST_TERM], language) for word in words for language in LATIN)
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def located(text: str) -> Iterator[tuple[int, str]]:
     """Each term with its offset. Unspaced scripts give their characters and pairs of them."""
+    languages = [language for language in likeliest(_words(text)) if language != ENGLISH]
     for found in _WORD.finditer(text, 0, MAX_INDEXED):
         if found[1]:
             run = found[1]
@@ -65,6 +102,9 @@ def located(text: str) -> Iterator[tuple[int, str]]:
                     yield found.start() + i, run[i : i + 2]
         elif stem := _stem(found[0][:_LONGEST_TERM]):
             yield found.start(), stem
+            for language in languages:
+                if stem := _stem_in(found[0][:_LONGEST_TERM], language):
+                    yield found.start(), stem
 
 
 def terms(text: str) -> list[str]:

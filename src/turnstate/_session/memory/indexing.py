@@ -74,8 +74,8 @@ def _advance(journal: Journal, head: Head) -> bool:
     index = SearchIndex(log.database, head.id)
     seen = index.watermark()
     if not log.continues(seen, head):
-        # An index of the scheme before is gone through again in place, which keeps its vectors.
-        if not log.continues(index.watermark(SCHEME - 1), head):
+        # An index of an older scheme is gone through again in place, which keeps its vectors.
+        if not any(log.continues(index.watermark(old), head) for old in range(1, SCHEME)):
             index.drop()
         seen = Head()
     if any(isinstance(r.payload, Rewound) for r in log.amendments(head.id, head.seq, seen.seq)):
