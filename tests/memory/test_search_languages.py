@@ -13,7 +13,7 @@ SAID = {
     "cheval": "Nous avons deux chevaux.",
     "gatto": "Ho due gatti molto vecchi.",
     "boeken": "Mijn boek is kapot.",
-    "кошка": "Я живу с двумя кошками.",
+    "кошка": "Мы гордимся нашими кошками.",
     "猫": "我家有一只猫叫小白。",
     "犬": "私は犬を飼っています。",
     "ラーメン": "昨日ラーメンを食べた。",

@@ -10,14 +10,15 @@ _COMMON = {
     ENGLISH: "the and you your is are was were that this it of to with for have has what when "
     "where who how which did does my we they she he not i",
     "german": "der das und ich ist nicht ein eine einen mit mein meine meinen wir sie sind haben "
-    "habe auf für von zu im wie wo du es auch zwei sehr dem heißt heißen",
+    "habe auf für von zu im wie wo du es auch zwei sehr dem heißt heißen was",
     "spanish": "el la los las que de y en un una es por para con mi mis tengo del muy está están "
     "se dos pero cómo dónde qué yo tiene",
     "french": "le la les des de et je un une est que pas pour avec mes mon ma nous vous il elle "
     "du dans sont où deux ai très au",
     "italian": "il la le gli di che e è un una non per con mio mia miei ho sono della nel molto",
     "portuguese": "o os de que e é um uma não para com meu minha meus tenho em da dos muito eu",
-    "dutch": "de het een en ik niet van mijn zijn heb hebben voor op dat wij twee waar heeft",
+    "dutch": "de het een en ik niet van mijn zijn heb hebben voor op dat wij twee waar heeft "
+    "is was we",
     "swedish": "och jag är att det en ett inte på mina har för som två",
     "danish": "og jeg er det en et ikke på har til af som mit hvad",
     "norwegian": "og jeg er det en et ikke på har til av som mitt hva",
