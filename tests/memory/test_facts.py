@@ -1,4 +1,6 @@
 import json
+import random
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -68,7 +70,7 @@ def test_the_assistant_repeating_a_fact_is_no_evidence(chat):
     chat.user("Did I?")
 
     def credulous(request):
-        assert [role for _, role, _ in messages_in(request)] == ["user"]
+        assert [role for _, role, _ in messages_in(request)] == ["assistant", "user"]
         fact = {"quote": "I live in Durban", "name": "city", "value": "Durban"}
         return completion(json.dumps({"facts": [fact]}))
 
@@ -77,11 +79,11 @@ def test_the_assistant_repeating_a_fact_is_no_evidence(chat):
     assert event.data["rejected"][0]["why"] == "the user did not say its quote"
 
 
-def test_a_value_that_its_quote_does_not_bear_out_is_rejected(chat):
+def test_a_value_that_its_quote_does_not_bear_out_gives_way_to_the_users_words(chat):
     chat.user("I live in Durban.")
     fact = {"quote": "I live in Durban", "name": "city", "value": "Paris"}
     chat.maintain(lambda request: completion(json.dumps({"facts": [fact]})))
-    assert chat.facts() == []
+    assert known(chat.facts()) == {"city": '"I live in Durban."'}
 
 
 def test_people_can_correct_and_remove_facts(store, chat):
@@ -115,3 +117,90 @@ def test_a_fact_that_another_session_replaced_leaves_this_one(store, chat):
     tell(chat, "I live in Durban.")
     tell(store.session("b", RECIPE, subject="p"), "I moved to Cape Town.")
     assert ("Durban" in sent(ask(chat)), "Cape Town" in sent(ask(chat))) == (False, True)
+
+
+def state(chat, text, name, value, **flags):
+    chat.user(text)
+    fact = {"quote": text, "name": name, "value": value, **flags}
+    chat.maintain(lambda request: completion(json.dumps({"facts": [fact]})))
+
+
+def shown(chat):
+    return "\n".join(message["content"] for message in ask(chat).body["messages"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_changed_value_is_sent_and_the_old_one_is_not(chat, seed):
+    rng = random.Random(seed)
+    cities = rng.sample(["Durban", "Leeds", "Porto", "Osaka", "Quito"], 4)
+    for n, city in enumerate(cities):
+        text = rng.choice(["I live in {}.", "We have moved to {}.", "Ich wohne jetzt in {}."])
+        value = rng.choice([city, f"{city} since 1987", "Atlantis"])
+        state(chat, text.format(city), "city", value)
+        body = shown(chat)
+        (line,) = [line for line in body.splitlines() if "city: " in line]
+        assert city in line
+        assert not [word for word in [*cities[:n], "Atlantis", "1987"] if word in body]
+
+
+def test_replacing_strikes_the_mentions_that_are_about_the_fact(chat):
+    state(chat, "My favourite colour is green.", "colour", "green")
+    chat.assistant("Green it is!")
+    chat.user("The light was green. Use my colour, green, for it.")
+    state(chat, "My favourite colour is now red.", "colour", "red")
+    body = shown(chat)
+    assert (body.lower().count("green"), "The light was green" in body) == (1, True)
+
+
+@pytest.mark.parametrize("value", ["peanuts, shellfish", "peanuts, crustaceans"])
+def test_extending_strikes_nothing(chat, value):
+    state(chat, "I'm allergic to peanuts.", "allergy", "peanuts", vital=True)
+    state(chat, "I'm also allergic to shellfish.", "allergy", value)
+    assert "I'm allergic to peanuts." in shown(chat)
+    assert all(word in known(chat.facts())["allergy"] for word in ("peanuts", "shellfish"))
+
+
+def test_the_user_can_have_a_fact_forgotten_unless_it_is_pinned(store, chat):
+    store.facts("p").set("Plan", "premium", pinned=True)
+    tell(chat, "I live in Durban.")
+    state(chat, "Forget where I live.", "city", "", forget=True)
+    state(chat, "Forget my plan.", "plan", "", forget=True)
+    state(chat, "My plan is free.", "plan", "free")
+    assert known(chat.facts()) == {"plan": "premium"}
+    assert "Durban" not in shown(chat)
+
+
+def test_trivia_push_out_neither_pinned_nor_vital_facts(store, monkeypatch):
+    monkeypatch.setattr("turnstate._state.facts.MOST_FACTS", 4)
+    chat = store.session("a", Recipe(facts=Facts(tokens=60)))
+    chat.facts().set("plan", "premium", pinned=True)
+    state(chat, "I'm allergic to peanuts.", "allergy", "peanuts", vital=True)
+    for n in range(6):
+        state(chat, "I like tea.", f"drink{n}", "tea")
+    body = shown(chat)
+    assert all(line in body for line in ("plan: premium", "allergy: peanuts"))
+    assert "drink2" not in body
+
+
+def test_facts_are_dated_and_last_as_long_as_they_should():
+    now = [datetime(2026, 3, 2, tzinfo=UTC)]
+    kept = turnstate.Retention(log=timedelta(days=30))
+    recipe = Recipe(facts=Facts(lifetime=timedelta(days=50)), retention=kept)
+    with turnstate.open(":memory:", clock=lambda: now[0]) as store:
+        chat = store.session("a", recipe, subject="p")
+        tell(chat, "I live in Durban.")
+        store.facts("p").correct("city", "Porto")
+        store.facts("p").correct("city", "Leeds")
+        for alive in (True, True, False):
+            now[0] += timedelta(days=20)
+            chat.user("Hi")
+            store.expire()
+            assert bool(store.facts("p")) is alive
+            assert ("city: Leeds (said 2026-03-02)" in shown(chat)) is alive
+
+
+def test_the_prompt_can_be_replaced(store):
+    chat, keeper = store.session("a", Recipe(facts=Facts(prompt="Nenne Fakten."))), Keeper()
+    chat.user("Hallo")
+    chat.maintain(keeper)
+    assert keeper.requests[0].body["messages"][0]["content"] == "Nenne Fakten."

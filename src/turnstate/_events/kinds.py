@@ -221,6 +221,8 @@ class Struck(Payload, frozen=True, kw_only=True):
     kind = "strike"
     event: int
     quote: str
+    fact: str | None = None
+    """The name of the fact that had the value. The message's other facts then stay."""
 
     @property
     def target(self) -> int:
@@ -446,6 +448,13 @@ class FactValue(Struct, frozen=True, omit_defaults=True, kw_only=True):
     quote: str | None = None
     at: float
     """When it was said, which decides between sessions."""
+    quoted: bool = False
+    """The text is the user's own words, since the model's wording could not be confirmed."""
+    adds: bool = False
+    """It still states the value that it replaced."""
+    vital: bool = False
+    pinned: bool = False
+    until: float | None = None
 
 
 class FactsFound(Derived, frozen=True, kw_only=True):

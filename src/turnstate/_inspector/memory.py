@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._base.data import loads
 from .._base.errors import Erased
 from .._events.kinds import Declared, Line, Summarised
-from .._session.memory.facts import Fact, facts_in_force
+from .._session.memory.facts import Fact, facts_in_force, value_in
 from .._session.requests.request import Request
 from .._session.subjects import subject_shares
 from .._state.items import SUMMARY, Item, Key
@@ -82,7 +82,7 @@ class Memory:
         known = {f.name: f for f in facts_in_force(self._journal, alone)} if self.past else now
         rows = {name: FactRow(name, fact.text, fact, None, False) for name, fact in known.items()}
         for item in (item for item in state.work.values() if item.sort == "fact"):
-            name, text = item.name, item.text.partition(": ")[2]
+            name, text = item.name, value_in(item.text)
             same = (f for f in (known.get(name), now.get(name)) if f and f.text == text)
             source = next(same, None)
             replaced = name in state.facts and state.facts[name].event > item.seq

@@ -87,7 +87,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Rewound: _fields(masked="why", safe="before branch resumes side"),
     kinds.Scrubbed: _fields(safe="reason events"),
     kinds.Setback: _fields(masked="why", copied="purpose", safe="request"),
-    kinds.Struck: _fields(copied="quote", safe="event"),
+    kinds.Struck: _fields(copied="fact quote", safe="event"),
     kinds.Summarised: _DERIVED | _fields(nested="lines", safe="retired"),
     kinds.SystemSaid: _SAID,
     kinds.ThreadClosed: _fields(safe="opened last outcome"),
@@ -98,7 +98,9 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     # The structs inside events.
     kinds.Caching: _fields(safe="ttl head_ttl only_end tools order schema instructions breaks"),
     kinds.Change: _fields(masked="value", copied="quote", safe="event"),
-    kinds.FactValue: _fields(masked="text", copied="name quote", safe="event at"),
+    kinds.FactValue: _fields(
+        masked="text", copied="name quote", safe="event at quoted adds vital pinned until"
+    ),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
     kinds.Note: _fields(
         copied="text", safe="event step sort subject section file times cites in_call parked"

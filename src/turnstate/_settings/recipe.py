@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import timedelta
 from typing import Any, Literal, TypeVar, cast
 
 from .._base.errors import InvalidInput, StoreError
-from .privacy import Mask, Retention
+from .privacy import Mask, Retention, seconds
 from .rules import Rule
 from .tool_roles import ToolRole, checked_roles
 
@@ -97,9 +98,19 @@ class Facts:
     budget."""
     every: int = 1
     """How many new user messages make `chat.maintain` look for facts."""
+    lifetime: timedelta | float | None = None
+    """How long a fact is listed and sent after it was last stated, as a `timedelta` or a number of
+    seconds. With None, it lasts as long as its session. It does not apply to pinned facts."""
+    prompt: str | None = None
+    """Your own instructions for the model that extracts facts, in place of the built-in ones."""
 
     def __post_init__(self) -> None:
         _require(self, counts=("tokens", "every"))
+        if self.lifetime is not None:
+            object.__setattr__(self, "lifetime", seconds(self.lifetime))
+            require_number("Facts.lifetime, in seconds,", self.lifetime, least=1)
+        if self.prompt is not None and not (isinstance(self.prompt, str) and self.prompt.strip()):
+            raise InvalidInput(f"Facts.prompt must be some text, not {self.prompt!r:.60}")
         if self.scope not in ("subject", "session"):
             raise InvalidInput(f"Facts.scope must be 'subject' or 'session', not {self.scope!r}")
 

@@ -110,7 +110,7 @@ def struck(state: State, record: Record, event: Struck) -> None:
     summary.forget(
         state, lambda line: event.event in line.cites and echoes(line.text, event.quote), record.seq
     )
-    facts.forget(state, lambda f: f.event == event.event and echoes(f.text or "", event.quote))
+    facts.struck(state, event)
 
     def revise(note: Note) -> Note | None:
         text = strike_text(note.text, [event.quote])

@@ -67,7 +67,7 @@ class AsyncTypedState(Twin[TypedState[Model]], Generic[Model]):
 
 
 class AsyncFactList(Twin[FactList]):
-    """The asyncio version of `FactList`. Read it like a list, and await `correct` and `remove`."""
+    """The asyncio version of `FactList`. Read it like a list, and await its methods."""
 
     def __len__(self) -> int:
         return len(self._sync)
@@ -84,5 +84,6 @@ class AsyncFactList(Twin[FactList]):
     def __repr__(self) -> str:
         return repr(self._sync)
 
+    set = awaited(FactList.set)
     correct = awaited(FactList.correct)
     remove = awaited(FactList.remove)

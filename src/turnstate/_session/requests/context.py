@@ -17,7 +17,8 @@ from ..._state.typed import shown
 from ..._tokens.meter import Meter
 from ..inputs import optional_text, text_of
 from ..journal import Batch, Journal
-from ..memory.facts import Fact, facts_in_force, struck
+from ..memory.facts import by_importance, dated, facts_in_force, latest_values
+from ..memory.mentions import strikes
 from ..memory.search import Hit, find, render
 from ..messages.reading import Recalled
 from ..typed.values import current
@@ -60,17 +61,18 @@ class Sources:
         return [] if old and old.text == new.text else [new]
 
     def _facts(self, state: State, meter: Meter, masker: Masker) -> list[Payload]:
-        """The facts to show, newest first up to their room, as changes to those that are shown."""
+        """The facts to show, as many as have room, as changes to those that are shown."""
         settings, budget = chosen(state.recipe.facts), tightest(state.recipe)
         there = {i.name: i.text for i in state.work.values() if i.sort == "fact"}
         wanted: dict[str, Provided] = {}
         facts = facts_in_force(self._journal, state) if settings else []
         if settings:
             room = min(settings.tokens, budget // 5 if budget else settings.tokens)
-            for fact in reversed(facts):
-                text = masker.text(f"{fact.name}: {fact.text}")
-                if (room := room - meter.text(text) - 1) < 0:
-                    break
+            for fact in by_importance(facts):
+                text = dated(masker.text(f"{fact.name}: {fact.text}"), fact)
+                if (cost := meter.text(text) + 1) > room:
+                    continue
+                room -= cost
                 own = fact.session == self._journal.name
                 wanted[fact.name] = Provided(
                     name=fact.name,
@@ -80,20 +82,19 @@ class Sources:
                     origin=None if own else fact.session,
                 )
         return [
-            *self._outdated(state, facts),
+            *(self._outdated(state) if settings and state.facts else ()),
             *(Provided(name=name, sort="fact") for name in there if name not in wanted),
             *(new for new in reversed(wanted.values()) if there.get(new.name) != new.text),
         ]
 
-    def _outdated(self, state: State, facts: list[Fact]) -> Iterator[Payload]:
+    def _outdated(self, state: State) -> Iterator[Payload]:
         """Strikes what was said here of a fact that another session has since replaced."""
-        for fact in facts:
-            own = state.facts[fact.name].value if fact.name in state.facts else None
-            if own and own.event and own.quote and own.text and own.text != fact.text:
-                strike = struck(own.event, own.quote, own.text)
+        for name, (_, held) in latest_values(self._journal, state).items():
+            if name in state.facts and (own := state.facts[name].value).text != held.value.text:
                 done = self._journal.standing(self._journal.refresh().head).strikes
-                if strike.quote not in done.get(own.event, ()):
-                    yield strike
+                for strike in strikes(self._journal, state, own, held.value):
+                    if strike.quote not in done.get(strike.event, ()):
+                        yield strike
 
     def bring_back(self, assembly: Assembly) -> bool:
         """Gives it what its reads that answer "unchanged" point to. Returns whether it took any."""

@@ -1,0 +1,87 @@
+"""Finding where a session mentions the old value of a fact, so that it can be struck."""
+
+import re
+from collections.abc import Iterator
+
+from ..._events.kinds import FactValue, Struck
+from ..._memory.claims import supports
+from ..._state.outdated_words import locate_in, occurrences
+from ..._state.state import State
+from ..journal import Journal
+from .jobs import unread
+
+_SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
+_LIST = re.compile(r"[,;]\s+|\s+(?:and|&)\s+|\u3001")
+_UNCOMMON_CHARS = 8
+
+
+def sentences_around(text: str, words: str) -> str:
+    """The whole sentences that hold these words. A fragment may have lost its "not"."""
+    start = text.find(words)
+    breaks = list(_SENTENCE.finditer(text))
+    first = max((found.end() for found in breaks if found.end() <= start), default=0)
+    last = next((found.start() for found in breaks if found.start() >= start + len(words)), None)
+    return text[first:last]
+
+
+def _spellings(text: str, words: str) -> set[str]:
+    found = re.findall(re.escape(words), text, re.IGNORECASE)
+    return {spelling for spelling in found if occurrences(text, spelling, whole=True)}
+
+
+def extends(old: str, new: str) -> bool:
+    """Whether the new value still states all of the old one, and does not deny it."""
+    return all(_spellings(new, part) and supports(part, new) for part in parts_of(old))
+
+
+def parts_of(value: str) -> list[str]:
+    return [part for part in _LIST.split(value.strip('"')) if part.strip()]
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:4] for word in re.findall(r"[^\W_]{4,}", text.casefold())}
+
+
+def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> Iterator[Struck]:
+    """What to strike in this session, where `old` was said, now that `new` has replaced it."""
+    if not (old.event and old.quote and old.text):
+        return
+    # The user's own words may name the old value only to end it: "Biscuit died".
+    kept = "" if new.quoted and not new.adds else new.text or ""
+    gone = [part for part in parts_of(old.text) if not extends(part, kept)]
+    if not gone:
+        return
+    inside = [] if old.quoted else [w for part in gone if (w := locate_in([old.quote], part))]
+    if not inside and not (kept and extends(old.quote, kept)) and not old.adds:
+        inside = [old.quote]
+    for words in inside:
+        yield Struck(event=old.event, quote=words, fact=old.name)
+
+    names = [w for w in re.findall(r"(?<=[^.!?] )\w{3,}", old.quote) if w[0].isupper()]
+    values = [old.quote] if old.quoted else gone
+    if inside == [old.quote]:
+        values = [*values, *(w for w in names if w in old.text and w not in (new.text or ""))]
+    cues = _stems(f"{old.name} {old.quote}") - _stems(" ".join(values))
+    others = [held.value for name, held in state.facts.items() if name != old.name]
+    here = new.name in state.facts and state.facts[new.name].value.event == new.event
+    replying = False
+    for said in unread(journal, 0, new.event - 1 if here and new.event else state.seq):
+        if said.role == "user":
+            replying = said.seq == old.event
+        if said.seq == old.event or said.role == "tool" or said.at > new.at:
+            continue
+        for value in values:
+            if any(f.event == said.seq and _spellings(f.text or "", value) for f in others):
+                continue
+            uncommon = value in names or len(value) >= _UNCOMMON_CHARS
+            for words in _about(said.text, value, None if replying or uncommon else cues):
+                yield Struck(event=said.seq, quote=words, fact=old.name)
+
+
+def _about(text: str, value: str, cues: set[str] | None) -> list[str]:
+    """The mentions of a value. With `cues`, only those in a sentence that has one of them."""
+    found = [sentence for sentence in _SENTENCE.split(text) if _spellings(sentence, value)]
+    about = [sentence for sentence in found if cues is None or cues & _stems(sentence)]
+    if about != found:  # Striking the word alone would strike its other uses in the message too.
+        return about
+    return sorted(_spellings(text, value))
