@@ -1,6 +1,6 @@
 """The share of LoCoMo's evidence turns that reach the model, with 2,000 tokens of search.
 
-    python benchmarks/locomo.py [--embed MODEL]
+    python benchmarks/locomo.py [--embed MODEL] [--sittings]
 
 Each question of categories 1 to 4 is the user's next message after its conversation. A turn
 counts if its whole text is in the request. The data is public, and lies in TURNSTATE_SHARED or
@@ -88,11 +88,15 @@ def bm25(turns):
     return ask
 
 
-def requests(turns, embed=None):
-    recipe = turnstate.Recipe(budget=BUDGET, search=turnstate.Search(tokens=TOKENS, embed=embed))
-    chat = turnstate.open(":memory:").session("talk", recipe)
+def requests(turns, embed=None, apart=False):
+    search = turnstate.Search(tokens=TOKENS, embed=embed, scope="subject" if apart else "session")
+    store, recipe = turnstate.open(":memory:"), turnstate.Recipe(budget=BUDGET, search=search)
+    chat = store.session("talk", recipe, subject="pair")
     for turn in turns:
-        chat.add([{"role": turn.role, "name": turn.speaker, "content": turn.text}], time=turn.time)
+        sitting = store.session(str(turn.time), recipe, subject="pair") if apart else chat
+        sitting.add(
+            [{"role": turn.role, "name": turn.speaker, "content": turn.text}], time=turn.time
+        )
 
     def ask(question):
         asked = chat.user(question)
@@ -106,10 +110,13 @@ def requests(turns, embed=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--embed", metavar="MODEL", help="adds a hybrid row")
-    methods = {"window": window, "plain BM25": bm25, "lexical": requests}
-    if model := parser.parse_args().embed:
+    parser.add_argument("--sittings", action="store_true", help="makes each sitting a session")
+    options = parser.parse_args()
+    methods = {} if options.sittings else {"window": window, "plain BM25": bm25}
+    methods["lexical"] = lambda turns: requests(turns, None, options.sittings)
+    if model := options.embed:
         embed = turnstate.Embedder(model)
-        methods["hybrid"] = lambda turns: requests(turns, embed)
+        methods["hybrid"] = lambda turns: requests(turns, embed, options.sittings)
     columns = ["all", "tuned on", "held out", *(f"category {n}" for n in (1, 2, 3, 4))]
     print(f"| Method | {' | '.join(columns)} | all, by turn | tokens |", "|-" * 10 + "|", sep="\n")
     for name, method in methods.items():

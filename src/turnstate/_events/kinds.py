@@ -364,6 +364,15 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
         return [[stub.text for stub in self.stubs], [note.text for note in self.notes]]
 
 
+class Loan(Struct, frozen=True):
+    """A message of another of the subject's sessions, of which an event holds a copy."""
+
+    session: str
+    event: int
+    mark: int
+    """A checksum of the words that it had."""
+
+
 class Provided(Payload, frozen=True, kw_only=True):
     """Context under a name, in place of any before it: a retrieved item, search hits, a fact."""
 
@@ -377,6 +386,8 @@ class Provided(Payload, frozen=True, kw_only=True):
     """The events that it repeats. If one of them goes, it goes."""
     origin: str | None = None
     """Where it came from, if that is outside this log."""
+    loans: list[Loan] = []
+    """The messages of other sessions that it repeats. Erasing one of them erases it."""
 
 
 class Answered(Payload, frozen=True, kw_only=True):

@@ -71,7 +71,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Noted: _fields(masked="name text why quote", safe="sort source by"),
     kinds.Noticed: _DERIVED,
     kinds.Proposed: _fields(masked="steps", safe="revision by"),
-    kinds.Provided: _fields(masked="text origin", copied="name", safe="sort sources"),
+    kinds.Provided: _fields(masked="text origin", copied="name", safe="loans sort sources"),
     kinds.Rebuilt: _fields(
         masked="why",
         nested="stubs notes",

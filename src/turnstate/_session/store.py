@@ -19,14 +19,16 @@ from .._stores.listing import Conversation, conversations, description_in
 from .._stores.log import Damaged, Log
 from .._stores.opening import Where, open_database
 from .._stores.vault import Vault
+from .._tokens.meter import Meter
 from .admin.erasing import Eraser, Erasure, run_erasure
 from .admin.exporting import export_subject
 from .admin.verify import Problem, verify
 from .chat import Chat
 from .configuring import configure
-from .inputs import EventRef, Time, moment, name_of, number_of
+from .inputs import EventRef, Time, moment, name_of, number_of, text_of
 from .journal import Journal
 from .memory.facts import FactList
+from .memory.search import Hit, find_across
 
 _WARM_SESSIONS = 1024
 _CURSOR = re.compile(r"@[0-9]{1,18}")
@@ -131,6 +133,18 @@ class Store:
         """Returns the facts that a person's sessions share, as a list that can also edit them."""
         own = self._journal(subject_session(name_of("subject", subject)))
         return FactList(own, subject, self._journal)
+
+    def search(self, query: str, *, subject: str, tokens: int = 1_000) -> list[Hit]:
+        """Searches all of a person's sessions by words, and returns the best matches.
+
+        `query` is plain text, and `tokens` limits the total size of the results. They come oldest
+        session first, and `hit.session` says which session each is from.
+        """
+        require_number("tokens", tokens, least=1, whole=True)
+        query, subject = text_of("the query", query), name_of("subject", subject)
+        # No session has an empty id, so every one of them is another conversation.
+        outside, count = Journal(self._log, "", self._clock), Meter(None, "", "").text
+        return find_across(outside, subject, query, tokens=tokens, count=count, embed=None)[0]
 
     def erase(
         self, *, subject: str | None = None, session: str | None = None, dry_run: bool = False

@@ -130,9 +130,17 @@ class Search:
     )
     """A function that returns a vector for each text in a list, such as an `Embedder`. With it,
     search matches by meaning as well as by words."""
+    scope: Literal["session", "subject"] = "session"
+    """With "subject", the other sessions of the same person are searched too."""
+    endings: int = 0
+    """A new conversation opens with the last exchange of this many of the person's latest ones.
+    These take up to half of `tokens`."""
 
     def __post_init__(self) -> None:
         _require(self, counts=("tokens",), functions=("embed",))
+        require_number("Search.endings", self.endings, least=0, whole=True)
+        if self.scope not in ("session", "subject"):
+            raise InvalidInput(f'Search.scope must be "session" or "subject", not {self.scope!r}')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -295,6 +303,9 @@ def recipe_data(settings: Any) -> dict[str, Any]:
     values = {f.name: getattr(settings, f.name) for f in fields(settings) if not f.metadata}
     if values.get("notice") is False:  # Recipes stored without this setting must still match.
         del values["notice"]
+    if isinstance(settings, Search):  # A recipe that uses neither is stored as it always was.
+        values["scope"] = None if settings.scope == "session" else settings.scope
+        values["endings"] = settings.endings or None
     return {
         name: recipe_data(value) if is_dataclass(value) else value
         for name, value in values.items()

@@ -17,11 +17,12 @@ _TAGS = {
     "summary": ("summary", "checked notes on the earlier conversation"),
     "fact": ("facts", "what the user has said about themselves"),
     "found": ("found", "earlier messages that may bear on the next one"),
+    "endings": ("found", "how earlier conversations with this user ended"),
     "retrieved": ("retrieved", "looked up for this turn"),
 }
-_WHOLE = ("artifact", "summary", "found", "retrieved", "state", "move")
+_WHOLE = ("artifact", "summary", "found", "endings", "retrieved", "state", "move")
 """These are not indented, so only tags of their own show where each ends."""
-OPTIONAL = ("summary", "fact", "found")
+OPTIONAL = ("summary", "fact", "endings", "found")
 """A request can do without these, if it must."""
 _LABELS = {
     "constraint": "Constraint",
@@ -33,7 +34,17 @@ _LABELS = {
 
 
 Space = Literal[
-    "entry", "draft", "plan", "progress", "summary", "fact", "found", "retrieved", "state", "move"
+    "entry",
+    "draft",
+    "plan",
+    "progress",
+    "summary",
+    "fact",
+    "found",
+    "endings",
+    "retrieved",
+    "state",
+    "move",
 ]
 _SPACES: dict[str, Space] = {space: space for space in get_args(Space)}
 

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from .._base.errors import StoreError
 
+SPAN = 1 << 32
+"""More than a session has events, so that one number can name a session and a place in it."""
 FORKED = "this process was forked in the middle of a transaction on the store"
 
 
@@ -25,6 +27,9 @@ class Words(Protocol):
 
     def holding(self, terms: Sequence[str], most: int) -> list[int]:
         """The newest places that have any of the terms, newest first."""
+
+    def across(self, sessions: Sequence[int], terms: Sequence[str], most: int) -> list[int]:
+        """Like `holding`, for these sessions in place of its own, as `session * SPAN + place`."""
 
 
 class Database(Protocol):

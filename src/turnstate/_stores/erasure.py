@@ -86,6 +86,15 @@ def forks_of(log: Log, name: str) -> list[str]:
     return found
 
 
+def borrowers_of(log: Log, names: Iterable[str]) -> list[str]:
+    """The sessions that could have searched one of these: the others of the same subject."""
+    sql = (
+        "SELECT o.name FROM sessions s JOIN sessions o ON o.subject = s.subject AND o.id <> s.id "
+        "WHERE s.name = ? ORDER BY o.id"
+    )
+    return list(dict.fromkeys(row[0] for name in names for row in log.database.run(sql, (name,))))
+
+
 def parent_of(log: Log, name: str) -> str | None:
     sql = "SELECT p.name FROM sessions f JOIN sessions p ON f.parent = p.id WHERE f.name = ?"
     return next((parent for (parent,) in log.database.run(sql, (name,))), None)

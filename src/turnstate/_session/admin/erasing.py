@@ -1,6 +1,6 @@
 """Erasure of a subject or a session, redaction of an event, and expiry."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from math import inf
 
@@ -14,6 +14,7 @@ from ..._events.kinds import (
     Changed,
     FactsFound,
     Payload,
+    Provided,
     Record,
     Requested,
     Revised,
@@ -99,6 +100,8 @@ class Eraser:
         self._scrub_borrowers(others)
 
     def _delete(self, names: Iterable[str], reason: Reason) -> None:
+        names = list(names)
+        self._take_back(names, besides=names)
         for name in names:
             if (head := self.log.head(name)).id:
                 erasure.delete_session(self.log, name, head, reason, self._clock())
@@ -123,6 +126,7 @@ class Eraser:
             lends = self._lends(journal, after=min(seqs) - 1)
             others += self._others(journal, names) if lends else []
             self._redact(journal, seqs, target)
+        self._take_back(names)
         self._scrub_borrowers(others)
 
     def _holders(self, name: str, target: Record) -> list[tuple[Journal, set[int]]]:
@@ -175,6 +179,7 @@ class Eraser:
                 return after_expiry(record) if record.seq < state.expired else record.payload
 
             self._scrub(journal, rewrite, "expired", since=1, until=state.expired)
+            self._take_back([journal.name], before=state.expired)
             # The values go too, but for those that were typed again since.
             kept = _placeholders(journal.records(state.expired))
             erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
@@ -201,6 +206,25 @@ class Eraser:
             if subject
             else []
         )
+
+    def _take_back(
+        self, lenders: list[str], *, besides: Collection[str] = (), before: float = inf
+    ) -> None:
+        """Erases the copies that search has made of these sessions' messages in other sessions."""
+
+        def is_copy(event: Payload) -> bool:
+            loans = event.loans if isinstance(event, Provided) else ()
+            return any(loan.session in lenders and loan.event < before for loan in loans)
+
+        def rewrite(record: Record, gone: set[int]) -> Payload:
+            return redacted(record.payload) if is_copy(record.payload) else record.payload
+
+        for name in erasure.borrowers_of(self.log, lenders):
+            if name not in besides:
+                head = self.log.head(name)
+                shown = self.log.backwards(head.id, [Provided.kind], head.seq)
+                if copies := [record.seq for record in shown if is_copy(record.payload)]:
+                    self._scrub(self._journal(name), rewrite, "erased", since=min(copies))
 
     def _scrub_borrowers(self, names: list[str]) -> None:
         for name in dict.fromkeys(names):

@@ -19,6 +19,7 @@ class AsyncStore(Twin[Store]):
     session = wrapped(Store.session, AsyncChat)
     sessions = awaited(Store.sessions)
     facts = wrapped(Store.facts, AsyncFactList)
+    search = awaited(Store.search)
     erase = awaited(Store.erase)
     redact = awaited(Store.redact)
     expire = awaited(Store.expire)

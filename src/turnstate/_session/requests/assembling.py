@@ -133,10 +133,11 @@ def request(
     written: list[tuple[delta.Pieces, int]] = []
 
     def build(batch: Batch) -> list[Record]:
-        if early and batch.start.head == early.seen.head and not batch.records:
+        unmoved = early and batch.start.head == early.seen.head and not batch.records
+        if early and unmoved and early.sources.still_stand(batch.state):
             made, context = early.made, early.sources
         else:
-            context = Sources(journal, move)
+            context = Sources(journal, move, locked=True)
             made = _assemble(batch.state, wanted, now, context)
         for payload in made.before:
             batch.add(payload, masked=True)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..._assembly.assemble import Assembly
 from ..._base.errors import InvalidInput
 from ..._events.fingerprints import retrieved_name
-from ..._events.kinds import Moved, Payload, Provided, Record
+from ..._events.kinds import Loan, Moved, Payload, Provided, Record
 from ..._privacy.masking import Masker
 from ..._settings.recipe import chosen, require_number, tightest
 from ..._state.items import MOVE, Key, key_of
@@ -19,9 +19,10 @@ from ..inputs import optional_text, text_of
 from ..journal import Batch, Journal
 from ..memory.facts import by_importance, dated, facts_in_force, latest_values
 from ..memory.mentions import strikes
-from ..memory.search import Hit, find, render
+from ..memory.search import Hit, chosen_embedder, find, find_across, render
 from ..messages.reading import Recalled
 from ..typed.values import current
+from . import borrowing
 from .earlier_reads import earlier_read
 from .policy import Move, Retry
 
@@ -29,7 +30,10 @@ from .policy import Move, Retry
 class Sources:
     """Does the I/O that assembling a request needs, and hands over the results as events."""
 
-    def __init__(self, journal: Journal, move: Move | None = None) -> None:
+    def __init__(self, journal: Journal, move: Move | None = None, *, locked: bool = False) -> None:
+        self._locked = locked
+        self._loans: list[Loan] = []
+        self._endings: list[Loan] = []
         self._journal = journal
         self._move = move
         self._looked_up: dict[int, Recalled | None] = {}
@@ -42,7 +46,16 @@ class Sources:
         self.masker = self._journal.masker(state)
         shown = {name: self.masker.value(value) for name, value in values.items()}
         facts = self._facts(state, meter, self.masker)
-        return [*facts, *_states(state, shown), *self._moves(state, shown, self.masker)]
+        borrowed = list(borrowing.updates(self._journal, state, meter.text))
+        endings = [new.loans for new in borrowed if new.sort == "endings"]
+        self._endings = (
+            endings[0] if endings else borrowing.loans_of(self._journal, state, borrowing.ENDINGS)
+        )
+        return [*borrowed, *facts, *_states(state, shown), *self._moves(state, shown, self.masker)]
+
+    def still_stand(self, state: State) -> bool:
+        """Whether what it took from other conversations has not been erased or changed since."""
+        return borrowing.still_stand(self._journal, state.subject, self._endings + self._loans)
 
     def _moves(
         self, state: State, values: dict[str, dict[str, Any]], masker: Masker
@@ -118,12 +131,39 @@ class Sources:
         return settings.tokens
 
     def find(self, state: State, meter: Meter, tokens: int) -> Payload | None:
-        if tokens <= 0 or not (state.cut or state.gone):
+        journal, subject, settings = self._journal, _searched(state), chosen(state.recipe.search)
+        if settings and (endings := state.work.get(borrowing.ENDINGS)):
+            tokens = min(tokens, settings.tokens - meter.text(endings.text))
+        if tokens <= 0 or not (subject or state.cut or state.gone):
             return None
         query = state.steps[-1].said[0].message.text
-        hits = find(self._journal, query, tokens=tokens, count=meter.text, skip=_holds(state))
-        sources = [hit.event for hit in hits]
-        return Provided(name="", sort="found", text=render(hits), sources=sources) if hits else None
+        if subject:
+            hits, self._loans = find_across(
+                journal,
+                subject,
+                query,
+                tokens=tokens,
+                count=meter.text,
+                embed=chosen_embedder(journal),
+                skip=_holds(state),
+                shown=self._endings,
+                # A masker of its own keeps another session's values out of this one's vault.
+                mask=journal.masker(state).text,
+                locked=self._locked,
+            )
+        else:
+            hits = find(journal, query, tokens=tokens, count=meter.text, skip=_holds(state))
+        if not hits:
+            return None
+        sources = [hit.event for hit in hits if hit.session == journal.name]
+        text = render(hits, journal.name)
+        return Provided(name="", sort="found", text=text, sources=sources, loans=self._loans)
+
+
+def _searched(state: State) -> str | None:
+    """The subject whose sessions are searched, if it is more than this one."""
+    settings = chosen(state.recipe.search)
+    return state.subject if settings and settings.scope == "subject" else None
 
 
 def _states(state: State, values: dict[str, dict[str, Any]]) -> Iterator[Payload]:
@@ -146,6 +186,9 @@ def search(journal: Journal, query: str, tokens: int, beyond: State | None = Non
     require_number("tokens", tokens, least=1, whole=True)
     query = journal.masker(beyond or journal.current().state).text(query)
     count = Meter(journal.code.count, "", "").text
+    if not beyond and (subject := _searched(journal.current().state)):
+        embed = chosen_embedder(journal)
+        return find_across(journal, subject, query, tokens=tokens, count=count, embed=embed)[0]
     skip = _holds(beyond) if beyond else lambda seq: False
     return find(journal, query, tokens=tokens, count=count, skip=skip)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..database import Database
+from ..database import SPAN, Database
 
 _EVERY_MESSAGE = ""
 """A term that each message has, so that one without words still has a row."""
@@ -42,4 +42,13 @@ class PostgresWords:
         rows = f"SELECT DISTINCT place FROM unnest(?::text[]) AS wanted, LATERAL ({each}) AS found"
         values = (list(terms), self._session, most, most)
         places: list[int] = self._run(f"SELECT ARRAY({rows} {newest})", values)[0][0]
+        return places
+
+    def across(self, sessions: Sequence[int], terms: Sequence[str], most: int) -> list[int]:
+        rows = (
+            f"SELECT DISTINCT session::bigint * {SPAN} + place FROM search_words "
+            "WHERE session = ANY(?::bigint[]) AND term = ANY(?::text[]) ORDER BY 1 DESC LIMIT ?"
+        )
+        values = (list(sessions), list(terms), most)
+        places: list[int] = self._run(f"SELECT ARRAY({rows})", values)[0][0]
         return places

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from ..._base.data import loads
-from ..database import Database
-
-_PLACES = 1 << 32
+from ..database import SPAN, Database
 
 
 class SQLiteWords:
@@ -17,7 +15,7 @@ class SQLiteWords:
     def __init__(self, database: Database, session: int) -> None:
         self._run = database.run
         self._prefix = f"{session}x"
-        self._base = session * _PLACES
+        self._base = session * SPAN
 
     def has(self, place: int) -> bool:
         return bool(self._run("SELECT 1 FROM search_words WHERE rowid = ?", (self._base + place,)))
@@ -29,7 +27,7 @@ class SQLiteWords:
         )
 
     def drop(self, first: int) -> None:
-        rows = (self._base + first, self._base + _PLACES - 1)
+        rows = (self._base + first, self._base + SPAN - 1)
         self._run("DELETE FROM search_words WHERE rowid BETWEEN ? AND ?", rows)
 
     def _any_of(self, terms: Sequence[str]) -> str:
@@ -41,8 +39,14 @@ class SQLiteWords:
         return count
 
     def holding(self, terms: Sequence[str], most: int) -> list[int]:
+        return self._newest(self._any_of(terms), self._base, most)
+
+    def across(self, sessions: Sequence[int], terms: Sequence[str], most: int) -> list[int]:
+        return self._newest(" OR ".join(f'"{n}x{t}"' for n in sessions for t in terms), 0, most)
+
+    def _newest(self, match: str, base: int, most: int) -> list[int]:
         # One row of JSON crosses into Python much faster than a row for each place.
         rows = "SELECT rowid - ? AS place FROM search_words(?) ORDER BY rowid DESC LIMIT ?"
         sql = f"SELECT json_group_array(place) FROM ({rows})"
-        places: list[int] = loads(self._run(sql, (self._base, self._any_of(terms), most))[0][0])
+        places: list[int] = loads(self._run(sql, (base, match, most))[0][0])
         return places
