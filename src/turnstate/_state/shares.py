@@ -1,6 +1,9 @@
 """What a session holds for the other sessions of its subject."""
 
+from math import inf
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .._settings.recipe import chosen
 from .lifetime import state_ends
@@ -24,3 +27,25 @@ def shares(state: State) -> Shares:
     values = {name: state.values[name] for name in wide if name in state.values}
     facts = state.facts if shares_facts(state) else {}
     return Shares(facts, values, state_ends(state) if facts or values else None)
+
+
+def without_replaced(sessions: list[tuple[str, Shares]]) -> tuple[tuple[str, Shares], ...]:
+    """Leaves out each of the model's facts for which a later value lasts at least as long."""
+    latest: dict[str, tuple[float, float]] = {}
+    for _, shared in sessions:
+        for name, held in shared.facts.items():
+            new = held.value.at, shared.until or inf
+            latest[name] = max(latest.get(name, new), new)
+
+    kept = []
+    for session, shared in sessions:
+        facts = {
+            name: held
+            for name, held in shared.facts.items()
+            if held.by != "model"
+            or held.value.at == latest[name][0]
+            or (shared.until or inf) > latest[name][1]
+        }
+        if facts or shared.values:
+            kept.append((session, replace(shared, facts=facts)))
+    return tuple(kept)

@@ -223,13 +223,21 @@ class Log:
             (session, data.decode()),
         )
 
-    def shares(self, subject: str) -> list[tuple[str, str | None]]:
-        """Each of a subject's sessions, with what it shares; None if that is not cached."""
+    def shares(self, subject: str, after: int = 0) -> list[tuple[int, str, str | None]]:
+        """The id, name and shares (None if not cached) of a subject's sessions after an id."""
         return self._run(
-            "SELECT name, payload FROM sessions LEFT JOIN shares ON session = id "
-            "WHERE subject = ? ORDER BY id",
-            (subject,),
+            "SELECT id, name, payload FROM sessions LEFT JOIN shares ON session = id "
+            "WHERE subject = ? AND id > ? ORDER BY id",
+            (subject, after),
         )
+
+    def shares_mark(self, subject: str, through: int, but: str) -> tuple[int, ...]:
+        """Changes with any write to, or erasure in, a subject's sessions up to an id, but one."""
+        sql = (
+            "SELECT count(*), sum(head + epoch), sum(tip / 65536) FROM sessions "
+            "WHERE subject = ? AND id <= ? AND name <> ?"
+        )
+        return tuple(int(n or 0) for n in self._run(sql, (subject, through, but))[0])
 
     def keep_snapshot(self, session: int, seq: int, data: bytes) -> None:
         """Only a session's newest two are kept. The caller is inside `database.writing`."""
