@@ -124,6 +124,7 @@ def test_obligations():
     assert is_obligation("The user asked to cancel.")
     assert is_obligation("The assistant promised a refund.")
     assert is_obligation("Zanele agreed to wait.")
+    assert is_obligation("Der Assistent versprach eine Erstattung.")
     assert not is_obligation("The table costs $40.")
 
 

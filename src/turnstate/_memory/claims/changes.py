@@ -5,10 +5,12 @@ A wrong guess costs only room: both statements stay, in the order in which they 
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 from .quoting import Quotation, fragments, said
 from .stretch import Evidence
-from .words import read, rivals, sentences
+from .words import Term, read, rivals, sentences
 
 _LATER = " Later, the "
 _OUTSIDE_QUOTES = re.compile(rf'{_LATER}(?=[^"]*(?:"[^"]*"[^"]*)*$)')
@@ -24,15 +26,30 @@ _CORRECTS = re.compile(
 )
 
 
+class _Read(NamedTuple):
+    text: str
+    values: list[Term]
+    fragments: set[str]
+    corrects: bool
+
+
+def _read(text: str) -> _Read:
+    values = [term for term in read(text) if term.exact]
+    return _Read(text, values, fragments(_CORRECTS.sub("", text)), bool(_CORRECTS.search(text)))
+
+
 def with_changes(lines: Sequence[Quotation], evidence: Sequence[Evidence]) -> list[Quotation]:
     """The lines, with those that a user's later message may change joined to its words."""
     result, previous = list(lines), 0
+    read_line = cache(lambda text: _read(_FRAME.sub("", text)))
     for item in (item for item in evidence if item.role == "user"):
         stale: list[Quotation] = []
-        words = ""
+        words, later = "", [_read(sentence) for sentence in sentences(item.text)]
         for line in result:
             last = max(line.cites, default=item.seq)
-            if last < item.seq and (change := _change(line.text, item, 0 < previous <= last)):
+            if last < item.seq and (
+                change := _change(read_line(line.text), later, 0 < previous <= last)
+            ):
                 stale.append(line)
                 words += f" {change}"
         result = [line for line in result if line not in stale]
@@ -42,18 +59,15 @@ def with_changes(lines: Sequence[Quotation], evidence: Sequence[Evidence]) -> li
     return result
 
 
-def _change(line: str, item: Evidence, adjacent: bool) -> str | None:
+def _change(line: _Read, later: list[_Read], adjacent: bool) -> str | None:
     """The sentence that corrects the line, or gives another amount or date for its subject."""
-    line = _FRAME.sub("", line)
-    old, about = [term for term in read(line) if term.exact], fragments(line)
-    for sentence in sentences(item.text):
-        corrects = bool(_CORRECTS.search(sentence))
-        shared = len(about & fragments(_CORRECTS.sub("", sentence)))
+    for sentence, values, has, corrects in later:
+        shared = len(line.fragments & has)
         if corrects and (adjacent or shared > 2):
             return sentence
-        if not (old and (corrects or adjacent or shared)):
+        if not (corrects or adjacent or shared):
             continue
-        kinds = {a.kind for b in read(sentence) for a in old if rivals(a, b)}
+        kinds = {a.kind for b in values for a in line.values if rivals(a, b)}
         # Another id is another thing; names and bare numbers differ from sentence to sentence.
         if "id" not in kinds and kinds - ({"name"} if corrects else {"name", "number"}):
             return sentence

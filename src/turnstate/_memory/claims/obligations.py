@@ -29,6 +29,13 @@ _CLAIM = _any(
 )
 _DEED = _any(_DONE)
 _REQUEST = _any(r"ask(?:ed|s|ing)|request(?:ed|s|ing)|want(?:ed|s)|would like|needs|demand(?:ed|s)")
+# These only decide which lines are shown first, so a language that is missing loses no line.
+_OWED_ELSEWHERE = re.compile(
+    r"\b(?:verspr[ai]ch|versprochen|zugesagt|bat (?:um|darum)|gebeten|stimmte|zugestimmt"
+    r"|promet|promess|pidió|solicit[óo]|aceptó|a (?:promis|demandé|accepté)|(?:по)?обеща|попроси)"
+    r"|約束|依頼|同意|承诺|答应|要求",
+    re.I,
+)
 _WHO = _any(r"(?P<user>user|customer|client)(?!')|(?P<assistant>assistant|agent|bot|AI)(?!')")
 _CLAUSE = re.compile(r";|, (?=and |but |so |which )| but | and (?=the (?:user|assistant|agent) )")
 _UNREAL = _any(r"if|whether|unless|ask(?:ed|s)|want(?:ed|s)|request(?:ed|s)|demand(?:ed|s)")
@@ -76,7 +83,9 @@ def is_request(line: str) -> bool:
 
 def is_obligation(line: str) -> bool:
     """Whether a line records a request, a promise or a consent."""
-    return is_request(line) or any(not m["done"] for m in _CLAIM.finditer(line))
+    if is_request(line) or _OWED_ELSEWHERE.search(line):
+        return True
+    return any(not m["done"] for m in _CLAIM.finditer(line))
 
 
 def claims(line: str, roles: dict[str, str]) -> Iterator[Claim]:

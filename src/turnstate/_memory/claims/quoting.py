@@ -62,7 +62,8 @@ def _question(reply: Evidence, evidence: Sequence[Evidence]) -> Evidence | None:
     if not before or reply.role != "user" or len(reply.text) > _REPLY_CHARS:
         return None
     if before[0].role == "assistant" and before[0].text.endswith(("?", "\uff1f", "\u061f")):
-        return before[0]._replace(text=sentences(before[0].text)[-1])
+        text = before[0].text
+        return before[0]._replace(text=text if len(text) <= _WHOLE_CHARS else sentences(text)[-1])
     return None
 
 
