@@ -160,8 +160,8 @@ def test_it_is_off_and_not_stored_unless_asked_for(store):
     chat = store.session("plain")
     chat.user("Under £30.")
     assert chat.maintain(ScriptedModel()) == []
-    with pytest.raises(turnstate.InvalidInput, match="True or False"):
-        Recipe(notice="yes")
+    with pytest.raises(turnstate.InvalidInput, match="True, False or"):
+        Recipe(notice=1)
 
 
 def test_the_benchmarks_requests_hold_only_the_new_value(monkeypatch):
@@ -188,3 +188,11 @@ def test_the_benchmarks_requests_hold_only_the_new_value(monkeypatch):
         assert found["only the new value"], case
     blind = ScriptedModel('{"changes": []}', repeat=True)
     assert not benchmark["noticing"](cases[0], blind, "m", 0)["only the new value"]
+
+
+def test_the_instructions_can_be_replaced(store):
+    store.session("s", Recipe(notice="Notiere jede Vorgabe.")).user("Höchstens 30 Euro.")
+    seen = []
+    store.session("s").maintain(lambda request: seen.append(text_of(request)))
+    assert "Notiere jede Vorgabe." in seen[0]
+    assert "working notes" not in seen[0]

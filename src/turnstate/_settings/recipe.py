@@ -168,9 +168,10 @@ class Recipe:
     """Turns on remembering facts about the user. Pass True or a `Facts`."""
     search: Search | bool | None = None
     """Turns on adding relevant past messages to each request. Pass True or a `Search`."""
-    notice: bool = False
+    notice: bool | str = False
     """Makes `chat.maintain` ask a model for new constraints, decisions, lessons and conclusions,
-    and keep them in `chat.work`. Entries that you set yourself are never changed."""
+    and keep them in `chat.work`. Entries that you set yourself are never changed. Pass True, or
+    your own instructions for that model."""
     mask: Mask | bool | None = None
     """Turns on replacing personal data with placeholders. Pass True or a `Mask`."""
     retention: Retention | None = None
@@ -205,8 +206,10 @@ class Recipe:
         object.__setattr__(self, "rules", tuple(self.rules))
         if self.tool_roles is not None:
             object.__setattr__(self, "tool_roles", checked_roles(self.tool_roles))
-        if not isinstance(self.notice, bool):
-            raise InvalidInput(f"Recipe.notice must be True or False, not {self.notice!r:.60}")
+        if not isinstance(self.notice, bool | str):
+            raise InvalidInput(
+                f"Recipe.notice must be True, False or instructions, not {self.notice!r:.60}"
+            )
         command = self.recall_command
         if command is not None and not (isinstance(command, str) and command.isprintable()):
             raise InvalidInput("Recipe.recall_command must be one line of text")

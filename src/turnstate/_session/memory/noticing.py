@@ -87,7 +87,9 @@ def notice_job(journal: Journal, state: State) -> Job | None:
             raise Unusable("the answer was not the JSON that was asked for")
         return partial(_write, [_checked(item, messages) for item in proposed], max(messages))
 
-    prompt = Prompt(_INSTRUCTIONS, "\n".join(data), list(messages), 800, _SCHEMA)
+    own = state.recipe.notice
+    instructions = own if isinstance(own, str) else _INSTRUCTIONS
+    prompt = Prompt(instructions, "\n".join(data), list(messages), 800, _SCHEMA)
     return Job("notice", prompt, evidence, digest)
 
 
