@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ._events.kinds import Usage
     from ._integrations.clients import wrap
     from ._models.embedder import Embedder
+    from ._privacy.restoring import Unmasker
     from ._session.admin.erasing import Erasure
     from ._session.admin.verify import Problem
     from ._session.aio import AsyncChat, AsyncStore, aopen
@@ -74,6 +75,7 @@ else:
         "._session.requests.policy": "Move MoveRecord",
         "._session.requests.request": "Request",
         "._session.requests.streams": "Stream",
+        "._privacy.restoring": "Unmasker",
         "._session.store": "SessionInfo Store open",
         "._session.typed.typed_state": "StateChange TypedState",
         "._session.work.entries": "Work WorkEntry",
@@ -147,6 +149,7 @@ __all__ = [
     "Thread",
     "TurnstateError",
     "TypedState",
+    "Unmasker",
     "Usage",
     "Verdict",
     "Work",

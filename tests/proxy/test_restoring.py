@@ -6,7 +6,7 @@ import pytest
 
 from turnstate._formats import wire_format
 from turnstate._formats.paths import get
-from turnstate._privacy.restoring import Restorer
+from turnstate._privacy.restoring import Unmasker
 from turnstate._proxy.showing import Showing
 
 VALUES = {"[KEY_bcdfgh]": 'a"b'}
@@ -54,7 +54,7 @@ STREAMS = [
 
 
 def test_text_that_cannot_become_a_placeholder_does_not_wait():
-    restorer = Restorer(VALUES)
+    restorer = Unmasker(VALUES)
     assert [restorer.feed(t) for t in ("a [Link", " [KE", "Y_bcdfgh]")] == ["a [Link", " ", 'a"b']
 
 

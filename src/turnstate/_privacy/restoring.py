@@ -18,8 +18,8 @@ def escaped(value: str) -> str:
     return dumps(value).decode()[1:-1]
 
 
-class Restorer:
-    """Restores one text. However it is cut up, the pieces that come out join to the same result.
+class Unmasker:
+    """Puts real values into one text that arrives in pieces. `chat.unmasker` returns it.
 
     `values` maps placeholders to real values, and any other placeholder stays as it is. With
     `json`, the text is JSON, so values are escaped.
@@ -54,7 +54,7 @@ class Restorer:
 def restored(data: Any, values: Mapping[str, str], key: str = "", wire: bool = True) -> Any:
     """A provider's JSON with real values, except in reasoning, which may be signed."""
     if type(data) is str:
-        restorer = Restorer(values, json=wire and key in _JSON_TEXT)
+        restorer = Unmasker(values, json=wire and key in _JSON_TEXT)
         return restorer.feed(data) + restorer.end()
     if type(data) is list:
         return [restored(item, values, key, wire) for item in data]

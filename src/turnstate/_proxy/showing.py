@@ -7,7 +7,7 @@ from .._formats.paths import get, put
 from .._formats.record import Json
 from .._formats.replies.pieces import Piece
 from .._formats.replies.splicing import Splice
-from .._privacy.restoring import Restorer, restored
+from .._privacy.restoring import Unmasker, restored
 
 
 class Showing:
@@ -15,7 +15,7 @@ class Showing:
 
     def __init__(self, rules: type[Splice], values: Mapping[str, str], tokens: int) -> None:
         self._rules, self._values, self._tokens = rules, values, tokens
-        self._open: dict[tuple[Hashable, ...], tuple[Restorer, Piece]] = {}
+        self._open: dict[tuple[Hashable, ...], tuple[Unmasker, Piece]] = {}
         self._number = -1
 
     @property
@@ -31,7 +31,7 @@ class Showing:
             return [self._sized(event)]
         shown, last = self.whole(event), {}
         for piece in self._rules.pieces(event):
-            restorer = self._open.get(piece.text, (Restorer(self._values, json=piece.json),))[0]
+            restorer = self._open.get(piece.text, (Unmasker(self._values, json=piece.json),))[0]
             self._open[piece.text], last[piece.text] = (restorer, piece), piece.at
             shown = put(shown, piece.at, restorer.feed(get(event, piece.at)))
         before = []

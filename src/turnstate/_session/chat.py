@@ -10,7 +10,7 @@ from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
 from .._formats.parts import Message
 from .._formats.replies import decode
-from .._privacy.restoring import Restorer
+from .._privacy.restoring import Unmasker
 from .admin.unmasking import unmask, unmasker
 from .describing import describe
 from .events import Call, Event, Reply, call_of, event
@@ -610,7 +610,7 @@ class Chat:
         """
         return unmask(self._journal, plain(value))
 
-    def unmasker(self, *, json: bool = False) -> Restorer:
+    def unmasker(self, *, json: bool = False) -> Unmasker:
         """Returns an object that unmasks one streamed text, even where a placeholder is split.
 
         Pass each piece of text to its `feed` method and show what that returns. After the last

@@ -6,7 +6,7 @@ from typing import Any
 from ..._base.data import map_strings
 from ..._base.errors import NotFound, WrongKey
 from ..._privacy.masking import PLACEHOLDER
-from ..._privacy.restoring import Restorer
+from ..._privacy.restoring import Unmasker
 from ..journal import Journal
 
 
@@ -24,12 +24,12 @@ def unmask(journal: Journal, value: Any) -> Any:
     return map_strings(value, lambda text: PLACEHOLDER.sub(real, text), keys=True)
 
 
-def unmasker(journal: Journal, json: bool) -> Restorer:
+def unmasker(journal: Journal, json: bool) -> Unmasker:
     if journal.vault is not None:
-        return Restorer(journal.vault.values(_sessions(journal)), json=json)
+        return Unmasker(journal.vault.values(_sessions(journal)), json=json)
     if journal.refresh().state.recipe.mask:
         raise WrongKey("a stream cannot be unmasked: the store was opened without a vault_key")
-    return Restorer({})
+    return Unmasker({})
 
 
 def _sessions(journal: Journal) -> list[int]:
