@@ -204,3 +204,9 @@ def test_the_prompt_can_be_replaced(store):
     chat.user("Hallo")
     chat.maintain(keeper)
     assert keeper.requests[0].body["messages"][0]["content"] == "Nenne Fakten."
+
+
+def test_an_answer_to_a_long_question_is_kept(chat):
+    chat.assistant("Here is a thought. " * 40 + "Do you have any allergies?")
+    state(chat, "Yes, peanuts.", "allergy", "peanuts")
+    assert known(chat.facts()) == {"allergy": "peanuts"}

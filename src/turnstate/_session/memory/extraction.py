@@ -76,7 +76,8 @@ def facts_job(journal: Journal, state: State) -> Job | None:
     instructions = (settings.prompt or prompts.FACTS) + several
     events = [item.seq for item in read]
     prompt = Prompt(instructions, "\n".join(data), events, 800, prompts.FACTS_SCHEMA)
-    return Job("facts", prompt, read, digest)
+    # In full, since the answer is dropped if they no longer match the log.
+    return Job("facts", prompt, reread(journal, events), digest)
 
 
 def _questions(journal: Journal, evidence: list[Evidence]) -> Iterator[Evidence]:
