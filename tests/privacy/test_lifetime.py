@@ -24,11 +24,16 @@ def store(new_database, clock):
         yield store
 
 
+def english(size):
+    """The check quotes a message that it does not take for English, in place of the line."""
+    return words(size, "that")
+
+
 def converse(store, name="s", subject="p", recipe=RECIPE, city="Durban"):
     chat = store.session(name, recipe, subject=subject)
     chat.instruct("Be kind.")
     chat.state(Case, scope="subject").set({"note": f"statemark{subject}"})
-    said = [chat.user(text) for text in ("Hello", f"I live in {city}. {words(1500)}")]
+    said = [chat.user(text) for text in ("Hello", f"I live in {city}. {english(1500)}")]
     for n in range(4):
         chat.record(ask(chat), completion(f"Reply {n}"))
         chat.user(f"Question {n} is this. {words(90)}")
