@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from ..._base.data import encodable
@@ -46,7 +46,7 @@ class Hit:
     """The text, with any corrections. A long message is cut to the part around the match."""
     matched: bool
     """False if the message is included only because it is next to one that matched."""
-    session: str = ""
+    session: str = field(default="", compare=False)
     """The id of the session in which it was said, and to which `event` belongs."""
 
 
