@@ -12,6 +12,8 @@ LONGEST_LINE = 2_000
 _MOST_EVENTS = 4
 _LEAST_SHARED = 0.25
 _CLEAR_LEAD = 0.27
+_BESIDE = 2
+_BARE_ANSWER = 6  # a message of so few terms takes its subject from the question
 _REACH = 8  # how many terms away a word still says what a name or a number belongs to
 _CHATTER = re.compile(
     r"\W*(?:here(?: is|'s| are)\b|(?:sure|certainly|of course|okay)[,!.]|as an ai\b|sorry\b"
@@ -81,6 +83,7 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
         _unsupported(content, chosen)
         or (None if sourced else _reversed(line, content, _speaking(line, chosen)))
         or _alone(content, chosen, stretch)
+        or _apart(content, chosen)
         or _misplaced(content, chosen, stretch)
     )
     for term in found:
@@ -210,6 +213,25 @@ def _alone(content: list[Term], chosen: list[Utterance], stretch: Stretch) -> st
         # A bare answer takes its subject from the turn before it.
         turns = {said.turn - back for said in holders for back in (0, 1)}
         if not any(rest & said.keys for said in stretch.events if said.turn in turns):
+            return f'"{term.text}" was said of something else'
+    return None
+
+
+def _apart(content: list[Term], chosen: list[Utterance]) -> str | None:
+    """Catches a name or number that was never in one sentence with its neighbours in the line.
+
+    It doubts some true lines too, which costs only room: their messages are quoted instead.
+    """
+    for place, term in enumerate(content):
+        near = {t.key for t in content[max(place - _BESIDE, 0) : place + _BESIDE + 1]} - {term.key}
+        if not (term.exact and near) or any(term.key in said.dates for said in chosen):
+            continue
+        holders = [said for said in chosen if term.key in said.keys]
+        if any(said.role == "tool" or len(said.terms) <= _BARE_ANSWER for said in holders):
+            continue
+        stated = [keys(terms) for said in holders for _, terms in said.sentences]
+        stated = [has for has in stated if term.key in has]
+        if stated and not any(near & has for has in stated):
             return f'"{term.text}" was said of something else'
     return None
 
