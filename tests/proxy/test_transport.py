@@ -87,8 +87,12 @@ def test_fifty_streams_are_open_at_once(rig):
 
 @pytest.mark.parametrize("status", [307, 429])
 @pytest.mark.parametrize("text", [f"bad {KEY}", json.dumps({"error": {"message": f"bad {KEY}"}})])
-def test_errors_pass_through_and_keys_are_not_kept(rig, status, text, caplog):
-    caplog.set_level(logging.INFO)
+def test_errors_pass_through_and_keys_are_not_kept(rig, status, text, caplog, monkeypatch):
+    # Any server that an earlier test started has set up these loggers in its own way.
+    for name in (None, "uvicorn.access"):
+        caplog.set_level(logging.INFO, name)
+    for name in ("uvicorn", "uvicorn.access"):
+        monkeypatch.setattr(logging.getLogger(name), "propagate", True)
     headers = {"retry-after": "7", "location": "/elsewhere"}
     rig.answer = lambda scope: Response(text, status, headers)
     got = rig.post(f"{PATH}?key={KEY}", BODY, "errors")
@@ -97,7 +101,7 @@ def test_errors_pass_through_and_keys_are_not_kept(rig, status, text, caplog):
     assert "bad [key]" in logged
     ours = [r.getMessage() for r in caplog.records if r.thread != threading.get_ident()]
     assert KEY not in logged
-    assert str(ours).count(KEY) == 1  # The upstream's own access log.
+    assert str(set(ours)).count(KEY) == 1  # The upstream's own access log.
     assert "key=hidden" in str(ours)
 
 

@@ -71,7 +71,9 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Noted: _fields(masked="name text why quote", safe="sort source by"),
     kinds.Noticed: _DERIVED,
     kinds.Proposed: _fields(masked="steps", safe="revision by"),
-    kinds.Provided: _fields(masked="text origin", copied="name", safe="loans sort sources"),
+    kinds.Provided: _fields(
+        masked="text origin", copied="name", nested="loans", safe="sort sources"
+    ),
     kinds.Rebuilt: _fields(
         masked="why",
         nested="stubs notes",
@@ -102,6 +104,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
         masked="text", copied="name quote", safe="event at quoted adds vital pinned until"
     ),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
+    kinds.Loan: _fields(exempt="session", safe="event mark"),
     kinds.Note: _fields(
         copied="text", safe="event step sort subject section file times cites in_call parked"
     ),

@@ -1,6 +1,6 @@
 """Folding the summary. A line is shown once a message that it cites has left the request."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from .._base.ranges import Range
 from .._events.kinds import Line, Record, Summarised
@@ -42,9 +42,13 @@ def still_to_show(state: State) -> int:
     if not state.lines or not allowance(state):
         return 0
     item = state.work.get(SUMMARY)
-    now = sum(h.line.tokens for h in state.lines if item and written(h.line) in item.text)
-    whole = sum(h.line.tokens for h in state.lines) + sum(map(_heading, _days(state.lines)))
+    now = _tokens([held for held in state.lines if item and written(held.line) in item.text])
+    whole = _tokens(state.lines)
     return max(min(whole, allowance(state)) - now, 0) + _TAGS + _HEADING * bool(_updated(state))
+
+
+def _tokens(lines: Sequence[HeldLine]) -> int:
+    return sum(held.line.tokens for held in lines) + sum(map(_heading, _days(lines)))
 
 
 def written(line: Line) -> str:
