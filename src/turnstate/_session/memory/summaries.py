@@ -53,6 +53,8 @@ def summary_job(journal: Journal, state: State) -> Job | None:
         chain(corrected, unread(journal, covered(state), last)), room, _counter(journal)
     )
     every = min(settings.every or min(_EVERY, (budget or 4 * _EVERY) // 4), room)
+    if _rebuild_is_near(journal, state):
+        every //= 4  # Lines that come just after a rebuild would break the cache a second time.
     if not evidence or (size < every and not corrected and state.cut < evidence[0].seq):
         return None
     through = max(last if size < room else evidence[-1].seq, covered(state))
@@ -68,6 +70,15 @@ def summary_job(journal: Journal, state: State) -> Job | None:
         return lambda batch, request: _write(batch, request, through, lines, rejected, changed)
 
     return _job(state, evidence, min(max(size // 600, 3), 6), digest)
+
+
+def _rebuild_is_near(journal: Journal, state: State) -> bool:
+    """Whether one more exchange like the last would take the request over its budget."""
+    last = state.asked.payload if state.asked else None
+    if last is None or not last.budget:
+        return False
+    growth = Meter(journal.code.count, last.format, last.model).steps(state.steps[-2:])
+    return sum(last.layers.values()) + growth > last.budget
 
 
 def condense_job(journal: Journal, state: State) -> Job | None:
