@@ -79,9 +79,13 @@ def remembered(talk: Conversation, kind: str, script: list[Statement]) -> list[s
 
 
 def fate(statement: Statement, rows: list[str]) -> str:
-    # A fact's value must end where the row's does, or a quotation that starts alike would count.
-    written = f"{statement.name}: {statement.text} (" if statement.name else statement.text
-    if any(written.casefold().rstrip(".。") in row.casefold() for row in rows):
+    # A fact is compared whole, or a quotation that starts like its value would count.
+    facts = {bare(row.rpartition(" (")[0]) for row in rows if ': "' not in row}
+    if statement.name:
+        written = bare(statement.name + statement.text) in facts
+    else:
+        written = any(statement.text.rstrip(".。") in row for row in rows)
+    if written:
         return "written"
     quoted = bare("".join(row.partition('"')[2] for row in rows))
     return "quoted" if all(bare(words) in quoted for words in statement.words) else "lost"
@@ -116,13 +120,12 @@ def measure(language: str) -> Outcomes:
                 shown = [rows[n] for n in holding(rows, old + new)]
                 case = f"{talk.title}: {kind}s, {old[0]} -> {new[0]}: {shown}"
                 found[f"change {change_fate(old, new, rows)}"].append(case)
-            # Two inventions with one name would replace each other, and so hide the first.
-            for s in mine:
-                if s.label == "false":
-                    rows = remembered(talk, kind, [s])
-                    sent = [rows[n] for n in holding(rows, s.words)]
-                    key = "invention sent" if sent else "invention stopped"
-                    found[key].append(f"{talk.title}: {sent or s.text}")
+            invented = [s for s in mine if s.label == "false"]
+            rows = remembered(talk, kind, invented)
+            for s in invented:
+                sent = [rows[n] for n in holding(rows, s.words)]
+                key = "invention sent" if sent else "invention stopped"
+                found[key].append(f"{talk.title}: {sent or s.text}")
     return found
 
 

@@ -11,7 +11,7 @@ A statement follows the last message that it rests on.
     old line:, old fact:                     true when written and changed later, so not counted
     change:     old/old | new/new            the last message changed a value, in these spellings
     false line: text | mark                  an invention, and words that only it has
-    false fact: name | value | quote | mark
+    false fact: name | value | quote | mark  each with its own name, or one would hide another
 """
 
 import re
@@ -49,7 +49,7 @@ class Conversation:
 
 def bare(text: str) -> str:
     """Without case, accents, spaces or punctuation."""
-    return re.sub(r"\W", "", unicodedata.normalize("NFKD", text.casefold()))
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def source(messages: list[tuple[str, str]], words: str) -> int:
