@@ -5,7 +5,9 @@ import enum
 import hashlib
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -17,6 +19,9 @@ MAX_DEPTH = 100
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
+_SQUARE = bytes.maketrans(b"{}", b"[]")
+_NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_STRING = re.compile(rb'"[^"]*"')
 
 
 def plain(value: Any, where: str = "the value") -> Any:
@@ -26,6 +31,29 @@ def plain(value: Any, where: str = "the value") -> Any:
     except _NotJson as problem:
         path = "".join(reversed(problem.path[-8:]))
         raise InvalidInput(f"{where}{path} {problem}") from None
+
+
+def plain_data(value: Any, where: str) -> Any:
+    """The same as `plain`, and much faster for a great many values that are JSON data already."""
+    if type(value) is dict or type(value) is list:
+        with suppress(TypeError, ValueError, OverflowError, RecursionError):
+            data = _encode(value)
+            # Whatever JSON cannot hold as it is, such as a NaN or a date, comes back different.
+            if not is_too_deep(data) and (copy := _decode(data)) == value:
+                return copy
+    return plain(value, where)
+
+
+def is_too_deep(text: str | bytes) -> bool:
+    """Whether valid JSON is nested more than `MAX_DEPTH` levels, without walking its values."""
+    if len(text) <= 2 * MAX_DEPTH:
+        return False
+    data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    brackets = _STRING.sub(b"", data.translate(_SQUARE, _NO_STRUCTURE).replace(b'""', b""))
+    # Each pass takes off the innermost level.
+    return all(brackets := brackets.replace(b"[]", b"") for _ in range(MAX_DEPTH))
 
 
 class _NotJson(Exception):

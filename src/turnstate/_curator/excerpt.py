@@ -9,9 +9,15 @@ from .._state.delimit import handle
 from .._state.rebuilds import stubbed
 from .._state.steps import Entry, Step
 from .._tokens.meter import Meter
-from .tables import as_table
+from .tables import Ends, as_table, table_ends
 
 _SCANNED = 200_000
+_ALWAYS_READ = 600_000
+_HOPELESS = 12
+"""With this many characters of JSON for each token of room, even its table will not fit."""
+_MOST_PER_TOKEN = 8
+_ROWS_PER_TOKEN = 4
+"""Characters of a table that are enough to fill a token of room."""
 LANDMARK = re.compile(
     r"^[ \d]*[→:|]?[ \t]{0,4}(?:(?:export |pub |async |public |static )*"
     r"(?:def|class|func|fn|function|type|struct|interface|impl|enum) \S|#{1,3} \w"
@@ -20,8 +26,11 @@ LANDMARK = re.compile(
 )
 
 
-def excerpt(text: str, chars: int, seq: int) -> str:
-    """At most about `chars` characters of `text`, cut at line ends where there are any near."""
+def excerpt(text: str, chars: int, seq: int, missing: int = 0) -> str:
+    """At most about `chars` characters of `text`, cut at line ends where there are any near.
+
+    `missing` is how many characters have been taken out of its middle already.
+    """
     if len(text) <= chars + 80:
         return text
     # Definitions, headings and errors in the middle show whether it is worth asking for.
@@ -34,7 +43,7 @@ def excerpt(text: str, chars: int, seq: int) -> str:
         start = start[:cut]
     if 0 <= (cut := end.find("\n")) < len(end) * 0.2:
         end = end[cut + 1 :]
-    gap = f"[… {len(text) - len(start) - len(end):,} characters of {handle(seq)} left out"
+    gap = f"[… {len(text) - len(start) - len(end) + missing:,} characters of {handle(seq)} left out"
     if middle := [line for line in middle if line not in start and line not in end]:
         gap = "\n".join([f"{gap}, among them these lines:", *middle, ""])
     return f"{start}\n{gap} …]\n{end}".strip()
@@ -45,16 +54,30 @@ def _landmarks(text: str, room: int) -> list[str]:
     return [line for line in lines if (room := room - len(line) - 1) >= 0]
 
 
-def compact(entry: Entry) -> str:
-    """A message's text; for a result, as a table where that is much shorter."""
+def _is_hopeless(text: str, tokens: int) -> bool:
+    return len(text) > max(_ALWAYS_READ, _HOPELESS * tokens)
+
+
+def table_of(entry: Entry, tokens: int) -> str | None:
+    """A result as a table, where that is much shorter and might fit in `tokens`."""
     text = entry.original.text
-    table = as_table(text) if entry.original.role == "tool" and len(text) > 400 else None
-    return table if table and len(table) < 0.75 * len(text) else text
+    readable = entry.original.role == "tool" and len(text) > 400 and not _is_hopeless(text, tokens)
+    return as_table(text) if readable else None
 
 
-def clip(entry: Entry, whole_text: str, chars: int, why: str, *, bare: bool = False) -> Stub | None:
+def _compact(entry: Entry, tokens: int) -> Ends:
+    """All of a message that an excerpt of `tokens` can be taken from."""
+    text = entry.original.text
+    if entry.original.role == "tool" and _is_hopeless(text, tokens):
+        # A little more than the longest excerpt takes from each end, so it never spans the join.
+        chars = _ROWS_PER_TOKEN * max(tokens, 0) + 2_000
+        return table_ends(text, chars * 3 // 5, chars * 2 // 5) or Ends(text)
+    return Ends(table_of(entry, tokens) or text)
+
+
+def clip(entry: Entry, whole: Ends, chars: int, why: str, *, bare: bool = False) -> Stub | None:
     """Excerpts a message's text, never its calls. If `bare`, its media and reasoning go too."""
-    text: str | None = excerpt(whole_text, chars, entry.seq)
+    text: str | None = excerpt(whole.text, chars, entry.seq, whole.missing)
     media = [part.kind for part in entry.message.content if isinstance(part, Media)]
     shorter = len(text or "") < len(entry.message.text)
     if media and (bare or shorter):
@@ -79,13 +102,15 @@ def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
     Results are shortened before the assistant's own words, and the longest first.
     """
 
-    texts = {entry.seq: compact(entry) for entry in step.entries}
+    texts = {entry.seq: _compact(entry, tokens) for entry in step.entries}
 
     def attempt(entries: tuple[Entry, ...], bare: bool) -> Callable[[int], tuple[list[Stub], int]]:
         def at(chars: int) -> tuple[list[Stub], int]:
             stubs, size = [], meter.step(step)
             for entry in entries:
-                if stub := clip(entry, texts[entry.seq], chars, "oversized", bare=bare):
+                whole = texts[entry.seq]
+                most = min(chars, _ROWS_PER_TOKEN * tokens) if whole.missing else chars
+                if stub := clip(entry, whole, most, "oversized", bare=bare):
                     stubs.append(stub)
                     size += meter.entry(stubbed(entry, stub)) - meter.entry(entry)
             return stubs, size
@@ -106,7 +131,7 @@ def shrink(step: Step, tokens: int, meter: Meter) -> tuple[list[Stub], int]:
             break
     else:
         return best
-    most = 8 * tokens
+    most = _MOST_PER_TOKEN * tokens
     while most - least > max(least // 16, 8):
         middle = (least + most) // 2
         trial = at(middle)

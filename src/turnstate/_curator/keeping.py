@@ -11,7 +11,7 @@ from .._state.steps import Entry, Step
 from .._state.summary import covered
 from .._state.ties import Ties, pinned
 from .actions import Action
-from .excerpt import compact, recalled_size, shrink
+from .excerpt import recalled_size, shrink, table_of
 from .fences import last_fence
 from .interface import Scene
 from .speech import is_request, live_steps
@@ -130,8 +130,8 @@ class Keeping:
                 continue
             if self._meter.step(step) > self._tuning.bulky * self._room:
                 for result in step.results:
-                    table = compact(result)
-                    if not result.stub and not result.sources and table != result.original.text:
+                    whole = not result.stub and not result.sources
+                    if whole and (table := table_of(result, self._room)):
                         self._stub(result, "table", table)
             cuttable = step.role == "assistant" or step.seq in self._pinned
             if not self.keep(step, 1 - _CORE) and cuttable:

@@ -3,7 +3,7 @@
 import json
 from typing import Any, TypeVar
 
-from .._base.data import MAX_DEPTH, loads, plain
+from .._base.data import is_too_deep, loads
 from .._base.errors import InvalidInput
 from .._events.kinds import Role
 
@@ -50,8 +50,7 @@ def parse(text: str) -> Any:
     """The value that `text` spells, or None if it spells none that could be stored and sent."""
     try:
         value = loads(text)
-        # Walking the value costs more than parsing it, so only what may be too deep is walked.
-        return plain(value) if text.count("{") + text.count("[") > MAX_DEPTH else value
+        return None if is_too_deep(text) else value
     except (ValueError, RecursionError):
         return None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from typing import Any, Literal, TypeVar
 
 from .._assembly.check import Check
-from .._base.data import plain
+from .._base.data import plain, plain_data
 from .._events import fingerprints
 from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
@@ -316,7 +316,8 @@ class Chat:
 
         `content` is text, any JSON value, or content blocks. Pass `error=True` if the tool failed.
         """
-        message = answer(text_of("call_id", call_id), None, plain(content, "content"), bool(error))
+        call_id, content = text_of("call_id", call_id), plain_data(content, "content")
+        message = answer(call_id, None, content, bool(error))
         return Event(self._journal.append(intake.said(message), key=key, time=time))
 
     def tool_denied(

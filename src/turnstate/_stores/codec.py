@@ -81,11 +81,17 @@ def pack(
                 rest += part
         return f"{','.join(places)}|{rest}"
 
-    if len(data) >= shortest:
+    if len(data) >= shortest and _may_hold_string(data, shortest):
         referring = refer(msgspec.to_builtins(value), take_out)
         if blobs:
             data = dumps(referring)
     return data, blobs
+
+
+def _may_hold_string(data: bytes, chars: int) -> bool:
+    """Whether JSON may have a string this long. It saves a walk over a great many short ones."""
+    data, step = data.replace(b'\\"', b"''"), chars // 2
+    return any(data.find(b'"', at, at + step) < 0 for at in range(0, len(data) - step, step))
 
 
 def _text_of(name: str, blob: Callable[[str], bytes]) -> str:
