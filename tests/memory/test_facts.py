@@ -1,3 +1,4 @@
+import asyncio
 import json
 import random
 from datetime import UTC, datetime, timedelta
@@ -197,6 +198,47 @@ def test_facts_are_dated_and_last_as_long_as_they_should():
             store.expire()
             assert bool(store.facts("p")) is alive
             assert ("city: Leeds (said 2026-03-02)" in shown(chat)) is alive
+
+
+@pytest.mark.parametrize("pinned", [True, False])
+def test_an_added_fact_lasts_until_the_last_conversation_is_erased(new_database, clock, pinned):
+    day = 86_400
+    recipe = Recipe(facts=True, mask=True, retention=turnstate.Retention(state=day, log=30 * day))
+    with turnstate.open(new_database(), clock=clock) as store:
+        store.session("first", recipe, subject="p").user("Hi")
+        store.facts("p").set("plan", "basic", pinned=pinned)
+        store.facts("p").correct("plan", "premium, ana@example.com")
+        for name in "abc":
+            clock.now += 20 * day
+            store.expire()
+            chat = store.session(name, recipe, subject="p")
+            chat.user("Hi")
+            assert "plan: premium, [EMAIL" in shown(chat)
+        assert "ana@" not in str(store.export("p"))
+        clock.now += 31 * day
+        store.expire()
+        assert store.export("p") == {"subject": "p", "facts": [], "sessions": []}
+
+
+def test_an_added_fact_does_not_return_when_its_replacement_expires(clock):
+    with turnstate.open(":memory:", clock=clock) as store:
+        store.facts("p").set("city", "Leeds")
+        clock.now += 1
+        recipe = Recipe(facts=True, retention=turnstate.Retention(state=60))
+        tell(store.session("a", recipe, subject="p"), "I live in Durban.")
+        assert [fact.text for fact in store.facts("p")] == ["Durban"]
+        clock.now += 120
+        assert store.facts("p") == []
+
+
+def test_a_fact_can_be_set_with_asyncio():
+    async def main():
+        async with await turnstate.aopen(":memory:") as store:
+            facts = await store.facts("p")
+            await facts.set("Home town", "Leeds", pinned=True)
+            return [(fact.name, fact.text, fact.pinned) for fact in facts]
+
+    assert asyncio.run(main()) == [("home_town", "Leeds", True)]
 
 
 def test_the_prompt_can_be_replaced(store):

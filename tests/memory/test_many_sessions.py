@@ -4,7 +4,8 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import turnstate
-from turnstate._stores.log import Log
+from support.regular import Regular
+from turnstate._stores import share_index
 from turnstate.testing import ScriptedModel
 
 RECIPE = turnstate.Recipe(budget=4000, facts=True)
@@ -30,17 +31,50 @@ def sent(store):
     return json.dumps(chat.request("openai-chat", model="m").body)
 
 
-def test_the_rows_that_a_turn_reads_do_not_grow(monkeypatch):
-    rows, shares = [], Log.shares
-    monkeypatch.setattr(Log, "shares", lambda *args: rows.append(shares(*args)) or rows[-1])
-    with turnstate.open(":memory:") as store:
-        read = []
-        for start in (0, 18, 36, 54):
-            rows.clear()
-            chatter(store, range(start, start + 18))
-            read.append(sum(map(len, rows)))
-        assert 0 < read[3] <= read[1] * 1.1
-        assert "Town71" in sent(store)
+def test_the_work_of_a_turn_does_not_grow(new_database):
+    with Regular(new_database()) as person:
+        work = []
+        for sessions in (40, 100):  # Both have more than a search for endings looks at.
+            person.talk_until(sessions)
+            with person.counting() as counted:
+                body, shown = person.turn()
+            assert all(text in body for text in ("Patel", f"city: Town{sessions - 1}", "Noted"))
+            assert shown == "ana@example.com"
+            work.append(counted)
+    assert 0 < work[1].statements <= work[0].statements
+    assert 0 < work[1].rows < work[0].rows + 50
+
+
+def test_the_total_that_ranks_words_follows_writes_and_erasures(store):
+    def total():
+        store.search("city", subject="u")
+        return store._log.database.run("SELECT total FROM search_subjects")
+
+    chatter(store, range(3))
+    assert total() == [(6,)]
+    late = store.session("late")
+    late.user("I keep bees.")
+    assert late.search("bees")
+    store.session("late", subject="u")
+    assert total() == [(7,)]
+    assert store.search("bees", subject="u") == late.search("bees") != []
+    store.erase(session="s0")
+    assert total() == [(5,)]
+    for table in ("subjects", "marks", "entries", "words"):
+        store._log.database.run(f"DELETE FROM search_{table}")
+    assert total() == [(5,)]
+    store.erase(subject="u")
+    assert total() == store._log.database.run("SELECT * FROM share_index") == []
+
+
+def test_sessions_from_before_the_index_are_read_and_then_listed(store):
+    chatter(store, range(3))
+    database = store._log.database
+    database.run("DELETE FROM share_index")
+    share_index.list_all(database)
+    assert [fact.text for fact in store.facts("u")] == ["Town2"]
+    assert "city: Town2" in sent(store)
+    assert share_index.unlisted(database, "u") == []
 
 
 def test_changes_to_old_sessions_take_effect_at_once(new_database):

@@ -5,9 +5,10 @@ from datetime import timedelta
 import pytest
 
 import turnstate
+from support.keeper import Keeper
 from turnstate import InvalidInput, NotFound, Recipe, Retention, WrongKey
 from turnstate._analysis.transfer import import_runs
-from turnstate._events.fingerprints import subject_session
+from turnstate._events.fingerprints import fact_sessions
 from turnstate._transcripts.reading import read_runs
 
 KEY = "0123456789abcdefg"
@@ -28,13 +29,14 @@ def described(store):
     return [(info.title, info.metadata) for info in store.sessions()]
 
 
-@pytest.mark.parametrize("subject", ["u", "u" * 510], ids=["short", "long"])
+@pytest.mark.parametrize("subject", ["u", "u" * 500, "u" * 510], ids=["short", "middling", "long"])
 def test_the_session_for_facts_is_not_listed_but_is_erased(store, subject):
-    own = subject_session(subject)
-    store.session(own, subject=subject).user("Hi")
+    own = fact_sessions(subject)
+    for name in own:
+        store.session(name, subject=subject).user("Hi")
     store.session("subject:maths").user("Hi")
     assert [info.id for info in store.sessions(limit=1)] == ["subject:maths"]
-    assert store.erase(subject=subject).sessions == (own,)
+    assert store.erase(subject=subject).sessions == own
 
 
 def test_housekeeping_leaves_the_time_of_the_last_write(new_database, clock):
@@ -69,6 +71,46 @@ def test_pages_hold_while_sessions_are_written_and_erased(store):
     for bad in ({"limit": 0}, {"limit": "2"}, {"after": "12"}, {"after": 1}):
         with pytest.raises(InvalidInput, match=next(iter(bad))):
             store.sessions(**bad)
+
+
+@pytest.mark.parametrize("subject", ["u", None])
+def test_the_latest_come_first_and_only_a_message_moves_one(new_database, clock, subject):
+    def listed(**page):
+        return store.sessions(subject=subject, latest_first=True, **page)
+
+    with turnstate.open(new_database(), clock=clock) as store:
+        chats = {name: store.session(name, Recipe(facts=True), subject="u") for name in "abcde"}
+        for name in "edabc":
+            clock.now += name != "b"  # Two share one moment.
+            chats[name].user("I live in Durban.")
+        clock.now += 1
+        assert chats["e"].maintain(Keeper())
+        chats["e"].describe(title="Renamed")
+        chats["e"].instruct("Be brief.")
+        store.facts("u").correct("city", "Porto")
+        store.facts("u").set("plan", "premium")
+        assert [info.id for info in listed()] == list("cbade")
+        page = listed(limit=2)
+        store.erase(session="b")
+        chats["d"].assistant("Lovely.")
+        assert [info.id for info in listed(after=page[-1].cursor)] == list("ae")
+        assert listed(limit=1)[0].id == "d"
+        with pytest.raises(InvalidInput, match="latest_first"):
+            store.sessions(latest_first="yes")
+
+
+def test_a_message_can_be_shown_after_its_masked_values_have_expired(new_database, clock):
+    with turnstate.open(new_database(), clock=clock, vault_key=KEY) as store:
+        chat = store.session("a", Recipe(mask=True, retention=Retention(state=60)), subject="u")
+        masked = chat.user("Mail ana@example.com").text
+        clock.now += 120
+        store.expire()
+        assert chat.unmask(masked) == chat.unmasker().feed(masked) == masked
+        assert store.export("u")["sessions"][0]["vault"] == {}
+        with pytest.raises(NotFound):
+            store.session("b", subject="v").unmask(masked)
+        chat.user("It is still ana@example.com")
+        assert chat.unmask(masked) == "Mail ana@example.com"
 
 
 def test_a_description_outlasts_rewinds_and_reaches_no_model(store):

@@ -187,6 +187,17 @@ def subject_session(subject: str) -> str:
     return name if len(name) <= 512 else f"subject:{digest(dumps(subject))}"
 
 
+def lasting_session(subject: str) -> str:
+    """The session that holds the facts that the application set, which has no time limit."""
+    name = f"subject-facts:{subject}"
+    return name if len(name) <= 512 else f"subject-facts:{digest(dumps(subject))}"
+
+
+def fact_sessions(subject: str) -> tuple[str, str]:
+    """A subject's sessions that are not conversations."""
+    return subject_session(subject), lasting_session(subject)
+
+
 def scoped_agent(agent: str, scope: Sequence[str | None]) -> str:
     """The name of an agent that sees only one branch or invocation of a conversation."""
     return f"{agent}/{digest(dumps(scope))}"

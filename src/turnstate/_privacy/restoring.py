@@ -1,7 +1,7 @@
 """Putting real values in the place of placeholders, in a text that may arrive in pieces."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .._base.data import dumps
@@ -16,6 +16,18 @@ _DATA = ("input", "args")
 def escaped(value: str) -> str:
     """A value as it is written between the quotes of a JSON string."""
     return dumps(value).decode()[1:-1]
+
+
+class OnDemand(dict[str, str]):
+    """Real values by placeholder, of which there are more than have been read."""
+
+    def __init__(self, known: Mapping[str, str], read: Callable[[str], str | None]) -> None:
+        super().__init__(known)
+        self._read = read
+
+    def fetch(self, placeholder: str) -> None:
+        if placeholder not in self:
+            self[placeholder] = self._read(placeholder) or placeholder
 
 
 class Unmasker:
@@ -37,7 +49,7 @@ class Unmasker:
             raise InvalidInput(f"a piece of a stream must be a string, not {type(piece).__name__}")
         text, self._held = self._held + piece, ""
         begun = _BEGUN.search(text, max(len(text) - 50, 0))
-        if begun and any(name.startswith(begun[0]) for name in self._values):
+        if begun and self._may_start(begun[0]):
             text, self._held = text[: begun.start()], begun[0]
         return PLACEHOLDER.sub(self._real, text)
 
@@ -46,7 +58,13 @@ class Unmasker:
         held, self._held = self._held, ""
         return held
 
+    def _may_start(self, text: str) -> bool:
+        values = self._values
+        return isinstance(values, OnDemand) or any(name.startswith(text) for name in values)
+
     def _real(self, mark: re.Match[str]) -> str:
+        if isinstance(self._values, OnDemand):
+            self._values.fetch(mark[0])
         value = self._values.get(mark[0], mark[0])
         return escaped(value) if self._json else value
 

@@ -10,6 +10,7 @@ from .._state.lifetime import configured
 from .._state.state import State
 from .._stores.log import Log
 from .journal import Batch, Journal
+from .subjects import list_older_shares
 
 
 def configure(journal: Journal, recipe: Recipe | None, subject: str | None) -> None:
@@ -24,6 +25,8 @@ def configure(journal: Journal, recipe: Recipe | None, subject: str | None) -> N
     if change(journal.refresh().state):
         journal.opened = None
         journal.write(build)
+        if subject:
+            list_older_shares(journal, subject)
     journal.code = recipe or journal.code
     settings = configured(journal.refresh().state)
     journal.opened = (

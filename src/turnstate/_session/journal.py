@@ -17,9 +17,9 @@ from .._events.delta import Base
 from .._events.fingerprints import Intent, message_intent, write_key
 from .._events.kinds import (
     Configured,
-    Declared,
     Excluded,
     Expired,
+    Forked,
     Payload,
     Provided,
     Record,
@@ -35,9 +35,10 @@ from .._settings.recipe import Recipe, chosen, needs
 from .._state import snapshot
 from .._state.fold import apply
 from .._state.lifetime import is_due, next_deadline
-from .._state.shares import shares
+from .._state.shares import shares, stamps
 from .._state.standing import Standing
 from .._state.state import State
+from .._stores import share_index
 from .._stores.codec import microseconds
 from .._stores.erasure import erasure_of
 from .._stores.log import Head, Log
@@ -53,8 +54,6 @@ class StateAtHead(NamedTuple):
 
 
 _MOST_LEFT = 16
-_HOUSEKEEPING = (Configured, Declared, Expired, Scrubbed)
-"""Events that do not make a session look recently used."""
 
 
 class _Left(NamedTuple):
@@ -338,13 +337,16 @@ class Journal:
     def _commit(self, batch: Batch, now: float) -> Head:
         log, (head, before), state = self.log, batch.start, batch.state
         head = head if head.id else log.create(self.name, now)
-        used = not all(isinstance(record.payload, _HOUSEKEEPING) for record in batch.records)
+        events = [record.payload for record in batch.records]
+        used = any(isinstance(event, Said) and event.role != "system" for event in events)
         head = log.append(head, batch.records, now if used else None, next_deadline(state))
         if state.subject:
             if not before.subject:
                 log.set_subject(head.id, state.subject)
-            if (shared := shares(state)) != shares(before) or not before.subject:
-                log.share(head.id, dumps(shared))
+            # Copying a log, or erasing from it, leaves it without a record of what it shares.
+            anew = not before.subject or any(isinstance(e, Forked | Scrubbed) for e in events)
+            if anew or shares(state) != shares(before):
+                self.share(head, state)
         if snapshot.is_due(state, *self._snapped):
             data = snapshot.write(state, head.tip)
             log.keep_snapshot(head.id, head.seq, data)
@@ -352,6 +354,15 @@ class Journal:
         if batch.masker.values:
             keep_values(log, self.vault, head.id, batch.masker.values)
         return head
+
+    def share(self, head: Head, state: State) -> None:
+        """Records what the subject's other sessions may read. The caller is the only writer."""
+        if subject := state.subject:
+            shared = shares(state)
+            newness = stamps(shared, self.name, subject)
+            share_index.keep(
+                self.log.database, subject, head.id, dumps(shared), newness, shared.until
+            )
 
     def append(self, payload: Payload, *, key: str | None, time: Time | None) -> Record:
         intent = message_intent(payload) if isinstance(payload, Said) else None

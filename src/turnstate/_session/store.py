@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
@@ -31,7 +30,7 @@ from .memory.facts import FactList
 from .memory.search import Hit, find_across
 
 _WARM_SESSIONS = 1024
-_CURSOR = re.compile(r"@[0-9]{1,18}")
+_CURSOR = re.compile(r"@(-?[0-9]{1,18}):([0-9]{1,18})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +46,7 @@ class SessionInfo:
     created: datetime
     """When it was first written to, in UTC."""
     updated: datetime
-    """When it was last written to, in UTC. Expiry, redaction and a new recipe do not count."""
+    """When a message was last added to it, in UTC, or when it was created if it has none."""
     title: str | None = None
     """The title that `chat.describe` gave it, if any."""
     metadata: dict[str, Any] = field(default_factory=dict, hash=False)
@@ -97,20 +96,31 @@ class Store:
             return journal
 
     def sessions(
-        self, *, subject: str | None = None, limit: int | None = None, after: str | None = None
+        self,
+        *,
+        subject: str | None = None,
+        latest_first: bool = False,
+        limit: int | None = None,
+        after: str | None = None,
     ) -> list[SessionInfo]:
         """Lists the sessions, oldest first. With `subject`, it lists only that person's.
+
+        With `latest_first=True`, they are in the order of their last messages, the latest first.
 
         `limit` is the most to return. For the next page, pass the last one's `cursor` as `after`.
         Writing to sessions or erasing them between pages does not repeat or skip any other.
         """
         if limit is not None and (type(limit) is not int or not 0 < limit < 2**31):
             raise InvalidInput(f"limit must be a positive 32-bit integer, not {limit!r:.60}")
-        if after is not None and not (isinstance(after, str) and _CURSOR.fullmatch(after)):
+        if not isinstance(latest_first, bool):
+            raise InvalidInput(f"latest_first must be True or False, not {latest_first!r:.60}")
+        cursor = _CURSOR.fullmatch(after) if isinstance(after, str) else None
+        if after is not None and not cursor:
             raise InvalidInput(f"after must be the cursor of a listed session, not {after!r:.60}")
         about = None if subject is None else name_of("subject", subject)
-        rows = conversations(self._log, about, int(after[1:]) if after else 0)
-        return [self._info(row) for row in islice(rows, limit)]
+        start = (int(cursor[1]), int(cursor[2])) if cursor else None
+        rows = conversations(self._log, about, limit=limit, latest_first=latest_first, after=start)
+        return [self._info(row) for row in rows]
 
     def _info(self, row: Conversation) -> SessionInfo:
         try:
@@ -126,7 +136,7 @@ class Store:
             updated=_when(row.updated),
             title=described.title,
             metadata=described.metadata,
-            cursor=f"@{row.id}",
+            cursor=f"@{row.updated}:{row.id}",
         )
 
     def facts(self, subject: str) -> FactList:

@@ -1,10 +1,11 @@
 """What a session holds for the other sessions of its subject."""
 
-from math import inf
+import hashlib
 
 from msgspec import Struct
-from msgspec.structs import replace
 
+from .._base.data import dumps
+from .._events.fingerprints import fact_sessions
 from .._settings.recipe import chosen
 from .lifetime import state_ends
 from .state import HeldFact, State, Values
@@ -29,23 +30,23 @@ def shares(state: State) -> Shares:
     return Shares(facts, values, state_ends(state) if facts or values else None)
 
 
-def without_replaced(sessions: list[tuple[str, Shares]]) -> tuple[tuple[str, Shares], ...]:
-    """Leaves out each of the model's facts for which a later value lasts at least as long."""
-    latest: dict[str, tuple[float, float]] = {}
-    for _, shared in sessions:
-        for name, held in shared.facts.items():
-            new = held.value.at, shared.until or inf
-            latest[name] = max(latest.get(name, new), new)
+def stamps(shared: Shares, session: str, subject: str) -> dict[int, int]:
+    """How new each of its values is, by a number for the item that it is a value of.
 
-    kept = []
-    for session, shared in sessions:
-        facts = {
-            name: held
-            for name, held in shared.facts.items()
-            if held.by != "model"
-            or held.value.at == latest[name][0]
-            or (shared.until or inf) > latest[name][1]
-        }
-        if facts or shared.values:
-            kept.append((session, replace(shared, facts=facts)))
-    return tuple(kept)
+    Of the sessions that have one item, only the one with the highest stamp matters. Values that do
+    not simply replace each other, such as the model's and the application's, are separate items.
+    """
+    apart = session if session in fact_sessions(subject) else ""
+    found = {
+        _item("fact", name, held.by, apart): round(held.value.at * 1e6)
+        for name, held in shared.facts.items()
+    }
+    for name, values in shared.values.items():
+        fields = {field: held[-1].stamp for field, held in values.fields.items()}
+        found[_item("state", name)] = max(fields.values(), default=0)
+        found |= {_item("field", name, values.version, f): stamp for f, stamp in fields.items()}
+    return found
+
+
+def _item(*parts: str | int) -> int:
+    return int.from_bytes(hashlib.sha256(dumps(parts)).digest()[:7]) + 1

@@ -8,6 +8,7 @@ import msgspec
 
 from .._base.data import loads
 from .database import marks
+from .listing import NOT_FOR_FACTS
 from .log import Damaged, Head, Log
 
 T = TypeVar("T")
@@ -34,12 +35,11 @@ def find_sessions(
     """Returns a count of sessions, the number of the nearest page that exists, and that page.
 
     They are those whose name or subject contains `text`; without it, the sub-agents of `parent`;
-    and without either, all that are not sub-agents. The latest written come first.
+    and without either, all that are not sub-agents. Those with the latest message come first.
     """
     run = log.database.run
-    where = (
-        "parent = ? AND forked_at IS NULL" if parent else "parent IS NULL OR forked_at IS NOT NULL"
-    )
+    top = f"(parent IS NULL OR forked_at IS NOT NULL) AND {NOT_FOR_FACTS}"
+    where = "parent = ? AND forked_at IS NULL" if parent else top
     values = [parent] if parent else []
     matches = _matching(log, text) if text else []
     total = (
@@ -64,7 +64,8 @@ def find_sessions(
 def _matching(log: Log, text: str) -> list[int]:
     """SQLite knows the case of ASCII letters only, and Postgres of those in its locale."""
     wanted = _folded(text)
-    rows = log.database.run("SELECT updated, id, name, subject FROM sessions")
+    sql = f"SELECT updated, id, name, subject FROM sessions WHERE {NOT_FOR_FACTS}"
+    rows = log.database.run(sql)
     found = [
         (updated, key)
         for updated, key, name, subject in rows

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._base.errors import Conflict, StoreError
+from .share_index import list_all
 from .sqlite.database import SQLite
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ MOVED = (
     "blob_uses",
     "write_keys",
     "shares",
+    "share_index",
     "snapshots",
     "settings",
     "vault",
@@ -38,6 +40,8 @@ def copy_rows(source: SQLite, target: "Postgres") -> None:
         target.load(table, columns, source.stream(table, columns))
         if _digest(source.stream(table, columns)) != _digest(target.stream(table, columns)):
             raise StoreError(f"{target.name}: its copy of {table} differs; nothing was moved")
+    if source.outdated:
+        list_all(target)
     for (last,) in source.run("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'"):
         target.number_sessions_after(last)
 

@@ -1,5 +1,6 @@
 """What the log needs from a database."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
@@ -8,6 +9,9 @@ from .._base.errors import StoreError
 
 SPAN = 1 << 32
 """More than a session has events, so that one number can name a session and a place in it."""
+FIRST_ROWS = "LIMIT (SELECT CAST(? AS bigint))"
+"""Postgres keeps no statistics on subjects, and takes each to have few sessions. With a plain limit
+it would therefore sort them all, rather than read the first from an index."""
 FORKED = "this process was forked in the middle of a transaction on the store"
 
 
@@ -28,8 +32,8 @@ class Words(Protocol):
     def holding(self, terms: Sequence[str], most: int) -> list[int]:
         """The newest places that have any of the terms, newest first."""
 
-    def across(self, sessions: Sequence[int], terms: Sequence[str], most: int) -> list[int]:
-        """Like `holding`, for these sessions in place of its own, as `session * SPAN + place`."""
+    def across(self, subject: str, terms: Sequence[str], most: int) -> list[int]:
+        """Like `holding`, for all of a subject's sessions, as `session * SPAN + place`."""
 
 
 class Database(Protocol):
@@ -37,6 +41,8 @@ class Database(Protocol):
 
     name: str
     """How to call it in a message; never a password."""
+    outdated: bool
+    """It can only be read, so it has been left with only the first format's tables."""
 
     def reading(self) -> AbstractContextManager[None]:
         """A transaction in which every read sees the same moment."""
@@ -67,6 +73,16 @@ def require_known(name: str, version: int, newest: int) -> None:
             f"{name}: its format is version {version}, and this release of turnstate "
             f"reads up to {newest}; upgrade turnstate"
         )
+
+
+def pool_of(subject: str) -> int:
+    """What a subject's words are filed under. Two may share it, so it decides nothing by itself."""
+    return int.from_bytes(hashlib.sha256(subject.encode(errors="replace")).digest()[:5])
+
+
+def session_pool(database: Database, session: int) -> int | None:
+    rows = database.run("SELECT subject FROM sessions WHERE id = ?", (session,))
+    return pool_of(rows[0][0]) if rows and rows[0][0] else None
 
 
 def marks(values: Sequence[object]) -> str:

@@ -19,9 +19,11 @@ def _erasing(log: Log, session: int) -> Iterator[None]:
     blobs = run("SELECT DISTINCT hash FROM blob_uses WHERE session = ?", (session,))
     run("INSERT INTO erasing VALUES (?)", (session,))
     yield
-    for table in ("erasing", "shares", "snapshots"):
+    for table in ("erasing", "shares", "share_index", "snapshots"):
         run(f"DELETE FROM {table} WHERE session = ?", (session,))
     SearchIndex(log.database, session).drop()
+    subject = "SELECT subject FROM sessions WHERE id = ?"
+    run(f"DELETE FROM search_subjects WHERE subject = ({subject})", (session,))
     for (name,) in blobs:
         unused = "NOT EXISTS (SELECT 1 FROM blob_uses WHERE hash = ?)"
         run(f"DELETE FROM blobs WHERE hash = ? AND {unused}", (name, name))

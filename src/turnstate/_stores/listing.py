@@ -1,13 +1,17 @@
 """The list of conversations that an application shows, with their titles."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._events.fingerprints import subject_session
 from .._events.kinds import Described, Record
+from .database import FIRST_ROWS
 from .log import Log
 
-_PAGE = 200
+NOT_FOR_FACTS = (
+    "(subject IS NULL OR NOT (name IN ('subject:' || subject, 'subject-facts:' || subject) "
+    "OR length(subject) > 498 "
+    "AND substr(name, 1, abs(length(name) - 16)) IN ('subject:', 'subject-facts:')))"
+)
+"""Leaves out the sessions that `fact_sessions` names. A long subject is there as a short hash."""
 # The kind is spelled out, because a partial index is not used for a parameter.
 _LATEST = "(SELECT max(seq) FROM events WHERE session = s.id AND kind = 'description')"
 
@@ -25,18 +29,28 @@ class Conversation(NamedTuple):
     """The number of its latest description."""
 
 
-def conversations(log: Log, subject: str | None, after: int) -> Iterator[Conversation]:
-    """The sessions with an id above `after`, in order, but not those that only hold facts."""
-    only, values = ("", ()) if subject is None else ("AND subject = ?", (subject,))
+def conversations(
+    log: Log,
+    subject: str | None,
+    *,
+    limit: int | None,
+    latest_first: bool = False,
+    after: tuple[int, int] | None = None,
+) -> list[Conversation]:
+    """In the order of their creation or their last use. `after` is one's `updated` and id."""
+    where, values = [NOT_FOR_FACTS], list[object]()
+    if subject is not None:
+        where.append("subject = ?")
+        values.append(subject)
+    if after:
+        where.append("(updated, id) < (?, ?)" if latest_first else "id > ?")
+        values += after if latest_first else after[1:]
     sql = (
         f"SELECT id, name, subject, head, created, updated, {_LATEST} FROM sessions s "
-        f"WHERE id > ? {only} ORDER BY id LIMIT {_PAGE}"
+        f"WHERE {' AND '.join(where)} ORDER BY {'updated DESC, id DESC' if latest_first else 'id'} "
+        + FIRST_ROWS
     )
-    while rows := log.database.run(sql, (after, *values)):
-        for row in map(Conversation._make, rows):
-            if row.subject is None or row.name != subject_session(row.subject):
-                yield row
-        after = rows[-1][0]
+    return list(map(Conversation._make, log.database.run(sql, (*values, limit or 2**62))))
 
 
 def latest_description(log: Log, session: int) -> Record | None:

@@ -68,6 +68,8 @@ class Log:
 
     def set_subject(self, session: int, subject: str) -> None:
         self._run("UPDATE sessions SET subject = ? WHERE id = ?", (subject, session))
+        # Its words are filed by subject, so the next search has to index it again.
+        self._run("DELETE FROM search_marks WHERE session = ?", (session,))
 
     def set_parent(self, session: int, parent: int) -> None:
         self._run("UPDATE sessions SET parent = ? WHERE id = ?", (parent, session))
@@ -77,15 +79,15 @@ class Log:
     ) -> Head:
         """Adds events after `head`. The caller is inside `database.writing`.
 
-        `now` becomes the time of the session's last write, unless it is None. `due` is when expiry
+        `now` becomes the time of the session's last use, unless it is None. `due` is when expiry
         will next have something to do in this session.
         """
         for record in records:
             head = Head(head.id, record.seq, self.insert(head.id, record), head.epoch)
         updated = None if now is None else microseconds(now)
         self._run(
-            "UPDATE sessions SET head = ?, tip = ?, updated = coalesce(?, updated), due = ? "
-            "WHERE id = ?",
+            "UPDATE sessions SET head = ?, tip = ?, updated = coalesce(?, updated), due = ?, "
+            "behind = 1 WHERE id = ?",
             (head.seq, head.tip, updated, due and microseconds(due), head.id),
         )
         return head
@@ -216,29 +218,6 @@ class Log:
         values = (session, key, intent, dumps(list(events)).decode())
         self._run("INSERT INTO write_keys VALUES (?, ?, ?, ?)", values)
 
-    def share(self, session: int, data: bytes) -> None:
-        self._run(
-            "INSERT INTO shares VALUES (?, ?) "
-            "ON CONFLICT (session) DO UPDATE SET payload = excluded.payload",
-            (session, data.decode()),
-        )
-
-    def shares(self, subject: str, after: int = 0) -> list[tuple[int, str, str | None]]:
-        """The id, name and shares (None if not cached) of a subject's sessions after an id."""
-        return self._run(
-            "SELECT id, name, payload FROM sessions LEFT JOIN shares ON session = id "
-            "WHERE subject = ? AND id > ? ORDER BY id",
-            (subject, after),
-        )
-
-    def shares_mark(self, subject: str, through: int, but: str) -> tuple[int, ...]:
-        """Changes with any write to, or erasure in, a subject's sessions up to an id, but one."""
-        sql = (
-            "SELECT count(*), sum(head + epoch), sum(tip / 65536) FROM sessions "
-            "WHERE subject = ? AND id <= ? AND name <> ?"
-        )
-        return tuple(int(n or 0) for n in self._run(sql, (subject, through, but))[0])
-
     def keep_snapshot(self, session: int, seq: int, data: bytes) -> None:
         """Only a session's newest two are kept. The caller is inside `database.writing`."""
         self._run(
@@ -253,10 +232,6 @@ class Log:
         """Each with the event that it was taken after, newest first."""
         sql = "SELECT seq, payload FROM snapshots WHERE session = ? ORDER BY seq DESC"
         return self._run(sql, (session,))
-
-    def session_ids(self, subject: str) -> list[int]:
-        sql = "SELECT id FROM sessions WHERE subject = ? ORDER BY id"
-        return [key for (key,) in self._run(sql, (subject,))]
 
     def sessions(self, subject: str | None) -> list[tuple[str, str | None, int, int, int]]:
         """The name, subject, length and first and last write of each session, oldest first."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from .._base.data import dumps, loads
 from .._base.errors import InvalidInput, StoreError, WrongKey
@@ -10,6 +10,8 @@ from .._base.extras import extra
 from .log import Log
 
 _SHORTEST_KEY = 16
+_EXPIRED = b""
+"""What is left of a value that expired before the message that it was taken from."""
 
 
 class Vault:
@@ -31,25 +33,42 @@ class Vault:
 
     def keep(self, session: int, placeholder: str, typed: str, canonical: str) -> None:
         sql = "SELECT sealed FROM vault WHERE session = ? AND placeholder = ?"
-        if not (rows := self._run(sql, (session, placeholder))):
+        if (rows := self._run(sql, (session, placeholder))) in ([], [(_EXPIRED,)]):
             nonce = os.urandom(12)
             sealed = nonce + self._cipher.encrypt(
                 nonce, dumps([typed, canonical]), placeholder.encode()
             )
-            self._run("INSERT INTO vault VALUES (?, ?, ?)", (session, placeholder, sealed))
+            self._run(
+                "INSERT INTO vault VALUES (?, ?, ?) "
+                "ON CONFLICT (session, placeholder) DO UPDATE SET sealed = excluded.sealed",
+                (session, placeholder, sealed),
+            )
         elif rows[0][0] and self._open(placeholder, rows[0][0])[1] != canonical:
             # Two values have one placeholder. Giving back neither is better than the wrong one.
             sql = "UPDATE vault SET sealed = NULL WHERE session = ? AND placeholder = ?"
             self._run(sql, (session, placeholder))
 
-    def values(self, sessions: Iterable[int], placeholder: str | None = None) -> dict[str, str]:
-        """From the first of the sessions that has each placeholder."""
-        where, only = ("", ()) if placeholder is None else (" AND placeholder = ?", (placeholder,))
-        found: dict[str, bytes | None] = {}
-        for session in sessions:
-            sql = f"SELECT placeholder, sealed FROM vault WHERE session = ?{where}"
-            found = dict(self._run(sql, (session, *only))) | found
-        return {name: self._open(name, sealed)[0] for name, sealed in found.items() if sealed}
+    def values(self, session: int) -> dict[str, str]:
+        rows = self._run("SELECT placeholder, sealed FROM vault WHERE session = ?", (session,))
+        return {name: self._open(name, sealed)[0] for name, sealed in rows if sealed}
+
+    def value(self, session: int, subject: str | None, placeholder: str) -> str | None:
+        """From this session, or else from the first of its subject's that has it.
+
+        If this session's value has expired and no other has one, it is the placeholder itself.
+        """
+        sql = "SELECT sealed FROM vault WHERE session = ? AND placeholder = ?"
+        rows = self._run(sql, (session, placeholder))
+        if subject and rows in ([], [(_EXPIRED,)]):
+            sql = (
+                "SELECT sealed FROM vault WHERE placeholder = ? "
+                "AND coalesce(length(sealed), 1) > 0 "
+                "AND (SELECT subject FROM sessions WHERE id = session) = ? ORDER BY session LIMIT 1"
+            )
+            rows = self._run(sql, (placeholder, subject)) or rows
+        if not rows or rows[0][0] is None:
+            return None
+        return self._open(placeholder, rows[0][0])[0] if rows[0][0] else placeholder
 
     def _open(self, placeholder: str, sealed: bytes) -> list[str]:
         from cryptography.exceptions import InvalidTag
@@ -60,6 +79,15 @@ class Vault:
             raise StoreError(f"the vault's entry for {placeholder} is damaged") from None
         pair: list[str] = loads(data)
         return pair
+
+
+def expire_values(log: Log, session: int, kept: Collection[str]) -> None:
+    """Deletes all of a session's values but the `kept`, and remembers that they expired."""
+    run = log.database.run
+    for (name,) in run("SELECT placeholder FROM vault WHERE session = ?", (session,)):
+        if name not in kept:
+            sql = "UPDATE vault SET sealed = ? WHERE session = ? AND placeholder = ?"
+            run(sql, (_EXPIRED, session, name))
 
 
 def keep_values(

@@ -10,6 +10,7 @@ from ..._base.data import dumps
 from ..._base.errors import InvalidInput, StoreError
 from ..._base.ranges import ranges
 from ..._events import delta
+from ..._events.fingerprints import lasting_session
 from ..._events.kinds import (
     Changed,
     FactsFound,
@@ -32,8 +33,9 @@ from ..._privacy.scrubbing import (
 )
 from ..._state.lifetime import log_ends
 from ..._stores import erasure
+from ..._stores.listing import conversations
 from ..._stores.log import Damaged, Log
-from ..._stores.vault import Vault
+from ..._stores.vault import Vault, expire_values
 from ..journal import Journal
 from ..messages.principal import principal_of
 from ..messages.redacted import marked
@@ -173,6 +175,8 @@ class Eraser:
         state = journal.current().state
         if (ends := log_ends(state)) is not None and ends <= self._clock():
             self._delete([journal.name], "expired")
+            if state.subject and not conversations(self.log, state.subject, limit=1):
+                self._delete([lasting_session(state.subject)], "expired")
         elif state.expired > state.scrubbed:
 
             def rewrite(record: Record, gone: set[int]) -> Payload:
@@ -182,7 +186,7 @@ class Eraser:
             self._take_back([journal.name], before=state.expired)
             # The values go too, but for those that were typed again since.
             kept = _placeholders(journal.records(state.expired))
-            erasure.keep_only_values(self.log, self.log.head(journal.name).id, kept)
+            expire_values(self.log, self.log.head(journal.name).id, kept)
 
     def require_all_read(self) -> None:
         if not self.unreadable:

@@ -33,7 +33,7 @@ def export_subject(
                 }
                 for e in map(Event, Journal(log, name, clock).records())
             ]
-            values = vault.values([log.head(name).id]) if vault else None
+            values = vault.values(log.head(name).id) if vault else None
             sessions.append({"id": name, "events": events, "vault": values})
         own = Journal(log, subject_session(subject), clock)
         facts = [plain(asdict(fact)) for fact in facts_in_force(own, own.refresh().state, subject)]

@@ -1,16 +1,22 @@
 """The conversations that a search may read, and what still stands in each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from ..._events.kinds import AssistantSaid, Loan, Record, UserSaid
 from ..._state.lifetime import horizon
 from ..._state.standing import Standing
+from ..._stores import subject_index
 from ..._stores.codec import microseconds
 from ..._stores.database import SPAN
-from ..._stores.subject_index import Member, members
+from ..._stores.subject_index import Member, SubjectIndex
 from ..journal import Journal
 from .indexing import SearchableText, catch_up, searchable_text
+
+_MOST_WITHOUT_AN_ENDING = 32
+"""If so many of the latest sessions have expired or are empty, the older ones are not looked at."""
 
 
 class Passage(NamedTuple):
@@ -23,92 +29,122 @@ class Passage(NamedTuple):
         return Loan(self.session, self.record.seq, self.said.mark)
 
 
+def catch_up_subject(journal: Journal, subject: str, *, others: bool) -> None:
+    """Indexes what is new in a subject's sessions, or without `others`, only in `journal`'s."""
+    log = journal.log
+    names, uncounted = subject_index.behind(log.database, subject)
+    for name in names:
+        if others or name == journal.name:
+            catch_up(journal if name == journal.name else Journal(log, name, journal.clock))
+            with log.database.writing(name):
+                if found := subject_index.members(log.database, subject, "name", [name]):
+                    subject_index.count(log.database, subject, found[0].head)
+    if uncounted and others:
+        subject_index.start_total(log.database, subject)
+
+
 class Conversations:
-    """A subject's sessions, as seen from `journal`'s. A message's key is `session * SPAN + seq`."""
+    """A subject's sessions, as seen from `journal`'s. A message's key is `session * SPAN + seq`.
+
+    A session is looked up when it is first asked about.
+    """
 
     def __init__(self, journal: Journal, subject: str) -> None:
-        self._own, self._subject = journal, subject
+        self._own, self._subject, self._database = journal, subject, journal.log.database
+        self._members = partial(subject_index.members, self._database, subject)
+        self._known: dict[int, Member | None] = {}
+        self._ids: dict[str, int] = {}
         self._read: dict[int, tuple[Standing, int]] = {}
-        self._list()
-
-    def _list(self) -> None:
-        every = {m.head.id: m for m in members(self._own.log.database, self._subject)}
-
-        def origin(member: Member) -> str:
-            while member.parent in every:
-                member = every[member.parent]
-            return member.name
-
-        # The other branches of this conversation, and sub-agents, have copies of messages that
+        # The other branches of this conversation, and its sub-agents, have copies of messages that
         # may since have been taken back in the session that they were copied from.
-        own = next((origin(m) for m in every.values() if m.name == self._own.name), None)
-        self.members = {
-            id: m
-            for id, m in every.items()
-            if m.name == self._own.name
-            or (origin(m) != own and (m.parent is None or m.forked_at is not None))
-        }
-        self._ids = {member.name: id for id, member in self.members.items()}
-        self._read.clear()
+        self._relatives = {m.head.id: m for m in self._family() if m.name != journal.name}
+
+    def _family(self) -> Iterator[Member]:
+        level = self._members("name", [self._own.name])
+        while level and level[0].parent and (above := self._members("id", [level[0].parent])):
+            level = above
+        while level:
+            yield from level
+            level = self._members("parent", [member.head.id for member in level])
+
+    def _note(self, found: Iterable[Member]) -> None:
+        for member in found:
+            id, own = member.head.id, member.name == self._own.name
+            shown = own or (member.is_conversation and id not in self._relatives)
+            self._ids[member.name] = id
+            self._known.setdefault(id, member if shown else None)
+
+    def expect(self, sessions: Collection[int]) -> None:
+        """Looks up several at once."""
+        new = sorted(id for id in sessions if id not in self._known)
+        self._note(self._members("id", new))
+        self._known |= {id: None for id in new if id not in self._known}
+
+    def forget(self) -> None:
+        """Has each session looked up again, as it is in the transaction that has now begun."""
+        self._known, self._ids, self._read = {}, {}, {}
+
+    def member(self, session: int) -> Member | None:
+        """None if it may not be searched from here."""
+        self.expect([session])
+        return self._known[session]
+
+    def index(self) -> SubjectIndex:
+        return SubjectIndex(self._database, self._subject, self._relatives.values(), self.expect)
 
     def journal(self, member: Member) -> Journal:
         own = self._own
         return own if member.name == own.name else Journal(own.log, member.name, own.clock)
 
-    def catch_up(self, *, others: bool) -> None:
-        behind = [m for m in self.members.values() if m.behind]
-        for member in behind:
-            if others or member.name == self._own.name:
-                catch_up(self.journal(member))
-        if behind:
-            self._list()
-
     def key(self, session: str, seq: int) -> int:
-        return self._ids.get(session, 0) * SPAN + seq
+        if session not in self._ids:
+            self._note(self._members("name", [session]))
+        return self._ids.setdefault(session, 0) * SPAN + seq
 
-    def _standing(self, session: int) -> tuple[Standing, int]:
+    def _standing(self, member: Member) -> tuple[Standing, int]:
         """Also the first event that is the session's own and has not expired."""
-        if session not in self._read:
-            member, now = self.members[session], self._own.clock()
-            journal, first = self.journal(member), 0
+        if member.head.id not in self._read:
+            journal, now = self.journal(member), self._own.clock()
+            first = 0 if member.name == self._own.name else member.own_from
             if member.due is not None and member.due <= microseconds(now):
-                first = horizon(journal.refresh().state, now)
-            if member.parent in self.members and member.forked_at:
-                first = max(first, member.forked_at + 1)
-            self._read[session] = journal.standing(member.head), first
-        return self._read[session]
+                first = max(first, horizon(journal.refresh().state, now))
+            standing = journal.standing(member.head) if member.amended else Standing()
+            self._read[member.head.id] = standing, first
+        return self._read[member.head.id]
 
     def is_gone(self, key: int) -> bool:
         session, seq = divmod(key, SPAN)
-        if session not in self.members or seq > self.members[session].head.seq:
+        if not (member := self.member(session)) or seq > member.head.seq:
             return True
-        standing, first = self._standing(session)
+        standing, first = self._standing(member)
         return seq < first or standing.is_rewound(seq)
 
     def passage(self, key: int) -> Passage | None:
-        if self.is_gone(key):
-            return None
         session, seq = divmod(key, SPAN)
+        if not (member := self.member(session)) or self.is_gone(key):
+            return None
         record = self._own.log.pick(session, [seq])[seq]
-        said = searchable_text(record, self._standing(session)[0])
-        return Passage(self.members[session].name, record, said) if said else None
+        said = searchable_text(record, self._standing(member)[0])
+        return Passage(member.name, record, said) if said else None
 
     def passages(self, loans: Iterable[Loan]) -> list[Passage]:
         """Those that may still be shown, in their present words."""
         found = (self.passage(self.key(loan.session, loan.event)) for loan in loans)
         return [passage for passage in found if passage]
 
-    def endings(self) -> Iterator[list[Passage]]:
-        """The last exchange of each other conversation, the latest first."""
-        for member in sorted(self.members.values(), key=lambda m: (-m.updated, -m.head.id)):
-            if member.name != self._own.name and (ending := self._ending(member)):
-                yield ending
+    def endings(self, most: int) -> list[list[Passage]]:
+        """The last exchange of each of the latest other conversations, the latest first."""
+        looked_at = most + len(self._relatives) + _MOST_WITHOUT_AN_ENDING
+        latest = subject_index.latest(self._database, self._subject, looked_at)
+        self._note(latest)
+        others = (m for m in latest if m.name != self._own.name and self.member(m.head.id))
+        return list(islice(filter(None, map(self._ending, others)), most))
 
     def _ending(self, member: Member) -> list[Passage]:
         id, found = member.head.id, list[Passage]()
         kinds = [UserSaid.kind, AssistantSaid.kind]
         for record in self._own.log.backwards(id, kinds, member.head.seq):
-            if record.seq < self._standing(id)[1]:
+            if record.seq < self._standing(member)[1]:
                 break
             asked = isinstance(record.payload, UserSaid)
             if (asked or not found) and (passage := self.passage(id * SPAN + record.seq)):

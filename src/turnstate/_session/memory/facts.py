@@ -4,18 +4,20 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from math import inf
 from typing import overload
 
 from msgspec.structs import replace
 
 from ..._base.errors import InvalidInput, NotFound
-from ..._events.fingerprints import subject_session
+from ..._events.fingerprints import fact_sessions, lasting_session, subject_session
 from ..._events.kinds import FactsFound, FactValue, Record
 from ..._settings.privacy import seconds
 from ..._settings.recipe import Recipe, chosen, recipe_data
-from ..._state.lifetime import configured
+from ..._state.lifetime import configured, state_ends
 from ..._state.shares import shares_facts
 from ..._state.state import HeldFact, State
+from ..._stores.subject_index import latest
 from ..events import Event
 from ..inputs import text_of
 from ..journal import Batch, Journal
@@ -36,13 +38,13 @@ class Fact:
     """The value, such as "Durban". If the model's wording could not be confirmed, it is the user's
     own words in quotation marks."""
     by: str
-    """Who set the value: "model", or "application" if you corrected it."""
+    """Who set the value: "model", or "application" if you set or corrected it."""
     session: str
     """The id of the session in which the value is logged."""
     event: int | None
-    """The number of the message that it was taken from, or None if you corrected it."""
+    """The number of the message that it was taken from, or None if you gave the value."""
     quote: str | None
-    """The user's words that support it, or None if you corrected it."""
+    """The user's words that support it, or None if you gave the value."""
     time: datetime
     """When the value was stated or corrected, in UTC."""
     pinned: bool = False
@@ -81,10 +83,10 @@ def latest_values(
     journal: Journal, state: State, subject: str | None = None
 ) -> dict[str, tuple[str, HeldFact]]:
     """The last word on each name, with its session, oldest first. It may be a removal."""
-    home = subject_session(subject or state.subject or "")
+    homes = {name: n for n, name in enumerate(fact_sessions(subject or state.subject or ""), 1)}
 
-    def order(pair: tuple[str, HeldFact]) -> tuple[float, bool, bool]:
-        return pair[1].value.at, pair[1].by != "model", pair[0] == home
+    def order(pair: tuple[str, HeldFact]) -> tuple[float, bool, int]:
+        return pair[1].value.at, pair[1].by != "model", homes.get(pair[0], 0)
 
     latest: dict[str, tuple[str, HeldFact]] = {}
     for session, held in sorted(_held(journal, state, subject), key=order):
@@ -158,6 +160,9 @@ class FactList(Sequence[Fact]):
 
         The name is stored in lower case with underscores between its words. A pinned fact goes
         into requests before all others, and the model can neither replace nor remove it.
+
+        A fact that a person's sessions share does not expire with any one of them. It goes when the
+        last one does.
         """
         if not (key := fact_name(text_of("the fact's name", name))):
             raise InvalidInput(f"a fact's name needs a letter or a digit, and {name!r} has none")
@@ -191,7 +196,8 @@ class FactList(Sequence[Fact]):
             if old is None and pinned is None:
                 raise NotFound(f"there is no fact {name!r}")
             source = self._source(state, old)
-            journal.code = source.code
+            home = self._home(name, adding=pinned is not None)
+            home.code = source.code
             like = source.current().state
             at = max(now, last[1].value.at) if last else now
             if pinned is None:
@@ -205,36 +211,44 @@ class FactList(Sequence[Fact]):
             value = FactValue(name=name, text=text, at=at, pinned=pinned, vital=vital, until=until)
 
             def build(batch: Batch) -> list[Record]:
-                if self._subject:
-                    _protect(batch, like, self._subject)
+                if self._subject and like.seq:
+                    _protect(batch, like, self._subject, expires=home is journal)
+                elif self._subject and not batch.state.subject:
+                    batch.add(replace(configured(batch.state), subject=self._subject))
                 return [batch.add(FactsFound(facts=[value], by="application"))]
 
             struck = list(strikes(source, like, old, value)) if old else []
-            if source.name != journal.name:
+            if home is journal and source is not journal:
                 # The subject's own session has no messages to keep it from expiring, so the
                 # conversation gets a copy, which lasts as long as the conversation does.
-                pins = [h.value for h in state.facts.values() if h.value.pinned]
-                copies = [*(pin for pin in pins if pin.name != name), value]
-                source.write(lambda batch: [batch.add(FactsFound(facts=copies, by="application"))])
-            (record,) = journal.write(build)
+                source.write(lambda batch: [batch.add(FactsFound(facts=[value], by="application"))])
+            (record,) = home.write(build)
             for strike in struck:
                 source.append(strike, key=None, time=None)
         self._facts = self._read()
         return Event(record)
 
-    def _source(self, state: State, old: FactValue | None) -> Journal:
-        """The conversation that holds the old value, or for a new fact the latest one."""
-        journal = self._journal
+    def _home(self, name: str, *, adding: bool) -> Journal:
+        """Where a value is logged. What the application added stays apart from what can expire."""
         if not self._subject:
+            return self._journal
+        lasting = self._journal_of(lasting_session(self._subject))
+        held = lasting.refresh().state.facts.get(name)
+        return lasting if adding or (held and held.value.text is not None) else self._journal
+
+    def _source(self, state: State, old: FactValue | None) -> Journal:
+        """The conversation that holds the old value, or else the latest one."""
+        journal, subject = self._journal, self._subject
+        if not subject:
             return journal
-        if old:
-            held = _held(journal, state, self._subject)
-            names = [s for s, h in held if (h.value.name, h.value.at) == (old.name, old.at)]
-        else:
-            names = [row[0] for row in journal.log.sessions(self._subject)]
-        others = (self._journal_of(name) for name in names if name != journal.name)
-        sharing = (other for other in others if shares_facts(other.refresh().state))
-        return max(sharing, key=lambda other: other.refresh().state.touched, default=journal)
+        held = _held(journal, state, subject) if old else []
+        names = [s for s, h in held if old and (h.value.name, h.value.at) == (old.name, old.at)]
+        if holders := [self._journal_of(n) for n in names if n not in fact_sessions(subject)]:
+            return max(holders, key=lambda other: other.refresh().state.touched)
+        if old and lasting_session(subject) not in names:
+            return journal
+        newest = latest(journal.log.database, subject, 1)
+        return self._journal_of(newest[0].name) if newest else journal
 
 
 def _value(name: str, text: str) -> str:
@@ -243,14 +257,43 @@ def _value(name: str, text: str) -> str:
     return " ".join(text.split())
 
 
-def _protect(batch: Batch, source: State, subject: str) -> None:
-    """A correction is masked, and expires, as the conversation that the fact came from is."""
+def _protect(batch: Batch, source: State, subject: str, *, expires: bool) -> None:
+    """A value is masked as the conversation is, and a correction also expires as it does."""
     like = replace(configured(source), subject=subject)
-    recipe = recipe_data(Recipe(mask=source.recipe.mask, retention=source.recipe.retention))
+    retention = source.recipe.retention if expires else None
+    recipe = recipe_data(Recipe(mask=source.recipe.mask, retention=retention))
     new = replace(like, recipe=recipe, needs=[n for n in like.needs if n == "Mask.detector"])
     if new != configured(batch.state):
         batch.add(new)
         batch.masker = batch.journal.masker(batch.state)
+
+
+def outlive_replaced(journal: Journal) -> None:
+    """Has a fact that the application added end no later than a value here that replaced it.
+
+    Otherwise the older value would return when this conversation expires.
+    """
+    state = journal.refresh().state
+    if not (state.subject and state.facts and shares_facts(state) and (ends := state_ends(state))):
+        return
+    lasting = Journal(journal.log, lasting_session(state.subject), journal.clock)
+
+    def replaced(there: State) -> list[FactValue]:
+        both = there.facts.keys() & state.facts.keys()
+        pairs = ((there.facts[name].value, state.facts[name].value) for name in sorted(both))
+        return [
+            replace(old, until=ends)
+            for old, new in pairs
+            if old.text and not old.pinned and old.at < new.at and ends < (old.until or inf)
+            if old.text.casefold() not in (new.text or "").casefold()
+        ]
+
+    def build(batch: Batch) -> list[Record]:
+        found = FactsFound(facts=replaced(batch.state), by="application")
+        return [batch.add(found, masked=True)] if found.facts else []
+
+    if replaced(lasting.refresh().state):
+        lasting.write(build)
 
 
 def facts_of(journal: Journal, journal_of: Callable[[str], Journal]) -> FactList:

@@ -17,7 +17,7 @@ from ..._stores.database import SPAN
 from ..._stores.search_index import SearchIndex
 from ..._stores.subject_index import SubjectIndex
 from ..journal import Journal
-from .conversations import Conversations, Passage
+from .conversations import Conversations, Passage, catch_up_subject
 from .indexing import catch_up, searchable_text
 
 _LONGEST_HIT = 800
@@ -147,23 +147,23 @@ def find_across(
     """
     if tokens <= 0 or not query.strip():
         return [], []
+    catch_up_subject(journal, subject, others=not locked)
     database, sessions = journal.log.database, Conversations(journal, subject)
-    sessions.catch_up(others=not locked)
-    if not sessions.members:
+    index = sessions.index()
+    if not index.total():
         return [], []
-    index = SubjectIndex(database, list(sessions.members.values()))
     asked = Query(index, query)
 
     def lacking(model: str, sample: bytes) -> Iterator[Journal]:
-        samples = index.samples(model)
-        for id, member in sessions.members.items():
-            writable = not locked or member.name == journal.name
-            if writable and member.total and not alike(sample, samples.get(id)):
+        stale = [id for id, found in index.samples(model).items() if not alike(sample, found)]
+        sessions.expect(stale)
+        for member in filter(None, map(sessions.member, stale)):
+            if not locked or member.name == journal.name:
                 yield sessions.journal(member)
 
     similarity = _similarity(embed, asked, index, lacking)
     with database.reading():
-        sessions = Conversations(journal, subject)
+        sessions.forget()
         own = sessions.key(journal.name, 0)
         held = {sessions.key(loan.session, loan.event) for loan in shown}
 

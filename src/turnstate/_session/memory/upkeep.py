@@ -19,6 +19,7 @@ from ..requests import assembling
 from ..requests.request import Request
 from ..typed.updates import update_job
 from .extraction import facts_job
+from .facts import outlive_replaced
 from .jobs import Job, Unusable, Write, reread
 from .noticing import notice_job
 from .summaries import condense_job, summary_job
@@ -66,6 +67,7 @@ def steps(
                 ended += map(Event, _finish(journal, job, made[0], answer, seen, purpose))
                 if not unerased(journal, seen):
                     return ended
+    outlive_replaced(journal)
     return ended
 
 

@@ -1,7 +1,6 @@
 """What a request shows of the subject's other conversations, for as long as it stands there."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 
 from ..._events.kinds import Loan, Provided
 from ..._settings.recipe import chosen, tightest
@@ -42,10 +41,7 @@ def updates(journal: Journal, state: State, count: Callable[[str], int]) -> Iter
             return
         with journal.log.database.reading():
             others = Conversations(journal, state.subject)
-            if loans:
-                endings = [others.passages(loans)]
-            else:
-                endings = list(islice(others.endings(), settings.endings))
+            endings = [others.passages(loans)] if loans else others.endings(settings.endings)
         budget = tightest(state.recipe)
         room = min(settings.tokens // 2, budget // 5 if budget else settings.tokens)
         new = _fitted(journal, state, endings, room, count) or new

@@ -83,7 +83,8 @@ class Postgres:
         if version == 0 and not create:
             raise StoreError(f"{self.name}: there is no such store")
         # Reading needs only the first format's tables, so a reader can open an older store.
-        if version < len(MIGRATIONS) and not (version and self._only_reads()):
+        self.outdated = 0 < version < len(MIGRATIONS) and self._only_reads()
+        if version < len(MIGRATIONS) and not self.outdated:
             with self.writing(None):
                 # IF NOT EXISTS would need the right to create schemas even when it does exist.
                 if not self.run("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._schema,)):

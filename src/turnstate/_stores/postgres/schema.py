@@ -161,6 +161,39 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX descriptions ON {s}.events (session, seq) WHERE kind = 'description'",
         "ALTER TABLE {s}.callers ALTER caller SET STATISTICS 0",
         "ALTER TABLE {s}.clues ALTER clue SET STATISTICS 0, ALTER trail SET STATISTICS 0",
+        "CREATE INDEX sessions_by_use ON {s}.sessions (subject, updated, id) "
+        "WHERE subject IS NOT NULL",
+        "DROP INDEX {s}.sessions_by_subject",
+        "CREATE INDEX vault_by_placeholder ON {s}.vault (placeholder, session) "
+        "WHERE coalesce(length(sealed), 1) > 0",
+        """CREATE TABLE {s}.share_index (
+            subject text COLLATE "C" NOT NULL,
+            item bigint NOT NULL,
+            stamp bigint NOT NULL,
+            session bigint NOT NULL,
+            until bigint,
+            PRIMARY KEY (subject, item, stamp, session)
+        )""",
+        "CREATE INDEX share_index_by_session ON {s}.share_index (session)",
+        "ALTER TABLE {s}.share_index ALTER subject SET STATISTICS 0, ALTER item SET STATISTICS 0",
+        "INSERT INTO {s}.share_index SELECT subject, 0, 0, id, NULL FROM {s}.sessions "
+        "LEFT JOIN {s}.shares ON session = id WHERE subject IS NOT NULL AND "
+        "(payload IS NULL OR length(payload) > 2)",
+        """CREATE TABLE {s}.search_subjects (
+            subject text COLLATE "C" PRIMARY KEY,
+            scheme integer NOT NULL,
+            total bigint NOT NULL
+        )""",
+        "ALTER TABLE {s}.search_subjects ALTER subject SET STATISTICS 0",
+        "ALTER TABLE {s}.sessions ADD counted bigint NOT NULL DEFAULT 0, "
+        "ADD behind smallint NOT NULL DEFAULT 1",
+        "CREATE INDEX sessions_behind ON {s}.sessions (subject, behind) "
+        "WHERE subject IS NOT NULL AND behind = 1",
+        # A number for the session's subject, by which all of their sessions are searched at once.
+        "ALTER TABLE {s}.search_words ADD pool bigint",
+        "ALTER TABLE {s}.search_words ALTER pool SET STATISTICS 0",
+        "CREATE INDEX search_words_by_pool ON {s}.search_words (pool, term, session, place) "
+        "WHERE pool IS NOT NULL",
     ),
 )
 

@@ -1,8 +1,9 @@
 """The words index in Postgres: a row for each term of each message."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
-from ..database import SPAN, Database
+from ..database import FIRST_ROWS, SPAN, Database, pool_of, session_pool
 
 _EVERY_MESSAGE = ""
 """A term that each message has, so that one without words still has a row."""
@@ -10,8 +11,12 @@ _EVERY_MESSAGE = ""
 
 class PostgresWords:
     def __init__(self, database: Database, session: int) -> None:
-        self._run = database.run
+        self._database, self._run = database, database.run
         self._session = session
+
+    @cached_property
+    def _pool(self) -> int | None:
+        return session_pool(self._database, self._session)
 
     def has(self, place: int) -> bool:
         sql = "SELECT 1 FROM search_words WHERE session = ? AND term = ? AND place = ?"
@@ -21,8 +26,9 @@ class PostgresWords:
         key = (self._session, place)
         self._run("DELETE FROM search_words WHERE session = ? AND place = ?", key)
         self._run(
-            "INSERT INTO search_words (session, place, term) SELECT ?, ?, unnest(?::text[])",
-            (*key, list({_EVERY_MESSAGE, *terms})),
+            "INSERT INTO search_words (session, place, pool, term) "
+            "SELECT ?, ?, ?::bigint, unnest(?::text[])",
+            (*key, self._pool, list({_EVERY_MESSAGE, *terms})),
         )
 
     def drop(self, first: int) -> None:
@@ -44,11 +50,12 @@ class PostgresWords:
         places: list[int] = self._run(f"SELECT ARRAY({rows} {newest})", values)[0][0]
         return places
 
-    def across(self, sessions: Sequence[int], terms: Sequence[str], most: int) -> list[int]:
-        rows = (
-            f"SELECT DISTINCT session::bigint * {SPAN} + place FROM search_words "
-            "WHERE session = ANY(?::bigint[]) AND term = ANY(?::text[]) ORDER BY 1 DESC LIMIT ?"
+    def across(self, subject: str, terms: Sequence[str], most: int) -> list[int]:
+        each = (
+            f"SELECT session * {SPAN} + place AS key FROM search_words "
+            f"WHERE pool = ? AND term = wanted ORDER BY session DESC, place DESC {FIRST_ROWS}"
         )
-        values = (list(sessions), list(terms), most)
-        places: list[int] = self._run(f"SELECT ARRAY({rows})", values)[0][0]
+        rows = f"SELECT DISTINCT key FROM unnest(?::text[]) AS wanted, LATERAL ({each}) AS found"
+        values = (list(terms), pool_of(subject), most, most)
+        places: list[int] = self._run(f"SELECT ARRAY({rows} ORDER BY 1 DESC LIMIT ?)", values)[0][0]
         return places

@@ -28,6 +28,7 @@ class SQLite:
 
     def __init__(self, path: str, *, create: bool, timeout: float) -> None:
         self.name = path
+        self.outdated = False
         if not create and not os.path.exists(path):
             raise StoreError(f"{path}: there is no such store")
         if path != ":memory:" and os.path.isdir(path):
@@ -59,6 +60,7 @@ class SQLite:
                 code = result_code(cause) if isinstance(cause, sqlite3.Error) else None
                 if not version or code != "SQLITE_READONLY":
                     raise
+                self.outdated = True
 
     def _migrate(self) -> None:
         with self.writing(None):

@@ -133,5 +133,34 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         ) WITHOUT ROWID""",
         "CREATE INDEX clues_by_event ON clues (session, seq)",
         "CREATE INDEX descriptions ON events (session, seq) WHERE kind = 'description'",
+        # The rest lets a turn find the few of a subject's sessions that it needs.
+        "CREATE INDEX sessions_by_use ON sessions (subject, updated, id) WHERE subject IS NOT NULL",
+        "CREATE INDEX vault_by_placeholder ON vault (placeholder, session) "
+        "WHERE coalesce(length(sealed), 1) > 0",
+        # Which sessions have a value for each shared item, such as a fact, and how new it is.
+        """CREATE TABLE share_index (
+            subject TEXT NOT NULL,
+            item INTEGER NOT NULL,
+            stamp INTEGER NOT NULL,
+            session INTEGER NOT NULL,
+            until INTEGER,
+            PRIMARY KEY (subject, item, stamp, session)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX share_index_by_session ON share_index (session)",
+        # Item 0 stands for whatever a session from the first format may share.
+        "INSERT INTO share_index SELECT subject, 0, 0, id, NULL FROM sessions "
+        "LEFT JOIN shares ON session = id WHERE subject IS NOT NULL AND "
+        "(payload IS NULL OR length(payload) > 2)",
+        # A cache of how many messages a subject's search indexes hold: the sum of `counted`.
+        """CREATE TABLE search_subjects (
+            subject TEXT PRIMARY KEY,
+            scheme INTEGER NOT NULL,
+            total INTEGER NOT NULL
+        )""",
+        "ALTER TABLE sessions ADD COLUMN counted INTEGER NOT NULL DEFAULT 0",
+        # 1 from a write until the next search of the subject.
+        "ALTER TABLE sessions ADD COLUMN behind INTEGER NOT NULL DEFAULT 1",
+        "CREATE INDEX sessions_behind ON sessions (subject, behind) "
+        "WHERE subject IS NOT NULL AND behind = 1",
     ),
 )
