@@ -12,12 +12,14 @@ from turnstate._memory.prompts import read_lines
 
 @pytest.mark.parametrize("cites", ["[#3, #7]", "[#3, 7]", "(#3-7)", "[#3 and #7]", "#3 #7"])
 def test_citations_leave_the_line(cites):
-    assert read_lines(f"- Order #1042 is late {cites}", [3, 7]) == [("Order #1042 is late", [3, 7])]
+    assert read_lines(f"- Order #1042 is late {cites}", [3, 7]) == [
+        ("Order #1042 is late", [3, 7], False)
+    ]
 
 
 def test_a_title_does_not_end_a_sentence():
     lines = read_lines("The user met Mrs. Okafor. It went well.", [])
-    assert [text for text, _ in lines] == ["The user met Mrs. Okafor.", "It went well."]
+    assert [text for text, *_ in lines] == ["The user met Mrs. Okafor.", "It went well."]
 
 
 def test_a_return_to_the_known_value_is_the_latest_word(store):

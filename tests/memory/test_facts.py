@@ -252,3 +252,15 @@ def test_an_answer_to_a_long_question_is_kept(chat):
     chat.assistant("Here is a thought. " * 40 + "Do you have any allergies?")
     state(chat, "Yes, peanuts.", "allergy", "peanuts")
     assert known(chat.facts()) == {"allergy": "peanuts"}
+
+
+def test_a_replaced_value_leaves_the_summary_but_not_what_was_said_of_others(store):
+    chat = store.session("s", Recipe(facts=True, recent=2, summary=turnstate.Summary(every=1)))
+    said = ["I live in Durban.", "My sister works in Durban.", "Durban suits me.", "Hm.", "Hm."]
+    for text in said:
+        tell(chat, text)
+        chat.assistant("OK.")
+    assert "User said I live in Durban" in sent(ask(chat))
+    tell(chat, "I moved to Cape Town.")
+    body = sent(ask(chat))
+    assert (body.count("Durban"), "My sister works in Durban" in body) == (1, True)

@@ -437,6 +437,8 @@ class Line(Struct, frozen=True, omit_defaults=True, kw_only=True):
     by: Author = "model"
     level: int = 0
     """How many times its stretch has been written again, shorter, from the originals."""
+    change: bool = False
+    """It changes or withdraws something that may have been said earlier."""
 
 
 class Summarised(Derived, frozen=True, kw_only=True):

@@ -103,7 +103,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.FactValue: _fields(
         masked="text", copied="name quote", safe="event at quoted adds vital pinned until"
     ),
-    kinds.Line: _fields(copied="text", safe="cites tokens obligation by level"),
+    kinds.Line: _fields(copied="text", safe="cites tokens obligation by level change"),
     kinds.Loan: _fields(exempt="session", safe="event mark"),
     kinds.Note: _fields(
         copied="text", safe="event step sort subject section file times cites in_call parked"

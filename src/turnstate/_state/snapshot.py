@@ -15,7 +15,7 @@ from .items import Item
 from .state import State
 from .steps import Entry
 
-_FOLD = 8
+_FOLD = 9
 """Raise it when the same events would fold into another state."""
 _EVERY = 48
 _FIELDS = [name for name in State.__struct_fields__ if name not in ("recipe", "work")]

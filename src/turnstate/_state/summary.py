@@ -1,6 +1,6 @@
 """Folding the summary. A line is shown once a message that it cites has left the request."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 
 from .._base.ranges import Range
 from .._events.kinds import Line, Record, Summarised
@@ -11,12 +11,11 @@ from .delimit import handle
 from .items import SUMMARY, Item
 from .notes import revise_notes
 from .state import HeldLine, State
+from .summary_room import HEADING, best, days_of, tokens_of
 
 SPOKEN = ("typed", "reply", "aside")
 """The sorts of note that a summary stands for. Calls and results keep theirs."""
 _TAGS = 30
-_HEADING = 10
-"""The tokens of one day's name."""
 _UPDATED = "\nLast updated on "
 
 
@@ -42,13 +41,9 @@ def still_to_show(state: State) -> int:
     if not state.lines or not allowance(state):
         return 0
     item = state.work.get(SUMMARY)
-    now = _tokens([held for held in state.lines if item and written(held.line) in item.text])
-    whole = _tokens(state.lines)
-    return max(min(whole, allowance(state)) - now, 0) + _TAGS + _HEADING * bool(_updated(state))
-
-
-def _tokens(lines: Sequence[HeldLine]) -> int:
-    return sum(held.line.tokens for held in lines) + sum(map(_heading, _days(lines)))
+    now = tokens_of([held for held in state.lines if item and written(held.line) in item.text])
+    whole = tokens_of(state.lines)
+    return max(min(whole, allowance(state)) - now, 0) + _TAGS + HEADING * bool(_updated(state))
 
 
 def written(line: Line) -> str:
@@ -90,41 +85,12 @@ def _wanted(state: State) -> list[HeldLine]:
     return [held for held in state.lines if _has_left(state, held.line)]
 
 
-def best(lines: list[HeldLine], tokens: int) -> list[HeldLine]:
-    """Those that fit: requests and promises first, then from both ends towards the middle.
-
-    How a conversation began and where it has got to are missed more than what lay between.
-    """
-    count = len(lines)
-
-    def rank(n: int) -> tuple[bool, int]:
-        return not lines[n].line.obligation, min(2 * n, count - 1 - n)
-
-    chosen, days = [], {""}
-    for n in sorted(range(count), key=rank):
-        day = lines[n].day
-        if (size := lines[n].line.tokens + (0 if day in days else _heading(day))) <= tokens:
-            tokens -= size
-            days.add(day)
-            chosen.append(n)
-    return [lines[n] for n in sorted(chosen)]
-
-
 def _text(lines: list[HeldLine]) -> str:
     rows = []
-    for day in _days(lines):
+    for day in days_of(lines):
         rows += [f"Said on {day}:"] if day else []
         rows += [written(held.line) for held in lines if held.day == day]
     return "\n".join(rows)
-
-
-def _days(lines: Iterable[HeldLine]) -> list[str]:
-    """In order, after the lines whose day is not known, which must stand under no heading."""
-    return sorted(dict.fromkeys(held.day for held in lines), key=bool)
-
-
-def _heading(day: str) -> int:
-    return _HEADING * (1 + day.count(" to ")) if day else 0
 
 
 def _updated(state: State) -> str:

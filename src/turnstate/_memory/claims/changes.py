@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from .quoting import Quotation, fragments, said
+from ..._base.fragments import fragments
+from .quoting import Quotation, said
 from .stretch import Evidence
 from .words import Term, read, rivals, sentences
 
@@ -24,6 +25,21 @@ _CORRECTS = re.compile(
     r"|invece|na verdade|лучше|вместо)\b|やっぱり|やはり|変更|ではなく|改成|改为|其实",
     re.I,
 )
+
+# For a model that does not mark its changes. These only decide which lines are shown first.
+_TELLS_OF_CHANGE = re.compile(
+    r"\b(?:now|no longer|any ?more|instead|moved|relocated|changed|switched|corrected|raised"
+    r"|lowered|postponed|rescheduled|withdrew|called off|quit|died|passed away|broke up|divorced"
+    r"|jetzt|inzwischen|nicht mehr|statt\w*|(?:um)?gezogen|geändert|gestorben|getrennt"
+    r"|ahora|ya no|en lugar de|mud(?:ó|ado)|cambi(?:ó|ado)|murió|muerto|falleció"
+    r"|maintenant|désormais|au lieu de|déménagé|changé|теперь|больше не|вместо"
+    r"|переех\w+|измени\w+|умер(?:ла)?)\b|引っ越|変更|亡くな|今は|搬到|搬家|改成|改为|去世|不再",
+    re.I,
+)
+
+
+def tells_of_change(line: str) -> bool:
+    return bool(_TELLS_OF_CHANGE.search(line))
 
 
 class _Read(NamedTuple):

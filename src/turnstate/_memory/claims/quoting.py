@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..._base.fragments import fragments
 from ..._formats.speakers import attribution
 from .stretch import Evidence
 from .words import sentences
@@ -28,8 +29,15 @@ def quotations(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) ->
 
     cited = [item for item in evidence if item.seq in cites]
     cited = cited or [item for item in evidence if 2 * shared(item) > len(wanted)][-1:]
-    # A reply such as "Noted." is often cited beside the message that the line is about.
-    telling = [i for i in cited if i.role == "user" or shared(i) or len(i.text) > _REPLY_CHARS]
+    # A reply such as "Noted." or an echo is often cited beside the message that the line is about.
+    left = wanted.difference(*(fragments(item.text) for item in cited if item.role == "user"))
+    telling = [
+        item
+        for item in cited
+        if item.role == "user"
+        or left & fragments(item.text)
+        or (len(item.text) > _REPLY_CHARS and 2 * len(left) > len(wanted))
+    ]
     found = []
     for item in sorted(telling or cited, key=shared, reverse=True)[:_MOST_MESSAGES]:
         text, sources = f"The {said(item, line)}", [item.seq]
@@ -47,24 +55,18 @@ def said(item: Evidence, line: str) -> str:
     return f'{attribution(item.role, item.speaker)} said: "{words}"'
 
 
-def fragments(text: str) -> set[str]:
-    """Short runs of characters, which find the same words in any script and inflection."""
-    found = set()
-    for word in re.findall(r"\d+|[^\W\d]+", text.casefold()):
-        size = len(word) if word.isdigit() else 2 if max(word) >= "\u0e00" else 4
-        found |= {word[at : at + size] for at in range(len(word) - size + 1)}
-    return found - {"user"}
+def answers(reply: Evidence, before: Evidence) -> bool:
+    """Whether a message is a short answer, which means nothing without the one before it."""
+    asks = before.role == "assistant" and before.text.endswith(("?", "\uff1f", "\u061f"))
+    return asks and reply.role == "user" and len(reply.text) <= _REPLY_CHARS
 
 
 def _question(reply: Evidence, evidence: Sequence[Evidence]) -> Evidence | None:
-    """The question without which a short reply means nothing."""
     before = [item for item in evidence if item.seq < reply.seq and item.role != "tool"][-1:]
-    if not before or reply.role != "user" or len(reply.text) > _REPLY_CHARS:
+    if not before or not answers(reply, before[0]):
         return None
-    if before[0].role == "assistant" and before[0].text.endswith(("?", "\uff1f", "\u061f")):
-        text = before[0].text
-        return before[0]._replace(text=text if len(text) <= _WHOLE_CHARS else sentences(text)[-1])
-    return None
+    text = before[0].text
+    return before[0]._replace(text=text if len(text) <= _WHOLE_CHARS else sentences(text)[-1])
 
 
 def _nearest(text: str, line: str) -> str:

@@ -1,7 +1,6 @@
 """The step that finds facts in what the user has said."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,12 +16,11 @@ from ..._state.state import State
 from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
 from .facts import by_importance, fact_name, facts_in_force, in_force, latest_values
-from .jobs import Job, Unusable, Write, evidence_in, reading_room, reread, take, unread
+from .jobs import Job, Unusable, Write, questions, reading_room, reread, take, unread
 from .mentions import extends, parts_of, sentences_around, strikes
 
 _MOST_KNOWN = 40
 _VALUE_CHARS = 200
-_QUESTION_CHARS = 300
 
 
 def facts_job(journal: Journal, state: State) -> Job | None:
@@ -44,8 +42,8 @@ def facts_job(journal: Journal, state: State) -> Job | None:
     ranked = by_importance(facts_in_force(journal, state))
     most = max(_MOST_KNOWN, sum(fact.pinned or fact.vital for fact in ranked))
     listed = "\n".join(f"{fact.name}: {fact.text}" for fact in reversed(ranked[:most]))
-    questions, _ = take(_questions(journal, evidence), room // 2, count)
-    read = sorted({*questions, *evidence}, key=lambda item: item.seq)
+    asked, _ = take(questions(journal, evidence), room // 2, count)
+    read = sorted({*asked, *evidence}, key=lambda item: item.seq)
     data = [prompts.tagged("known", listed)] * bool(known) + [prompts.transcript(read)]
     lifetime = seconds(settings.lifetime)
 
@@ -78,17 +76,6 @@ def facts_job(journal: Journal, state: State) -> Job | None:
     prompt = Prompt(instructions, "\n".join(data), events, 800, prompts.FACTS_SCHEMA)
     # In full, since the answer is dropped if they no longer match the log.
     return Job("facts", prompt, reread(journal, events), digest)
-
-
-def _questions(journal: Journal, evidence: list[Evidence]) -> Iterator[Evidence]:
-    """The end of what the assistant said before each message, which may be what it answers."""
-    head = journal.log.head(journal.name)
-    standing = journal.standing(head)
-    for item in reversed(evidence):
-        earlier = journal.log.backwards(head.id, ["user", "assistant"], item.seq - 1)
-        before = next(evidence_in(standing, islice(earlier, 4)), None)
-        if before and before.role == "assistant" and before.seq > standing.expired:
-            yield before._replace(text=before.text[-_QUESTION_CHARS:])
 
 
 def _is_news(fact: FactValue, old: FactValue | None) -> bool:

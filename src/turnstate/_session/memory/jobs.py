@@ -1,6 +1,7 @@
 """What the model-backed steps have in common: their shape, and reading the log as evidence."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ..._assembly.maintenance_request import Prompt
@@ -12,6 +13,7 @@ from ..._state.standing import Standing
 from ..journal import Batch, Journal
 
 _MESSAGE_CHARS = {"user": 4_000, "assistant": 2_000, "tool": 600}
+_QUESTION_CHARS = 300
 
 
 Write = Callable[[Batch, int], Record]
@@ -57,6 +59,17 @@ def reread(journal: Journal, events: Iterable[int]) -> list[Evidence]:
     head = journal.log.head(journal.name)
     records = journal.log.pick(head.id, {seq for seq in events if seq <= head.seq})
     return list(evidence_in(journal.standing(head), (records[seq] for seq in sorted(records))))
+
+
+def questions(journal: Journal, evidence: list[Evidence]) -> Iterator[Evidence]:
+    """The end of what the assistant said before each message, which may be what it answers."""
+    head = journal.log.head(journal.name)
+    standing = journal.standing(head)
+    for item in reversed(evidence):
+        earlier = journal.log.backwards(head.id, ["user", "assistant"], item.seq - 1)
+        before = next(evidence_in(standing, islice(earlier, 4)), None)
+        if before and before.role == "assistant" and before.seq > standing.expired:
+            yield before._replace(text=before.text[-_QUESTION_CHARS:])
 
 
 def take(

@@ -13,6 +13,14 @@ from .jobs import unread
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
 _LIST = re.compile(r"[,;]\s+|\s+(?:and|&)\s+|\u3001")
 _UNCOMMON_CHARS = 8
+_OTHERS = re.compile(
+    r"\b(sister|brother|mother|mum|mom|father|dad|parent|son|daughter|aunt|uncle|cousin|grand\w+"
+    r"|friend|colleague|boss|neighbou?r|schwester|bruder|mutter|vater|eltern|freund(?:in)?"
+    r"|herman[oa]|madre|padre|amig[oa]|s(?:œ|oe)ur|frère|mère|père|сестра|брат|мама|папа|подруга)s?\b"
+    r"|([姉妹兄弟母父]|友達|姐姐|哥哥|妈妈|爸爸|朋友)",
+    re.I,
+)
+_ONESELF = re.compile(r"\b(?:i|we|me|us|you|ich|wir|du|yo|je|nous|я|мы)\b|[私僕]も|我也", re.I)
 
 
 def sentences_around(text: str, words: str) -> str:
@@ -64,7 +72,7 @@ def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> I
     cues = _stems(f"{old.name} {old.quote}") - _stems(" ".join(values))
     others = [held.value for name, held in state.facts.items() if name != old.name]
     here = new.name in state.facts and state.facts[new.name].value.event == new.event
-    replying = False
+    people, replying = _people(f"{old.name} {old.quote}"), False
     for said in unread(journal, 0, new.event - 1 if here and new.event else state.seq):
         if said.role == "user":
             replying = said.seq == old.event
@@ -74,14 +82,27 @@ def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> I
             if any(f.event == said.seq and _spellings(f.text or "", value) for f in others):
                 continue
             uncommon = value in names or len(value) >= _UNCOMMON_CHARS
-            for words in _about(said.text, value, None if replying or uncommon else cues):
+            for words in _about(said.text, value, None if replying or uncommon else cues, people):
                 yield Struck(event=said.seq, quote=words, fact=old.name)
 
 
-def _about(text: str, value: str, cues: set[str] | None) -> list[str]:
-    """The mentions of a value. With `cues`, only those in a sentence that has one of them."""
+def _people(text: str) -> set[str]:
+    return {"".join(found).casefold() for found in _OTHERS.findall(text)}
+
+
+def _about(text: str, value: str, cues: set[str] | None, people: set[str]) -> list[str]:
+    """The mentions of a value. With `cues`, only those in a sentence that has one of them.
+
+    "My sister lives in Durban" stays true when the speaker moves, so a sentence that is only about
+    somebody other than the fact's `people` is not a mention.
+    """
     found = [sentence for sentence in _SENTENCE.split(text) if _spellings(sentence, value)]
-    about = [sentence for sentence in found if cues is None or cues & _stems(sentence)]
+    about = [
+        sentence
+        for sentence in found
+        if (cues is None or cues & _stems(sentence))
+        and (_people(sentence) <= people or _ONESELF.search(sentence))
+    ]
     if about != found:  # Striking the word alone would strike its other uses in the message too.
         return about
     return sorted(_spellings(text, value))

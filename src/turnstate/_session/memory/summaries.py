@@ -14,18 +14,21 @@ from ..._memory import prompts
 from ..._memory.claims import (
     Evidence,
     Quotation,
+    answers,
     confirm,
     is_obligation,
     omissions,
     quotations,
+    tells_of_change,
     with_changes,
 )
 from ..._settings.recipe import SummaryLine, chosen, tightest
 from ..._state.state import HeldLine, State
-from ..._state.summary import allowance, best, covered, written
+from ..._state.summary import allowance, covered, written
+from ..._state.summary_room import best, last_words
 from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
-from .jobs import Job, Unusable, Write, reading_room, reread, take, unread
+from .jobs import Job, Unusable, Write, questions, reading_room, reread, take, unread
 
 _EVERY = 2_000
 _LINE_CHARS = 400
@@ -58,6 +61,10 @@ def summary_job(journal: Journal, state: State) -> Job | None:
     if not evidence or (size < every and not corrected and state.cut < evidence[0].seq):
         return None
     through = max(last if size < room else evidence[-1].seq, covered(state))
+    # A "yes" that opens this stretch answers the end of the last one.
+    opening = [item for item in evidence[:1] if item.role == "user"]
+    asked = [q.seq for q in questions(journal, opening) if answers(opening[0], q)]
+    evidence = reread(journal, asked) + evidence
     failures = state.setbacks.get("summary", (0, 0))[0]
 
     def digest(answer: str) -> Write:
@@ -85,7 +92,7 @@ def condense_job(journal: Journal, state: State) -> Job | None:
     """Fewer lines for a stretch, from the messages that its lines cite and never from the lines."""
     if not allowance(state) or _size(state.lines) <= _CONDENSE_AT * allowance(state):
         return None
-    loose = [held for held in state.lines if not held.line.obligation]
+    loose = [held for held in state.lines if not (held.line.obligation or held.line.change)]
     # Always the stretch that has been shortened least, so that no part is worn down.
     level = min((held.line.level for held in loose), default=0)
     old = [held for held in loose if held.line.level == level][:_CONDENSED_LINES]
@@ -102,10 +109,12 @@ def condense_job(journal: Journal, state: State) -> Job | None:
         if not lines:
             raise Unusable(_nothing_passed(rejected))
         lines, _ = _current(journal, lines, (), evidence)
-        if sum(line.tokens for line in lines) > 0.75 * _size(old):
+        needed = last_words(old, [*lines, *(h.line for h in state.lines if h not in old)])
+        leaving = [held for held in old if held not in needed]
+        if sum(line.tokens for line in lines) > 0.75 * _size(leaving):
             raise Unusable("the new lines were not much shorter than the old")
         lines = [replace(line, level=level + 1) for line in lines]
-        return lambda batch, request: _write(batch, request, 0, lines, rejected, old)
+        return lambda batch, request: _write(batch, request, 0, lines, rejected, leaving)
 
     return _job(state, shown, len(old) // 3, digest)._replace(evidence=evidence)
 
@@ -158,14 +167,16 @@ def _checked(
         raise Unusable("the answer was longer than the messages")
     lines: dict[str, Line] = {}
     rejected = []
-    for text, cites in prompts.read_lines(answer, [item.seq for item in evidence]):
+    for text, cites, marked in prompts.read_lines(answer, [item.seq for item in evidence]):
         judged = confirm(text[:_LINE_CHARS], cites, evidence)
-        line = _line(journal, text, judged.cites)
+        change = marked or tells_of_change(text)
+        line = replace(_line(journal, text, judged.cites), change=change)
         problem = "it is too long" if len(text) > _LINE_CHARS else judged.problem
         if problem:
             for quote in _quoted(journal, quotations(text, cites, evidence), evidence):
+                quote = lines.get(quote.text, quote)
                 owed = quote.obligation or line.obligation
-                lines.setdefault(quote.text, replace(quote, obligation=owed))
+                lines[quote.text] = replace(quote, obligation=owed, change=quote.change or change)
         if problem := problem or _vetoed(journal, line, evidence):
             rejected.append(Rejected(text, problem))
         else:
@@ -195,7 +206,7 @@ def _current(
     }
     # If the application refuses the newer words, the outdated line still goes.
     lines = [fresh[key] for key in current if key in fresh] + [
-        replace(line, obligation=not owed.isdisjoint(line.cites))
+        replace(line, obligation=not owed.isdisjoint(line.cites), change=True)
         for line in _quoted(journal, joined, earlier + evidence)
     ]
     return _once(lines), [h for key, h in old.items() if key not in current]
