@@ -156,3 +156,16 @@ def test_any_text_gets_either_sources_or_a_reason(line, said):
     assert bool(judged.cites) != bool(judged.problem)
     assert set(judged.cites) <= {1, 2}
     assert all(set(cites) <= {1, 2} for _, cites in omissions([(line, ())], evidence))
+
+
+@pytest.mark.parametrize(
+    ("value", "quote", "expected"),
+    [
+        ("Berlin", "Ich wohne nicht in Berlin", False),
+        ("Москва", "Я не живу в Москве", False),
+        ("Казань", "Я живу в Казани", True),
+        ("Рязань", "Я живу в Казани", False),
+    ],
+)
+def test_a_value_may_be_declined_but_not_denied(value, quote, expected):
+    assert supports(value, quote) is expected

@@ -264,3 +264,15 @@ def test_a_replaced_value_leaves_the_summary_but_not_what_was_said_of_others(sto
     tell(chat, "I moved to Cape Town.")
     body = sent(ask(chat))
     assert (body.count("Durban"), "My sister works in Durban" in body) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "quote", ["I work at St Brendan\u2019s", "I work ... St. Brendan's", "i work, at st brendans"]
+)
+def test_a_quote_that_the_model_tidied_is_still_found(chat, quote):
+    chat.user("I work at St Brendan's, mostly nights.")
+    facts = [{"quote": quote, "name": "workplace", "value": "St Brendan's"}]
+    chat.maintain(
+        lambda request: completion(json.dumps({"facts": facts})), model="m", format="openai-chat"
+    )
+    assert [fact.quote for fact in chat.facts()] == ["I work at St Brendan's"]

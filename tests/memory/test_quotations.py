@@ -85,3 +85,15 @@ def test_thinking_is_no_part_of_an_answer(store, answer):
     (event,) = chat.maintain(lambda request: asked.append(request) or completion(text))
     assert [line["text"] for line in event.data["lines"]] == ["Peanuts make the user ill."]
     assert asked[0].body["messages"][0]["content"] == "Kurz {bitte}."
+
+
+def test_a_quoted_omission_does_not_bring_back_a_changed_value(store):
+    said = ["Please keep the dinner under £30.", "actually make that £50, I got paid"]
+    shown = summary_after(store, [said], {})
+    assert ("£30" in shown, "£50" in shown) == (False, True)
+
+
+def test_a_correction_is_not_joined_to_a_line_about_something_else(store):
+    said = ["I take sertraline.", "Sorry, the vet just rang. Biscuit died."]
+    shown = summary_after(store, [said], {said[0]: "The user takes sertraline."})
+    assert ("takes sertraline. (#" in shown, "Biscuit died" in shown) == (True, True)

@@ -59,7 +59,7 @@ def _folded(word: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def word_stem(word: str) -> str:
     """The term that a word has whatever the text around it, so that it always finds itself."""
     if language := of_script(word):
         return _snowball(_ACCENT.sub("", word.lower()), language) or _folded(word)
@@ -100,7 +100,7 @@ def located(text: str) -> Iterator[tuple[int, str]]:
                     yield found.start() + i, character
                 if i + 1 < len(run):
                     yield found.start() + i, run[i : i + 2]
-        elif stem := _stem(found[0][:_LONGEST_TERM]):
+        elif stem := word_stem(found[0][:_LONGEST_TERM]):
             yield found.start(), stem
             for language in languages:
                 if stem := _stem_in(found[0][:_LONGEST_TERM], language):

@@ -14,7 +14,10 @@ _TAGS = {
     "state": ("state", "what the application knows now"),
     "move": ("move", "the application has decided what your reply must do"),
     "artifact": ("artifact", "in force now"),
-    "summary": ("summary", "checked notes on the earlier conversation"),
+    "summary": (
+        "summary",
+        "checked notes on the earlier conversation; a later one outranks an earlier",
+    ),
     "fact": ("facts", "what the user has said about themselves"),
     "found": ("found", "earlier messages that may bear on the next one"),
     "endings": ("found", "how earlier conversations with this user ended"),

@@ -1,6 +1,7 @@
 """Taking the words that stated a replaced value out of a message, and leaving the rest."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from .._base.data import map_strings, strings
@@ -29,6 +30,23 @@ def locate_in(texts: Sequence[str], quote: str) -> str | None:
         return quote
     pattern = re.compile(r"\s+".join(map(re.escape, quote.split())), re.IGNORECASE)
     return next((found[0] for text in texts if (found := pattern.search(text))), None)
+
+
+def locate_loosely(text: str, quote: str) -> str | None:
+    """The words that a model quoted, though it changed their punctuation or left some out."""
+    if exact := locate_in([text], quote.strip(' ".')):
+        return exact
+    places = [(at, letter) for at, char in enumerate(text) for letter in _letters(char)]
+    letters, first, end = "".join(letter for _, letter in places), None, 0
+    for piece in filter(None, map(_letters, re.split(r"\.{3}|…", quote))):
+        if (start := letters.find(piece, end)) < 0:
+            return None
+        first, end = start if first is None else first, start + len(piece)
+    return None if first is None else text[places[first][0] : places[end - 1][0] + 1]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
 
 
 def occurrences(text: str, quote: str, *, whole: bool = False) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..._base.fragments import fragments
+from .omitted import OMISSION
 from .quoting import Quotation, said
 from .stretch import Evidence
 from .words import Term, read, rivals, sentences
@@ -55,39 +56,56 @@ def _read(text: str) -> _Read:
 
 
 def with_changes(lines: Sequence[Quotation], evidence: Sequence[Evidence]) -> list[Quotation]:
-    """The lines, with those that a user's later message may change joined to its words."""
+    """The lines, with those that a user's later message may change joined to its words.
+
+    A correction that fits no line is quoted by itself, if nothing else cites its message.
+    """
     result, previous = list(lines), 0
     read_line = cache(lambda text: _read(_FRAME.sub("", text)))
     for item in (item for item in evidence if item.role == "user"):
-        stale: list[Quotation] = []
+        stale: dict[Quotation, Quotation] = {}
         words, later = "", [_read(sentence) for sentence in sentences(item.text)]
-        for line in result:
-            last = max(line.cites, default=item.seq)
-            if last < item.seq and (
-                change := _change(read_line(line.text), later, 0 < previous <= last)
-            ):
-                stale.append(line)
-                words += f" {change}"
-        result = [line for line in result if line not in stale]
-        for at in range(0, len(stale), _MOST_JOINED):
-            result.append(_joined(stale[at : at + _MOST_JOINED], said(item, words), item.seq))
+        earlier = [line for line in result if max(line.cites, default=item.seq) < item.seq]
+        adjacent = [line for line in earlier if 0 < previous <= max(line.cites)]
+        for line in earlier:
+            if change := _change(read_line(line.text), later, line in adjacent):
+                stale[line] = _outdated(line, read_line(line.text), change)
+                words += f" {change.text}"
+        result, changed = [line for line in result if line not in stale], list(stale.values())
+        for at in range(0, len(changed), _MOST_JOINED):
+            result.append(_joined(changed[at : at + _MOST_JOINED], said(item, words), item.seq))
+        corrections = " ".join(sentence.text for sentence in later if sentence.corrects)
+        if corrections and adjacent and not any(item.seq in line.cites for line in result):
+            result.append(Quotation(f"The {said(item, corrections)}", (item.seq,)))
         previous = item.seq
     return result
 
 
-def _change(line: _Read, later: list[_Read], adjacent: bool) -> str | None:
+def _change(line: _Read, later: list[_Read], adjacent: bool) -> _Read | None:
     """The sentence that corrects the line, or gives another amount or date for its subject."""
-    for sentence, values, has, corrects in later:
-        shared = len(line.fragments & has)
-        if corrects and (adjacent or shared > 2):
+    for sentence in later:
+        shared, corrects = len(line.fragments & sentence.fragments), sentence.corrects
+        if corrects and shared > 2:
             return sentence
         if not (corrects or adjacent or shared):
             continue
-        kinds = {a.kind for b in values for a in line.values if rivals(a, b)}
+        kinds = {a.kind for b in sentence.values for a in line.values if rivals(a, b)}
         # Another id is another thing; names and bare numbers differ from sentence to sentence.
         if "id" not in kinds and kinds - ({"name"} if corrects else {"name", "number"}):
             return sentence
     return None
+
+
+def _outdated(line: Quotation, was: _Read, change: _Read) -> Quotation:
+    """A request or promise that the model left out must not bring back a value that was changed."""
+    if _LATER in line.text or not OMISSION.match(line.text):
+        return line
+    text = line.text
+    for old in was.values:
+        others = [new for new in change.values if new.kind == old.kind != "name"]
+        if others and all(rivals(old, new) for new in others):
+            text = re.sub(rf"(?<!\w)[$€£]?{re.escape(old.text)}(?!\w)", "[changed later]", text)
+    return line._replace(text=text)
 
 
 def _joined(lines: list[Quotation], later: str, seq: int) -> Quotation:

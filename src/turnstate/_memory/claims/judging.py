@@ -82,7 +82,6 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
     problem = (
         _unsupported(content, chosen)
         or (None if sourced else _reversed(line, content, _speaking(line, chosen)))
-        or _alone(content, chosen, stretch)
         or _apart(content, chosen)
         or _misplaced(content, chosen, stretch)
     )
@@ -190,30 +189,12 @@ def _reversed(line: str, content: list[Term], chosen: list[Utterance]) -> str | 
     affirmed = keys(term for term in spoken if not term.negated)
     denied = {term.key for term in spoken if term.negated} - affirmed
     if not NEGATIVE.search(line):
-        shared = [term for term in content if term.key in affirmed or term.key in denied]
-        wrong = [term.text for term in shared if term.key in denied]
-        if wrong and 2 * len(wrong) >= len(shared):
+        if wrong := [term.text for term in content if term.key in denied]:
             return f'"{" ".join(wrong)}" was denied, not stated'
     elif not any(NEGATIVE.search(s) for said in chosen for s, _ in said.sentences):
         wrong = [term.text for term in content if term.negated and term.key in affirmed]
         if wrong and not any(s.endswith("?") for said in chosen for s, _ in said.sentences):
             return f'"{" ".join(wrong)}" was stated, not denied'
-    return None
-
-
-def _alone(content: list[Term], chosen: list[Utterance], stretch: Stretch) -> str | None:
-    """Catches a name or number that was said apart from everything else in the line."""
-    words = {term.key for term in content}
-    for term in content:
-        holders = [said for said in chosen if term.key in said.keys]
-        if not (term.exact and holders and (rest := words - {term.key})):
-            continue
-        if any(term.key in said.dates for said in chosen):
-            continue
-        # A bare answer takes its subject from the turn before it.
-        turns = {said.turn - back for said in holders for back in (0, 1)}
-        if not any(rest & said.keys for said in stretch.events if said.turn in turns):
-            return f'"{term.text}" was said of something else'
     return None
 
 

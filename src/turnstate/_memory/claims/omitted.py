@@ -8,6 +8,8 @@ from .obligations import ACTIONS, COMMITS, TENTATIVE, is_obligation
 from .stretch import Evidence, Stretch
 from .words import Term, keys, read, stem
 
+OMISSION = re.compile(r'The (?:user|assistant)(?: "[^"]*")? (?:asked|promised): "')
+"""How the lines that are made here begin."""
 _LONGEST_QUOTE = 240
 _ASKS = re.compile(
     r"\b(?:(?:can|could|would|will) you(?! believe| imagine| ever| rather| like| say)|please"

@@ -29,6 +29,11 @@ def quotations(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) ->
 
     cited = [item for item in evidence if item.seq in cites]
     cited = cited or [item for item in evidence if 2 * shared(item) > len(wanted)][-1:]
+    # A model's citation is often one message off.
+    places = {at + step for at, i in enumerate(evidence) if i in cited for step in (-1, 1)}
+    most = max(map(shared, cited), default=0)
+    beside = [i for at, i in enumerate(evidence) if at in places and i.role == "user"]
+    cited += [i for i in beside if i not in cited and shared(i) > max(2 * most, 1)]
     # A reply such as "Noted." or an echo is often cited beside the message that the line is about.
     left = wanted.difference(*(fragments(item.text) for item in cited if item.role == "user"))
     telling = [
@@ -75,11 +80,16 @@ def _nearest(text: str, line: str) -> str:
     picked: list[int] = []
     for _ in range(_MOST_SENTENCES):
         best = max(range(len(pieces)), key=lambda n: len(has[n] & left))
-        if picked and len(has[best] & left) < 3 and not any(map(str.isdigit, has[best] & left)):
+        if picked and len(has[best] & left) < 3 and not _names(line, has[best] & left):
             break
         picked.append(best)
         left -= has[best]
     return " ... ".join(pieces[n] for n in sorted(picked))
+
+
+def _names(line: str, found: set[str]) -> bool:
+    """Whether these fragments are a whole word or number of the line, however short."""
+    return not found.isdisjoint(re.findall(r"\d+|[^\W\d]+", line.casefold()))
 
 
 def _parts(sentence: str) -> list[str]:

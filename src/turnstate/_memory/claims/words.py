@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..languages import of_script
+from ..terms import word_stem
 from .numbers import MONTHS, numbers
 
 
@@ -29,7 +31,10 @@ _EMPTY = _listed(
     inquired provided gave named called need needs needed hi hello hey mr mrs ms dr id promise
     promised promises agree agreed agrees going go goes went take takes took taking"""
 )
-_NEGATIONS = _listed("no not never cannot unable without neither nor none nobody nothing dont cant")
+_NEGATIONS = _listed(
+    """no not never cannot unable without neither nor none nobody nothing dont cant nicht kein keine
+    keinen keinem keiner nie ohne nunca ni jamais pas sans não niet geen не нет ни без никогда"""
+)
 _ENGLISH = (_EMPTY | {"not", "never"}) - _listed(
     "a ai also am an as bot client do he her i id in me mine note ok okay on or per so via was will"
 )
@@ -164,7 +169,12 @@ def _words(sentence: str, start: int, end: int) -> Iterator[Term]:
             named = said[0].isupper() and (match.start() > 0 or _opens_with_name(sentence, said))
             dated = word in DAYS or (named and word in MONTHS)
             key, kind = stem(word), "day" if dated else "name" if named else "word"
-            yield Term(key, said, kind, False, (stem("change"),) if key in _CHANGES else ())
+            also = (stem("change"),) if key in _CHANGES else ()
+            if said[0].isupper() and of_script(word):  # A name is declined: "в Казани".
+                key, also = word_stem(word), (key,)
+            elif of_script(word):
+                also = (word_stem(word),)
+            yield Term(key, said, kind, False, also)
 
 
 def _opens_with_name(sentence: str, word: str) -> bool:

@@ -11,7 +11,7 @@ from ..._memory import prompts
 from ..._memory.claims import Evidence, supports
 from ..._settings.privacy import seconds
 from ..._settings.recipe import chosen, tightest
-from ..._state.outdated_words import locate_in
+from ..._state.outdated_words import locate_loosely
 from ..._state.state import State
 from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
@@ -102,7 +102,7 @@ def _checked(
     if old and old.pinned:
         return Rejected(shown, "the application pinned this fact")
     for said in reversed(evidence):
-        if words := locate_in([said.text], quote.strip(' ".')):
+        if words := locate_loosely(said.text, quote):
             vital = given.get("vital") is True or bool(old and old.vital)
             fact = FactValue(name=name, event=said.seq, quote=words, at=said.at, vital=vital)
             return fact if forget else _valued(fact, value, said.text, old)

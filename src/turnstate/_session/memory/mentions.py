@@ -62,7 +62,13 @@ def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> I
     inside = [] if old.quoted else [w for part in gone if (w := locate_in([old.quote], part))]
     if not inside and not (kept and extends(old.quote, kept)) and not old.adds:
         inside = [old.quote]
-    for words in inside:
+    others = [held.value for name, held in state.facts.items() if name != old.name]
+    beside = [
+        f.quote for f in others if f.event == old.event and f.quote and f.quote not in old.quote
+    ]
+    # Striking the word alone would take it from another fact of the same message too.
+    shared = any(words in quote and old.quote not in quote for words in inside for quote in beside)
+    for words in [old.quote] if shared else inside:
         yield Struck(event=old.event, quote=words, fact=old.name)
 
     names = [w for w in re.findall(r"(?<=[^.!?] )\w{3,}", old.quote) if w[0].isupper()]
@@ -70,7 +76,6 @@ def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> I
     if inside == [old.quote]:
         values = [*values, *(w for w in names if w in old.text and w not in (new.text or ""))]
     cues = _stems(f"{old.name} {old.quote}") - _stems(" ".join(values))
-    others = [held.value for name, held in state.facts.items() if name != old.name]
     here = new.name in state.facts and state.facts[new.name].value.event == new.event
     people, replying = _people(f"{old.name} {old.quote}"), False
     for said in unread(journal, 0, new.event - 1 if here and new.event else state.seq):

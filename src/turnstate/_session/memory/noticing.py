@@ -15,7 +15,7 @@ from ..._memory import prompts
 from ..._memory.claims import Evidence, supports
 from ..._settings.recipe import tightest
 from ..._state.items import Item, Key
-from ..._state.outdated_words import locate_in, occurrences
+from ..._state.outdated_words import locate_in, locate_loosely, occurrences
 from ..._state.state import State
 from ..._state.steps import Entry, Step, is_output
 from ..._tokens.meter import Meter
@@ -142,7 +142,7 @@ def _checked(item: Any, messages: dict[int, Evidence]) -> _Change | Rejected:
     shown = f"{sort} {name}: {value}"[:_VALUE_CHARS]
     number = whole_number(given.get("message"))
     said = messages.get(number) if type(number) is int else None
-    words = said and locate_in([said.text], quote.strip(' ".'))
+    words = said and locate_loosely(said.text, quote)
     if not said or not words:
         return Rejected(shown, "its quote is not in the message that it cites")
     if said.role not in _MAY_STATE[sort]:

@@ -26,6 +26,8 @@ from . import borrowing
 from .earlier_reads import earlier_read
 from .policy import Move, Retry
 
+_SHORT_QUOTE = 40
+
 
 class Sources:
     """Does the I/O that assembling a request needs, and hands over the results as events."""
@@ -78,14 +80,20 @@ class Sources:
         settings, budget = chosen(state.recipe.facts), tightest(state.recipe)
         there = {i.name: i.text for i in state.work.values() if i.sort == "fact"}
         wanted: dict[str, Provided] = {}
+        quoted: dict[tuple[str, int | None, str], str] = {}
         facts = facts_in_force(self._journal, state) if settings else []
         if settings:
             room = min(settings.tokens, budget // 5 if budget else settings.tokens)
             for fact in by_importance(facts):
-                text = dated(masker.text(f"{fact.name}: {fact.text}"), fact)
+                # One sentence often stands for several facts, and is worth its room once.
+                first = quoted.get((fact.session, fact.event, fact.text))
+                value = f"see the words under {first}" if first else fact.text
+                text = dated(masker.text(f"{fact.name}: {value}"), fact)
                 if (cost := meter.text(text) + 1) > room:
                     continue
                 room -= cost
+                if fact.text.startswith('"') and len(fact.text) > _SHORT_QUOTE:
+                    quoted.setdefault((fact.session, fact.event, fact.text), fact.name)
                 own = fact.session == self._journal.name
                 wanted[fact.name] = Provided(
                     name=fact.name,

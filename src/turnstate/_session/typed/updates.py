@@ -13,7 +13,7 @@ from ..._memory import prompts
 from ..._memory.claims import Evidence, supports
 from ..._memory.fields import Field, describe_fields
 from ..._settings.recipe import tightest
-from ..._state.outdated_words import locate_in
+from ..._state.outdated_words import locate_loosely
 from ..._state.state import State
 from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
@@ -102,7 +102,7 @@ def _borne_out(
     if field is None:
         return "it is not a field that a model may set"
     for said in reversed(evidence if isinstance(quote, str) else ()):
-        if words := locate_in([said.text], quote.strip(' ".')):
+        if words := locate_loosely(said.text, quote):
             # A choice is a judgement, which no wording proves. Free text and numbers can be read.
             new = [str(value)] if type(value) in (int, float) else strings(value)
             new = [text for text in new if text not in field.choices and text not in strings(old)]
