@@ -17,23 +17,21 @@ from support.regular import Regular
 TURNS = 9
 
 
-def measure(label, where, sizes):
+def measure(label, where, sessions):
     with Regular(where, indexes_only=False) as person:
-        for sessions in sizes:
-            person.talk_until(sessions)
-            with person.counting() as work:
-                person.turn()
-            spent = []
-            for _ in range(TURNS):
-                start = time.process_time()
-                person.turn()
-                spent.append(time.process_time() - start)
-            print(f"{label}, {sessions:,} sessions: {median(spent) * 1e3:.1f} ms of CPU, {work}")
+        person.talk_until(sessions)
+        with person.counting() as work:
+            person.turn()
+        spent = []
+        for _ in range(TURNS):
+            start = time.process_time()
+            person.turn()
+            spent.append(time.process_time() - start)
+    print(f"{label}, {sessions:,} sessions: {median(spent) * 1e3:.1f} ms of CPU, {work}")
 
 
 if __name__ == "__main__":
-    sizes = [int(size) for size in sys.argv[1:]] or [20, 200, 2_000]
-    with tempfile.TemporaryDirectory() as folder:
-        measure("SQLite", f"{folder}/chats.db", sizes)
-    with Postgres() as server:
-        measure("Postgres", with_schema(server.url, new_schema()), sizes)
+    with tempfile.TemporaryDirectory() as folder, Postgres() as server:
+        for size in [int(size) for size in sys.argv[1:]] or [20, 2_000]:
+            measure("SQLite", f"{folder}/{size}.db", size)
+            measure("Postgres", with_schema(server.url, new_schema()), size)

@@ -33,6 +33,28 @@ def test_a_correction_and_a_removal_reach_an_open_session(cli, chat):
     assert "Porto" not in sent(ask(chat))
 
 
+def test_facts_are_set_and_pinned(cli, chat):
+    cli.text("facts", "s.db", "p", "--set", "Plan", "premium", "--pin")
+    printed = cli.text("facts", "s.db", "p", "--set", "pet", "cat")
+    assert ("pinned" in printed, "corrected" in printed) == (True, False)
+    found = {fact["name"]: fact["pinned"] for fact in cli.json("facts", "s.db", "p")}
+    assert found == {"city": False, "plan": True, "pet": False}
+    assert [session["id"] for session in cli.json("sessions", "s.db")] == ["a"]
+    assert cli.run("facts", "s.db", "p", "--pin").exit_code == 2
+
+
+def test_search_reads_a_subject_and_names_the_sessions(cli, chat):
+    with turnstate.open("s.db") as store:
+        wide = turnstate.Recipe(search=turnstate.Search(scope="subject"))
+        store.session("b", wide, subject="p").user("Hello.")
+    for where in (["p", "--subject"], ["b"]):
+        printed = cli.text("search", "s.db", *where, "Durban")
+        assert printed.startswith("Session 'a'\n")
+        assert "#2 user: I live in Durban." in printed
+    assert "Session" not in cli.text("search", "s.db", "a", "Durban")
+    assert "no subject 'a'" in cli.error("search", "s.db", "a", "Durban", "--subject")
+
+
 def test_a_mistake_changes_nothing(cli, chat):
     before = cli.json("sessions", "s.db")
     assert "no subject 'q'" in cli.error("facts", "s.db", "q")

@@ -1,4 +1,4 @@
-"""Known values of what stores keep and later compare. Commit 2135bb4 computed every one.
+"""Known values of what stores keep and later compare. Commit 2135bb4 computed all that it had.
 
 If one of these fails, the change breaks users' stores: add a new version of the definition and
 keep the old one. The intents of keyed calls, salts and placeholders are in `test_carried.py`.
@@ -46,6 +46,8 @@ def test_messages_from_no_provider_leave_the_marks_that_they_did():
         (fingerprints.retrieved_name, ["Free.", "policy"], "0dcb936cd7260fec"),
         (fingerprints.subject_session, ["x" * 504], "subject:" + "x" * 504),
         (fingerprints.subject_session, ["x" * 505], "subject:1612a06634410044"),
+        (fingerprints.lasting_session, ["x"], "subject-facts:x"),
+        (fingerprints.lasting_session, ["x" * 505], "subject-facts:1612a06634410044"),
         (fingerprints.scoped_agent, ["a", ["a.b", None, "e-1"]], "a/ffb3baf1cfc9ef96"),
         (fingerprints.indexed_text, ["user", "café \ud83d"], 374826181),
         (fingerprints.salt_text, ["s", None], "salt of session s"),
@@ -54,6 +56,17 @@ def test_messages_from_no_provider_leave_the_marks_that_they_did():
 )
 def test_a_definition_gives_what_it_did(definition, arguments, value):
     assert definition(*arguments) == value
+
+
+def test_the_key_of_a_regeneration_keeps_its_fingerprint():
+    with turnstate.open(":memory:") as store:
+        chat = store.session("s")
+        chat.user("Hi")
+        for key, why in (("a", None), ("b", "too long")):
+            chat.assistant("Hello")
+            chat.regenerate(why=why, key=key)
+        stored = store._log.database.run("SELECT intent FROM write_keys ORDER BY name")
+    assert stored == [("f85383f069c3f28d",), ("70bbbda7e6ccaf64",)]
 
 
 def test_a_request_is_logged_with_the_fingerprint_of_its_tools():

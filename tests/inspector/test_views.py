@@ -3,6 +3,7 @@ import json
 import re
 from collections import Counter
 from itertools import count, groupby
+from urllib.parse import unquote
 
 import pytest
 
@@ -39,6 +40,22 @@ def test_sessions_are_paged_and_searched_literally(store):
     assert found(q="s5") == ["s51", "s50", "s5"]
     assert found(q="'\0!") == []
     assert found(page=3) == found(page=2)
+
+
+def test_the_list_has_titles_and_leads_to_a_subjects_facts(store):
+    chat = store.session("case", subject="ana")
+    chat.user("First words.")
+    chat.describe(title="<b>A late table</b>")
+    for subject in ("ana", "anatole"):
+        store.facts(subject).set("plan", f"Plan of {subject}")
+    reader = Reader(store)
+    for page in (reader.get("").text, reader.get("", q="ana").text):
+        assert re.findall(r'charts\?session=([^"]+)"', page) == ["case"]
+        assert "&lt;b&gt;A late table" in page
+        assert "First words" not in page
+    links = map(unquote, re.findall(r'memory\?session=([^"]+)#facts"', page))
+    for subject, name in zip(("ana", "anatole"), links, strict=True):
+        assert f"Plan of {subject}" in reader.get("memory", session=name).text
 
 
 def test_the_timeline_pages_through_what_each_audience_may_see(store):

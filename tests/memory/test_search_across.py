@@ -3,6 +3,7 @@ import json
 import pytest
 
 import turnstate
+from support.disk import on_disk
 from turnstate import Recipe, Retention, Search
 
 ACROSS = Recipe(budget=4_000, search=Search(scope="subject"))
@@ -71,11 +72,8 @@ def test_what_is_taken_back_leaves_the_next_request(store, now, recipe, how):
 
 @BOTH
 @pytest.mark.parametrize("how", ["erase", "redact", "state", "log"])
-def test_erasure_reaches_every_copy(tmp_path, now, recipe, how):
-    def on_disk():
-        return b"".join(path.read_bytes() for path in tmp_path.iterdir()).lower()
-
-    with turnstate.open(tmp_path / "s.db", clock=lambda: now[0]) as store:
+def test_erasure_reaches_every_copy(new_database, now, recipe, how):
+    with turnstate.open(new_database(), clock=lambda: now[0]) as store:
         _, said = told(store, recipe=Recipe(retention=KEPT.get(how)))
         chat = asked(store, recipe)
         assert "Patel" in sent(chat)
@@ -83,7 +81,7 @@ def test_erasure_reaches_every_copy(tmp_path, now, recipe, how):
         chat.user("And my landlord's name?")
         assert "Patel" in sent(chat)
         fork = chat.fork("fork")
-        assert b"patel" in on_disk()
+        assert b"patel" in on_disk(store).lower()
         now[0] += 2 * 86_400
         if how == "erase":
             store.erase(session="a")
@@ -95,7 +93,7 @@ def test_erasure_reaches_every_copy(tmp_path, now, recipe, how):
             rows = store._log.database.run("SELECT session, payload FROM events")
             assert {session for session, payload in rows if "Patel" in payload} == {1}
         else:
-            assert b"patel" not in on_disk()
+            assert b"patel" not in on_disk(store).lower()
         assert "Patel" not in sent(chat) + sent(fork)
         assert store.verify() == []
 
@@ -131,22 +129,43 @@ def test_meaning_is_searched_too(store):
     assert "I walk my beagle." in [hit.text for hit in chat.search("pets")]
 
 
-def test_more_sessions_take_no_more_statements(store, monkeypatch):
+def looked_up(store, recipe):
+    """The model searches by itself, after a message that finds nothing."""
+    chat = store.session("b", recipe, subject="u")
+    chat.user("Who was that?")
+    request = chat.request("openai-chat", model="m")
+    function = {"name": "memory_search", "arguments": '{"query": "landlord"}'}
+    calls = [{"id": "c", "type": "function", "function": function}]
+    message = {"role": "assistant", "content": None, "tool_calls": calls}
+    reply = chat.record(request, {"choices": [{"message": message, "finish_reason": "tool_calls"}]})
+    chat.run_tool(reply.calls[0])
+    return chat
+
+
+def test_the_models_tool_keeps_to_the_recipes_scope(store):
     told(store)
-    database, counts = store._log.database, []
-    for batch in range(2):
-        for n in range(10):
-            told(store, f"{batch}-{n}", text="The weather is fine.")
-        store.search("Patel", subject="u")
-        with monkeypatch.context() as patch:
-            calls = []
+    assert "Patel" not in sent(looked_up(store, Recipe(search=True)))
 
-            def run(*args, calls=calls, real=database.run):
-                calls.append(args)
-                return real(*args)
 
-            patch.setattr(database, "run", run)
-            patch.setattr(store._log, "_run", run)
-            assert store.search("Patel", subject="u")
-        counts.append(len(calls))
-    assert counts[0] == counts[1] > 0
+@pytest.mark.parametrize("how", ["exclude", "time", "erase", "redact"])
+def test_what_the_models_tool_found_goes_with_its_source(store, now, how):
+    text = "My landlord is Mr Patel. " + "The landlord never calls back. " * 20
+    first, said = told(store, recipe=Recipe(retention=KEPT["state"]), text=text)
+    told(store, "other", subject="v", text="My landlord is Ms Okoro.")
+    chat = looked_up(store, ACROSS)
+    request = sent(chat)
+    assert "another conversation\\n- user: My landlord is Mr Patel." in request
+    assert "Okoro" not in request
+    assert {hit.session for hit in store.search("Patel", subject="u")} == {"a"}
+    if how == "exclude":
+        first.exclude(said)
+    elif how == "time":
+        now[0] += 2 * 86_400
+    else:
+        store.erase(session="a") if how == "erase" else store.redact("a", said)
+        assert b"patel" not in on_disk(store).lower()
+    assert "Patel" not in sent(chat)
+    written = len(chat.events())
+    assert "Patel" not in sent(chat)
+    assert len(chat.events()) == written + 1
+    assert store.verify() == []

@@ -49,9 +49,8 @@ def facts(
     elif found:
         rows = []
         for fact in found:
-            evidence = (
-                f'{fact.session} #{fact.event}: "{fact.quote}"' if fact.event else "corrected"
-            )
+            given = "pinned" if fact.pinned else "given by the application"
+            evidence = f'{fact.session} #{fact.event}: "{fact.quote}"' if fact.event else given
             rows.append([fact.name, fact.text, when(fact.time), evidence])
         print_table(["Name", "Value", "Since (UTC)", "Evidence"], rows)
     else:

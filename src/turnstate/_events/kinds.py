@@ -123,6 +123,15 @@ class AssistantSaid(Said, frozen=True, kw_only=True):
     """If it is unseen or follows others, the `Tombstone.mark` of what the caller was given."""
 
 
+class Loan(Struct, frozen=True):
+    """A message of another of the subject's sessions, of which an event holds a copy."""
+
+    session: str
+    event: int
+    mark: int
+    """A checksum of the words that it had."""
+
+
 class ToolSaid(Said, frozen=True, kw_only=True):
     kind = "tool_result"
     role = "tool"
@@ -133,6 +142,8 @@ class ToolSaid(Said, frozen=True, kw_only=True):
     """The event whose call never finished; this result was written to stand in."""
     unseen: bool = False
     """turnstate answered the call by itself, so no caller's list has this result."""
+    loans: list[Loan] = []
+    """The messages of other sessions that it repeats. Its call is then among its `sources`."""
 
 
 class Refusal(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -362,15 +373,6 @@ class Rebuilt(Payload, frozen=True, kw_only=True):
     @property
     def content(self) -> Any:
         return [[stub.text for stub in self.stubs], [note.text for note in self.notes]]
-
-
-class Loan(Struct, frozen=True):
-    """A message of another of the subject's sessions, of which an event holds a copy."""
-
-    session: str
-    event: int
-    mark: int
-    """A checksum of the words that it had."""
 
 
 class Provided(Payload, frozen=True, kw_only=True):

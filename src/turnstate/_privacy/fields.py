@@ -95,7 +95,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.ThreadClosed: _fields(safe="opened last outcome"),
     kinds.ThreadOpened: _fields(masked="name"),
     kinds.Tombstone: _fields(safe="was reason mark"),
-    kinds.ToolSaid: _SAID | _fields(safe="denied sources repair unseen"),
+    kinds.ToolSaid: _SAID | _fields(nested="loans", safe="denied sources repair unseen"),
     kinds.UserSaid: _SAID,
     # The structs inside events.
     kinds.Caching: _fields(safe="ttl head_ttl only_end tools order schema instructions breaks"),

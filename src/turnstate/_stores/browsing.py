@@ -61,6 +61,18 @@ def find_sessions(
     return total, page, [Listed(*row) for row in run(sql, ids)] if ids else []
 
 
+def fact_holders(log: Log, text: str, most: int) -> dict[str, str]:
+    """For subjects that contain `text` and have been given facts, a session that shows them."""
+    wanted = _folded(text)
+    # Of a subject's two, the one that cannot expire comes first.
+    sql = f"SELECT subject, name FROM sessions WHERE NOT {NOT_FOR_FACTS} ORDER BY subject, name"
+    found: dict[str, str] = {}
+    for subject, name in log.database.run(sql):
+        if len(found) < most and wanted in _folded(subject):
+            found.setdefault(subject, name)
+    return found
+
+
 def _matching(log: Log, text: str) -> list[int]:
     """SQLite knows the case of ASCII letters only, and Postgres of those in its locale."""
     wanted = _folded(text)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 from ..._base.errors import Erased, NotFound, StoreError
 from ..._session.internals import clock_of, log_of
 from ..._session.store import Store
-from ..._stores.browsing import Listed, count_erasures, find_sessions
+from ..._stores.browsing import Listed, count_erasures, fact_holders, find_sessions
 from ..._stores.codec import microseconds
 from ..after_expiry import UnexpiredSession
 from ..session_summary import Cost, cost, title
 from .query import PAGE, Query, Values, number
 
 _MOST_SUB_AGENTS = 5
+_MOST_SUBJECTS = 10
 _MOST_PRICED = 100_000
 """The events that one page reads for its costs, from its shortest sessions up."""
 
@@ -63,6 +64,7 @@ def view(store: Store, query: Query) -> Values:
         "rows": rows,
         "expired": len(listed) - len(rows),
         "total": total,
+        "fact_holders": fact_holders(log, search, _MOST_SUBJECTS) if search else {},
         "q": search,
         "parent": parent,
         "page": page,

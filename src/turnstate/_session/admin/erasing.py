@@ -16,11 +16,13 @@ from ..._events.kinds import (
     FactsFound,
     Payload,
     Provided,
+    Rebuilt,
     Record,
     Requested,
     Revised,
     Scrubbed,
     Tombstone,
+    ToolSaid,
 )
 from ..._privacy.masking import PLACEHOLDER
 from ..._privacy.scrubbing import (
@@ -217,16 +219,18 @@ class Eraser:
         """Erases the copies that search has made of these sessions' messages in other sessions."""
 
         def is_copy(event: Payload) -> bool:
-            loans = event.loans if isinstance(event, Provided) else ()
+            loans = event.loans if isinstance(event, Provided | ToolSaid) else ()
             return any(loan.session in lenders and loan.event < before for loan in loans)
 
         def rewrite(record: Record, gone: set[int]) -> Payload:
-            return redacted(record.payload) if is_copy(record.payload) else record.payload
+            if isinstance(event := record.payload, Rebuilt):  # It may have shortened a copy.
+                return after_redaction(record, event, gone)
+            return redacted(event) if is_copy(event) else event
 
         for name in erasure.borrowers_of(self.log, lenders):
             if name not in besides:
                 head = self.log.head(name)
-                shown = self.log.backwards(head.id, [Provided.kind], head.seq)
+                shown = self.log.backwards(head.id, [Provided.kind, ToolSaid.kind], head.seq)
                 if copies := [record.seq for record in shown if is_copy(record.payload)]:
                     self._scrub(self._journal(name), rewrite, "erased", since=min(copies))
 

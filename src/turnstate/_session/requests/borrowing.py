@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..._events.kinds import Loan, Provided
+from ..._events.kinds import Excluded, Loan, Provided, ToolSaid
 from ..._settings.recipe import chosen, tightest
 from ..._state.items import Key
 from ..._state.state import State
@@ -26,6 +26,18 @@ def still_stand(journal: Journal, subject: str | None, loans: Sequence[Loan]) ->
         return True
     with journal.log.database.reading():
         return [p.loan for p in Conversations(journal, subject).passages(loans)] == list(loans)
+
+
+def outdated_results(journal: Journal, state: State) -> Iterator[Excluded]:
+    """Takes out the search tool's results that repeat what has since changed at its source."""
+    for step in state.steps if state.subject else ():
+        calls = {entry.seq for entry in step.said}
+        for result in step.results:
+            if not result.void and not calls.isdisjoint(result.sources):
+                event = journal.fetch(result.seq).payload
+                loans = event.loans if isinstance(event, ToolSaid) else []
+                if not still_stand(journal, state.subject, loans):
+                    yield Excluded(event=result.seq, why="what it found has been taken back")
 
 
 def updates(journal: Journal, state: State, count: Callable[[str], int]) -> Iterator[Provided]:

@@ -17,6 +17,7 @@ from ..._state.typed import shown
 from ..._tokens.meter import Meter
 from ..inputs import optional_text, text_of
 from ..journal import Batch, Journal
+from ..memory.conversations import catch_up_subject
 from ..memory.facts import by_importance, dated, facts_in_force, latest_values
 from ..memory.mentions import strikes
 from ..memory.search import Hit, chosen_embedder, find, find_across, render
@@ -53,7 +54,9 @@ class Sources:
         self._endings = (
             endings[0] if endings else borrowing.loans_of(self._journal, state, borrowing.ENDINGS)
         )
-        return [*borrowed, *facts, *_states(state, shown), *self._moves(state, shown, self.masker)]
+        outdated = borrowing.outdated_results(self._journal, state)
+        moves = self._moves(state, shown, self.masker)
+        return [*outdated, *borrowed, *facts, *_states(state, shown), *moves]
 
     def still_stand(self, state: State) -> bool:
         """Whether what it took from other conversations has not been erased or changed since."""
@@ -190,15 +193,41 @@ def _holds(state: State) -> Callable[[int], bool]:
     return held.__contains__
 
 
-def search(journal: Journal, query: str, tokens: int, beyond: State | None = None) -> list[Hit]:
+def search(journal: Journal, query: str, tokens: int) -> list[Hit]:
     require_number("tokens", tokens, least=1, whole=True)
-    query = journal.masker(beyond or journal.current().state).text(query)
-    count = Meter(journal.code.count, "", "").text
-    if not beyond and (subject := _searched(journal.current().state)):
+    state = journal.current().state
+    query, count = journal.masker(state).text(query), Meter(journal.code.count, "", "").text
+    if subject := _searched(state):
         embed = chosen_embedder(journal)
         return find_across(journal, subject, query, tokens=tokens, count=count, embed=embed)[0]
-    skip = _holds(beyond) if beyond else lambda seq: False
-    return find(journal, query, tokens=tokens, count=count, skip=skip)
+    return find(journal, query, tokens=tokens, count=count, skip=lambda seq: False)
+
+
+def prepare_search(journal: Journal) -> None:
+    """Indexes the other sessions that `search_beyond` will read, which it cannot do in a write."""
+    if subject := _searched(journal.current().state):
+        catch_up_subject(journal, subject, others=True)
+
+
+def search_beyond(batch: Batch, query: str, tokens: int) -> tuple[list[Hit], list[Loan]]:
+    """Finds what the request does not hold, and says which of it is from other sessions."""
+    journal, state = batch.journal, batch.state
+    mask, count = journal.masker(state).text, Meter(journal.code.count, "", "").text
+    if not (subject := _searched(state)):
+        return find(journal, mask(query), tokens=tokens, count=count, skip=_holds(state)), []
+    shown = (borrowing.loans_of(journal, state, key) for key in (borrowing.ENDINGS, Key("found")))
+    return find_across(
+        journal,
+        subject,
+        mask(query),
+        tokens=tokens,
+        count=count,
+        embed=chosen_embedder(journal),
+        skip=_holds(state),
+        shown=[loan for loans in shown for loan in loans],
+        mask=mask,
+        locked=True,
+    )
 
 
 def retrieved(text: str, cite: str | None) -> Provided:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..._base.data import dumps, loads
 from ..._base.errors import Conflict, InvalidInput, NotFound
-from ..._events.kinds import Noted, Proposed, Record, ToolSaid
+from ..._events.kinds import Loan, Noted, Proposed, Record, ToolSaid
 from ..._formats import answer, check_format
 from ..._formats.tools import convert_tools
 from ..._formats.values import as_object
@@ -22,7 +22,7 @@ from ..inputs import name_of, optional_text, text_of
 from ..journal import Batch, Journal
 from ..memory.search import render
 from ..messages.recalling import recalled, share, whole_number
-from ..requests.context import search
+from ..requests.context import prepare_search, search_beyond
 from . import plans
 from .entries import note
 
@@ -35,6 +35,7 @@ entries together, are within these parts of the budget."""
 class _Answer(NamedTuple):
     content: str | list[Any]
     sources: Sequence[int] = ()
+    loans: Sequence[Loan] = ()
 
 
 def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
@@ -44,9 +45,12 @@ def _recall(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
 def _search(batch: Batch, call: OpenCall, arguments: dict[str, Any]) -> _Answer:
     query = text_of("query", arguments.get("query"))
     tokens = min(max(share(batch.journal, batch.state)[0], 1), _SEARCH_TOKENS)
-    hits = search(batch.journal, query, tokens, batch.state)
-    found = render(hits) or "Nothing matches among the messages that are no longer shown."
-    return _Answer(found, [hit.event for hit in hits])
+    hits, loans = search_beyond(batch, query, tokens)
+    own = batch.journal.name
+    found = render(hits, own) or "Nothing matches among the messages that are no longer shown."
+    sources = [hit.event for hit in hits if hit.session == own]
+    # With a source, it counts as a copy, which is neither searched nor summarised.
+    return _Answer(found, [*sources, call.event] if loans else sources, loans)
 
 
 def require_room(batch: Batch, text: str, replacing: Key) -> None:
@@ -168,10 +172,12 @@ def run(journal: Journal, call: Call, only: Sequence[str] | None) -> Event | Non
             raise NotFound(f"the call {call.id!r} to {call.name} is not waiting for a result")
         failed = False
         try:
-            text, sources = _TOOLS[call.name].run(batch, pending, as_object(pending.call.arguments))
+            got = _TOOLS[call.name].run(batch, pending, as_object(pending.call.arguments))
         except (InvalidInput, NotFound, Conflict) as error:
-            text, sources, failed = f"Error: {error}", (), True
-        message = answer(call.id, None, text, failed)
-        return [batch.add(ToolSaid(items=message.items, sources=list(sources)))]
+            got, failed = _Answer(f"Error: {error}"), True
+        items = answer(call.id, None, got.content, failed).items
+        return [batch.add(ToolSaid(items=items, sources=list(got.sources), loans=list(got.loans)))]
 
+    if call.name == "memory_search":
+        prepare_search(journal)
     return Event(journal.write(build)[0])
