@@ -2,12 +2,12 @@
 
 import base64
 import hashlib
-from functools import lru_cache
 
+from .._base.caching import short_cache
 from .registry import send_rules
 
 
-@lru_cache(maxsize=8192)
+@short_cache(8192, longest=256)
 def call_id(format: str, id: str) -> str:
     """`id` where the format allows it, and otherwise a stand-in that depends on nothing else."""
     rules = send_rules(format)
@@ -17,7 +17,7 @@ def call_id(format: str, id: str) -> str:
     return rules.make_id(base64.b32encode(digest).decode().lower())
 
 
-@lru_cache(maxsize=1024)
+@short_cache(1024, longest=256)
 def tool_name(format: str, name: str) -> str:
     """Models invent names, and other formats allow more; either would fail every later request."""
     rules = send_rules(format)

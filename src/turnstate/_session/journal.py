@@ -44,6 +44,7 @@ from .._stores.erasure import erasure_of
 from .._stores.log import Head, Log
 from .._stores.vault import Vault, keep_values
 from .inputs import Time, moment, name_of
+from .weighing import Held, Weight
 
 
 class StateAtHead(NamedTuple):
@@ -138,14 +139,33 @@ class Journal:
         self.curator: Curator = StandardCurator()
         self.models: dict[str, Any] = {}
         """The typed states that this process has opened, by name, with their classes."""
-        self.base: tuple[Record, Base] | None = None
-        """The last request written from here, which saves reading it back for the next."""
+        self.changed: Callable[[Journal], None] = lambda journal: None
+        """Called when what it holds in memory has changed."""
+        self.weight = Weight()
+        self._base: tuple[Record, Base] | None = None
         self._latest = StateAtHead(Head(), State())
         self._standing = Head(), Standing()
         self._snapped = 0, 0
         self._left: dict[int, _Left] = {}
         self.lists: Any = None
         """What following a caller's list has worked out before. Only `messages.sync` reads it."""
+
+    @property
+    def base(self) -> tuple[Record, Base] | None:
+        """The last request written from here, which saves reading it back for the next."""
+        return self._base
+
+    @base.setter
+    def base(self, base: tuple[Record, Base] | None) -> None:
+        self._base = base
+        self.changed(self)
+
+    def weigh(self) -> None:
+        """Brings `weight` up to date."""
+        base, lists = self._base, self.lists
+        left = [Held(x.state, x.base[1] if x.base else None) for x in list(self._left.values())]
+        held = Held(self._latest.state, base[1] if base else None, left, lists.size if lists else 0)
+        self.weight = self.weight.then(held)
 
     def current(self, now: float | None = None) -> StateAtHead:
         """The state now. If its time has run out, that is logged first, whatever the call."""
@@ -183,8 +203,8 @@ class Journal:
 
     def forget(self) -> None:
         """Drops what is held in memory."""
-        self._left, self.lists = {}, None
-        self._latest, self._standing, self.base = (
+        self._left, self.lists, self.weight = {}, None, Weight()
+        self._latest, self._standing, self._base = (
             StateAtHead(Head(), State()),
             (Head(), Standing()),
             None,
@@ -198,6 +218,7 @@ class Journal:
         with self.log.database.reading():
             head = self.log.head(self.name)
             self._latest = latest = StateAtHead(head, self._catch_up(latest, head))
+        self.changed(self)
         return latest
 
     def _catch_up(self, known: StateAtHead, head: Head) -> State:
@@ -327,6 +348,7 @@ class Journal:
                 log.keep_key(head.id, key, mark, (record.seq for record in result))
         if head != start.head:
             self._latest = StateAtHead(head, batch.state)
+            self.changed(self)
             if log.watcher:
                 log.watcher(self, batch.records)
         return result

@@ -1,19 +1,17 @@
 """A store of sessions, and how to open one."""
 
 import re
-import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Self
-from weakref import WeakValueDictionary
 
 from .._base.errors import InvalidInput
 from .._events.fingerprints import subject_session
 from .._settings.recipe import Recipe, require_number
+from .._stores import purging
 from .._stores.listing import Conversation, conversations, description_in
 from .._stores.log import Damaged, Log
 from .._stores.opening import Where, open_database
@@ -21,15 +19,15 @@ from .._stores.vault import Vault
 from .._tokens.meter import Meter
 from .admin.erasing import Eraser, Erasure, run_erasure
 from .admin.exporting import export_subject
-from .admin.verify import Problem, verify
+from .admin.verify import Problem, unfinished_purge, verify
 from .chat import Chat
 from .configuring import configure
 from .inputs import EventRef, Time, moment, name_of, number_of, text_of
 from .journal import Journal
 from .memory.facts import FactList
 from .memory.search import Hit, find_across
+from .warm import WarmSessions
 
-_WARM_SESSIONS = 1024
 _CURSOR = re.compile(r"@(-?[0-9]{1,18}):([0-9]{1,18})")
 
 
@@ -62,14 +60,14 @@ class Store:
     block, or call `close` when you have finished.
     """
 
-    def __init__(self, log: Log, clock: Callable[[], float], vault: Vault | None) -> None:
+    def __init__(
+        self, log: Log, clock: Callable[[], float], vault: Vault | None, cache_bytes: int
+    ) -> None:
         self._log = log
         self._vault = vault
         self._clock = clock
-        self._lock = threading.Lock()
-        self._journals: WeakValueDictionary[str, Journal] = WeakValueDictionary()
-        # Keeps recent sessions folded for handlers that hold no `Chat` between messages.
-        self._warm: OrderedDict[str, Journal] = OrderedDict()
+        self._warm = WarmSessions(cache_bytes, lambda name: Journal(log, name, clock, vault))
+        self._purged = purging.pay_if_free(log.database)
 
     def session(self, id: str, recipe: Recipe | None = None, *, subject: str | None = None) -> Chat:
         """Returns the `Chat` for the session with this id, whether it is new or already exists.
@@ -87,13 +85,7 @@ class Store:
         return Chat(journal, self._journal)
 
     def _journal(self, name: str) -> Journal:
-        with self._lock:
-            journal = self._journals.get(name) or Journal(self._log, name, self._clock, self._vault)
-            self._journals[name] = self._warm[name] = journal
-            self._warm.move_to_end(name)
-            if len(self._warm) > _WARM_SESSIONS:
-                self._warm.popitem(last=False)
-            return journal
+        return self._warm.journal(name)
 
     def sessions(
         self,
@@ -198,13 +190,13 @@ class Store:
         self, dry_run: bool, act: Callable[[Eraser], None], *, always: bool = True
     ) -> Erasure:
         eraser = Eraser(self._log, self._clock, self._vault)
-        done = run_erasure(eraser, act, dry_run)
-        # Even with nothing left to erase, so that one that was interrupted can be finished.
-        if not dry_run and (always or done.events):
-            with self._lock:
-                for journal in list(self._journals.values()):
-                    journal.forget()
-            self._log.database.purge()
+        # `always` is for one that was interrupted in a release that kept no record of that.
+        done = run_erasure(eraser, act, dry_run, always=always)
+        if not dry_run:
+            if always or done.events:
+                self._warm.forget()
+            self._purged = False
+            self._purged = purging.pay(self._log.database)
         eraser.require_all_read()
         return done
 
@@ -218,9 +210,10 @@ class Store:
     def verify(self) -> list[Problem]:
         """Checks the store for damage, by reading every event and replaying every request.
 
-        Returns the problems found, or an empty list if there are none.
+        Returns the problems found, or an empty list if there are none. It is also a problem if
+        the clean-up after an erasure has not finished, so that erased data may still be on disk.
         """
-        return verify(self._log, self._clock)
+        return verify(self._log, self._clock) + unfinished_purge(self._log)
 
     def _atomic(self) -> AbstractContextManager[None]:
         """Makes all the writes of this thread inside it one transaction."""
@@ -231,7 +224,13 @@ class Store:
 
         A Postgres pool or connection that you passed to `turnstate.open` stays open.
         """
-        self._log.database.close()
+        database = self._log.database
+        try:
+            if database.embedded or not self._purged:
+                purging.pay_if_free(database)
+        finally:
+            database.close()
+            self._warm.forget()
 
     def __enter__(self) -> Self:
         return self
@@ -252,6 +251,7 @@ def open(
     timeout: float = 30,
     clock: Callable[[], Time] | None = None,
     vault_key: str | bytes | None = None,
+    cache_bytes: int = 128 * 2**20,
 ) -> Store:
     """Opens a database of conversations and returns it as a `Store`.
 
@@ -263,14 +263,18 @@ def open(
     returns the current time, for tests. `vault_key` is a secret of at least 16 characters: with it,
     masked values are stored encrypted, so that `chat.unmask` can restore them.
 
+    `cache_bytes` is about how much memory the store may use to keep recently used sessions ready.
+    Others are read from the database again when they are needed, so it affects only speed.
+
     Raises `StoreError` if the database cannot be opened or is not a turnstate store, and `WrongKey`
     if `vault_key` is not the key that the store was first given.
     """
     require_number("timeout", timeout, least=0)
+    require_number("cache_bytes", cache_bytes, least=0, whole=True)
     now = time.time if clock is None else lambda: moment(clock())
     log = Log(open_database(where, schema, create=create, timeout=timeout))
     try:
-        return Store(log, now, None if vault_key is None else Vault(log, vault_key))
+        return Store(log, now, None if vault_key is None else Vault(log, vault_key), cache_bytes)
     except BaseException:
         log.database.close()
         raise

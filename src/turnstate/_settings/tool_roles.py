@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from typing import Literal, get_args
 
+from .._base.caching import short_cache
 from .._base.errors import InvalidInput
 
 ToolRole = Literal[
@@ -67,7 +67,7 @@ def role_of(name: str, given: Mapping[str, ToolRole]) -> ToolRole:
     return next((role for key, role in given.items() if fnmatchcase(name, key)), _known(name))
 
 
-@lru_cache(maxsize=1024)
+@short_cache(1024, longest=256)
 def _known(name: str) -> ToolRole:
     bare = re.sub(r"[-_ ]", "", name.rpartition("__")[2].lower())
     # Behind a server's prefix, `list` or `edit` could be about anything, but `read_file` is not.

@@ -1,7 +1,7 @@
 """What the log needs from a database."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -13,6 +13,8 @@ FIRST_ROWS = "LIMIT (SELECT CAST(? AS bigint))"
 """Postgres keeps no statistics on subjects, and takes each to have few sessions. With a plain limit
 it would therefore sort them all, rather than read the first from an index."""
 FORKED = "this process was forked in the middle of a transaction on the store"
+OWED = "name LIKE 'purge %'"
+"""Selects the rows of `settings` that say a purge is owed."""
 
 
 class Words(Protocol):
@@ -43,6 +45,8 @@ class Database(Protocol):
     """How to call it in a message; never a password."""
     outdated: bool
     """It can only be read, so it has been left with only the first format's tables."""
+    embedded: bool
+    """It runs in this process, so a query never waits for a server or for a free connection."""
 
     def reading(self) -> AbstractContextManager[None]:
         """A transaction in which every read sees the same moment."""
@@ -61,8 +65,11 @@ class Database(Protocol):
     def damage(self) -> list[str]:
         """What the database's own check of its files finds."""
 
-    def purge(self) -> None:
-        """Removes what has been deleted from the database's files. No transaction is open."""
+    def purge(self, then: Callable[[], None], *, wait: bool) -> bool:
+        """Removes what has been deleted from the database's files, and calls `then` if it did.
+
+        Returns whether it did. Unless it may `wait`, it gives way to other connections.
+        """
 
     def close(self) -> None: ...
 

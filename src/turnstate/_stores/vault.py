@@ -81,13 +81,18 @@ class Vault:
         return pair
 
 
-def expire_values(log: Log, session: int, kept: Collection[str]) -> None:
-    """Deletes all of a session's values but the `kept`, and remembers that they expired."""
+def expire_values(log: Log, session: int, kept: Collection[str]) -> int:
+    """Deletes all of a session's values but the `kept`, and remembers that they expired.
+
+    Returns how many it deleted.
+    """
     run = log.database.run
-    for (name,) in run("SELECT placeholder FROM vault WHERE session = ?", (session,)):
-        if name not in kept:
-            sql = "UPDATE vault SET sealed = ? WHERE session = ? AND placeholder = ?"
-            run(sql, (_EXPIRED, session, name))
+    held = run("SELECT placeholder, sealed FROM vault WHERE session = ?", (session,))
+    names = [name for name, sealed in held if name not in kept and sealed != _EXPIRED]
+    for name in names:
+        sql = "UPDATE vault SET sealed = ? WHERE session = ? AND placeholder = ?"
+        run(sql, (_EXPIRED, session, name))
+    return len(names)
 
 
 def keep_values(

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import Any, assert_never
 
+from .._base.caching import short_cache
 from .._base.data import dumps, encodable
 from .._base.errors import InvalidInput
 from .._formats import sent_parts
@@ -101,6 +101,6 @@ class Meter:
         return sum(map(self.step, steps))
 
 
-@lru_cache(maxsize=16)
+@short_cache(16, longest=500_000)
 def _spaced(data: bytes) -> str:
     return json.dumps(json.loads(data), ensure_ascii=False)

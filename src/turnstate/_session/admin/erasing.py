@@ -34,7 +34,7 @@ from ..._privacy.scrubbing import (
     redacted,
 )
 from ..._state.lifetime import log_ends
-from ..._stores import erasure
+from ..._stores import erasure, purging
 from ..._stores.listing import conversations
 from ..._stores.log import Damaged, Log
 from ..._stores.vault import Vault, expire_values
@@ -65,13 +65,20 @@ class _DryRun(Exception):
     pass
 
 
-def run_erasure(eraser: "Eraser", act: Callable[["Eraser"], None], dry_run: bool) -> Erasure:
-    """In one transaction. A dry run does all the same work, and rolls it back."""
+def run_erasure(
+    eraser: "Eraser", act: Callable[["Eraser"], None], dry_run: bool, *, always: bool
+) -> Erasure:
+    """In one transaction. A dry run does all the same work, and rolls it back.
+
+    It leaves a purge owed if anything was removed, or `always`.
+    """
     try:
         with eraser.log.database.writing(None):
             act(eraser)
             if dry_run:
                 raise _DryRun
+            if always or eraser.events or eraser.values:
+                purging.owe(eraser.log.database)
     except _DryRun:
         pass
     gone, scrubbed = tuple(eraser.gone), tuple(dict.fromkeys(eraser.scrubbed))
@@ -84,6 +91,8 @@ class Eraser:
         self.gone: list[str] = []
         self.scrubbed: list[str] = []
         self.events = 0
+        self.values = 0
+        """How many were deleted from the vault."""
         self.unreadable: dict[str, StoreError] = {}
         """The sessions that expiry had to pass over, and why."""
 
@@ -188,7 +197,7 @@ class Eraser:
             self._take_back([journal.name], before=state.expired)
             # The values go too, but for those that were typed again since.
             kept = _placeholders(journal.records(state.expired))
-            expire_values(self.log, self.log.head(journal.name).id, kept)
+            self.values += expire_values(self.log, self.log.head(journal.name).id, kept)
 
     def require_all_read(self) -> None:
         if not self.unreadable:

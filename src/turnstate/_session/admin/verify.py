@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..._base.errors import StoreError
 from ..._events.kinds import Configured, Requested
 from ..._settings.recipe import recipe_from
+from ..._stores import purging
 from ..._stores.log import Damaged, Log
 from ..journal import Journal
 from ..requests.replaying import restore
@@ -46,6 +47,13 @@ def verify(log: Log, clock: Callable[[], float]) -> list[Problem]:
             if not problems or problems[-1].session != name:
                 problems.append(Problem(session=name, cause=str(error)))
     return problems
+
+
+def unfinished_purge(log: Log) -> list[Problem]:
+    try:
+        return [Problem(cause=purging.UNFINISHED)] if purging.owed(log.database) else []
+    except StoreError:  # That is damage, which `verify` reports.
+        return []
 
 
 def _check(journal: Journal) -> Iterator[Problem]:

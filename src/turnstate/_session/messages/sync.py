@@ -39,6 +39,11 @@ class _Memory:
     logged: LoggedMessages
     principal: Principal
 
+    @property
+    def size(self) -> int:
+        """How many messages it remembers."""
+        return len(self.seen.items) + len(self.logged.nodes)
+
 
 def _memory(batch: Batch) -> _Memory:
     journal, state = batch.journal, batch.state

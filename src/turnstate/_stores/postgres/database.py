@@ -10,7 +10,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
@@ -31,6 +31,7 @@ from .connections import (
     is_idle,
 )
 from .schema import MIGRATIONS, TABLES
+from .vacuuming import vacuum
 from .words import PostgresWords
 
 _ADVICE = {
@@ -61,6 +62,8 @@ class _Thread(threading.local):
 
 
 class Postgres:
+    embedded = False
+
     def __init__(self, where: object, schema: str | None, *, create: bool, timeout: float) -> None:
         self._thread = _Thread()
         self._closed = False
@@ -296,12 +299,15 @@ class Postgres:
     def damage(self) -> list[str]:
         return []  # Only the server's own tools can check its files.
 
-    def purge(self) -> None:
+    def purge(self, then: Callable[[], None], *, wait: bool) -> bool:
         with self._holding() as connection:
-            # VACUUM cannot run in the application's transaction; autovacuum follows its commit.
-            if is_idle(connection):
-                tables = ", ".join(f"{self._quoted}.{table}" for table in TABLES)
-                self.run(f"VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) {tables}")
+            # VACUUM cannot run in the application's transaction.
+            if not is_idle(connection) or self._only_reads():
+                return False
+            tables = [f"{self._quoted}.{table}" for table in TABLES]
+            if done := vacuum(self.run, tables, wait=wait):
+                then()
+            return done
 
     def close(self) -> None:
         self._closed = True

@@ -4,7 +4,8 @@ import os
 import sqlite3
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakSet
 
@@ -98,6 +99,31 @@ class Link:
                 if result_code(error) != "SQLITE_BUSY" or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
+
+    @contextmanager
+    def waiting(self, seconds: float) -> Iterator[None]:
+        """Inside it, nothing waits longer than this for another connection."""
+        usual, connection = self._timeout, self.connection()
+        ((milliseconds,),) = connection.execute("PRAGMA busy_timeout").fetchall()
+        self._timeout = min(seconds, usual)
+        try:
+            connection.execute(
+                f"PRAGMA busy_timeout = {min(self._timeout * 1000, milliseconds):.0f}"
+            )
+            yield
+        finally:
+            self._timeout = usual
+            self.connection().execute(f"PRAGMA busy_timeout = {milliseconds}")
+
+    def empty_wal(self) -> bool:
+        """False if another connection still needs what is in the write-ahead log."""
+        # This pragma waits for readers and writers, but not for another checkpoint.
+        deadline = time.monotonic() + self._timeout
+        while self.connection().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.01)
+        return True
 
     def _disconnect(self) -> None:
         if self._connection is not None:

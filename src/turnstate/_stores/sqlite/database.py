@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from ..._base.errors import StoreError
@@ -12,6 +12,8 @@ from .connection import Link, result_code
 from .schema import APPLICATION_ID, MIGRATIONS
 from .words import SQLiteWords
 
+_MOMENT = 0.1
+"""Seconds that are enough for another connection's ordinary read or write."""
 _ADVICE = {
     "SQLITE_BUSY": "another connection has held its lock for too long",
     "SQLITE_CANTOPEN": "the file cannot be opened; check its folder and permissions",
@@ -25,6 +27,8 @@ _ADVICE = {
 
 class SQLite:
     """One connection, which threads take in turn; SQLite has one writer in any case."""
+
+    embedded = True
 
     def __init__(self, path: str, *, create: bool, timeout: float) -> None:
         self.name = path
@@ -126,17 +130,27 @@ class SQLite:
     def damage(self) -> list[str]:
         return [line for (line,) in self.run("PRAGMA integrity_check") if line != "ok"]
 
-    def purge(self) -> None:
-        with self._link.lock:
-            # The index keeps deleted words until it is rebuilt, and a page keeps old bytes in its
-            # unused space until the file is written afresh.
-            self.run("INSERT INTO search_words (search_words) VALUES ('rebuild')")
-            self.run("VACUUM")
-            if self.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-                raise StoreError(
-                    f"{self.name}: the data is erased, but a reader is keeping old pages in the "
-                    "write-ahead log; erase again when it has finished"
-                )
+    def purge(self, then: Callable[[], None], *, wait: bool) -> bool:
+        link = self._link
+        try:
+            with link.lock, nullcontext() if wait else link.waiting(_MOMENT):
+                # While a reader is there, a rewrite would only add a copy of the file to the WAL.
+                if link.in_transaction or not (wait or link.empty_wal()):
+                    return False
+                # The index keeps deleted words until it is rebuilt, and a page keeps old bytes in
+                # its unused space until the file is written afresh.
+                self.run("INSERT INTO search_words (search_words) VALUES ('rebuild')")
+                self.run("VACUUM")
+                if not link.empty_wal():
+                    raise StoreError(
+                        f"{self.name}: the data is erased, but a reader is keeping old pages in "
+                        "the write-ahead log; once it has finished, they go at the next expire or "
+                        "erase, or when the store is opened or closed"
+                    )
+                then()
+                return True
+        except sqlite3.Error as error:
+            raise self._translate(error) from error
 
     def close(self) -> None:
         with self._link.lock:
