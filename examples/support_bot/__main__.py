@@ -11,9 +11,9 @@ it asks for a key. The vault needs the extra 'vault'. The store is temporary unl
 import argparse
 import os
 import secrets
+import shlex
 import sys
 import tempfile
-from pathlib import Path
 
 import turnstate
 
@@ -47,10 +47,14 @@ def main() -> None:
     try:
         with (
             tempfile.TemporaryDirectory() as folder,
-            turnstate.open(args.store or Path(folder, "support.db"), vault_key=key) as store,
+            turnstate.open(path := args.store or f"{folder}/support.db", vault_key=key) as store,
             server(Bot(store, call, args.model or "scripted"), args.port) as web,
         ):
-            print(f"Open http://127.0.0.1:{web.server_port}/", flush=True)
+            print(f"Open http://127.0.0.1:{web.server_port}/ (Ctrl-C stops it)")
+            print("To see what is stored and what the model is sent, run in another terminal:")
+            command = shlex.join([sys.executable, "-m", "turnstate"])
+            print(f"  {command} sessions {shlex.quote(path)}")
+            print(f"  {command} ui {shlex.quote(path)}", flush=True)
             web.serve_forever()
     except KeyboardInterrupt:
         print()

@@ -66,6 +66,12 @@ def site(new_database):
     return Site(new_database())
 
 
+def only_chat(store):
+    (session,) = store.sessions(subject=VISITOR)
+    assert session.title == SAID[1]
+    return store.session(session.id)
+
+
 def inventing(request):
     """A summariser that turns the question about a refund into a promise."""
     line = scripted.line(request)
@@ -86,7 +92,7 @@ def test_twenty_turns(site):
     assert "promised a refund" not in everything
     with site.open() as store:
         assert not re.search(b"800101|5009 ?087", on_disk(store))
-        summaries = [e.data for e in store.session(VISITOR).events() if e.kind == "summary"]
+        summaries = [e.data for e in only_chat(store).events() if e.kind == "summary"]
         assert "promised a refund" in str([summary.get("rejected") for summary in summaries])
         assert store.verify() == []
 
@@ -97,7 +103,7 @@ def test_twenty_turns(site):
         assert b"The user asked" in on_disk(store)
         store.expire()
         assert b"The user asked" not in on_disk(store)
-        assert store.session(VISITOR).state(bot.Case).get() == bot.Case()
+        assert only_chat(store).state(bot.Case).get() == bot.Case()
 
 
 @pytest.mark.parametrize(
@@ -105,10 +111,52 @@ def test_twenty_turns(site):
     [{"order": "1042", "id_number": "[ZA_ID_bbbbbb]"}, {"order": "1042", "id_number": "1"}, {}],
 )
 def test_a_model_cannot_reach_an_order_without_its_owners_number(site, arguments):
-    site.line = testing.Say(calls=[("verify", arguments), ("track", {})])
+    site.line = testing.Say(calls=[("verify", arguments), ("track", {"order": "1042"})])
     assert site.say("Where is order 1042?") == bot.GAVE_UP
     assert "verify the customer first" in sent(site.latest())
     assert "Friday" not in sent(site.latest())
+
+
+MINE, THEIRS = "800101 5009 087", "920220 4720 083"
+
+
+@pytest.mark.parametrize(
+    "talk",
+    [
+        {"Where is order 1024?": "ID number", MINE: "do not match", "Sorry, 1042": "Friday"},
+        {f"Order 10o2, {MINE}": "do not match", "It is 1042, not 1002": "Friday"},
+        {"order #1042": "ID number", "800101 5009 088": "do not match", MINE: "Friday"},
+        {MINE: "order number", "1042": "Friday", "And order 7?": "Order 7 and that ID"},
+        {
+            f"Where is order 1042? {MINE}": "Friday",
+            "And where is 2077?": "Order 2077 and that ID number do not match",
+            "So where is it?": "Order 2077 and",
+            THEIRS: "Order 2077 is returned",
+            "Where is order 1042?": "Order 1042 and",
+        },
+    ],
+)
+def test_the_script_recovers_from_slips_and_keeps_to_the_order_asked_about(tmp_path, talk):
+    site = Site(tmp_path / "s.db")
+    for said, expected in talk.items():
+        assert expected in site.say(said)
+
+
+def test_a_model_cannot_track_another_order_than_the_verified_one(site):
+    assert "Friday" in site.say(f"Where is order 1042? {MINE}")
+    site.line = testing.Say(calls=[("track", {"order": "2077"})])
+    site.say("And order 2077?")
+    assert "verify the customer first" in sent(site.latest())
+    assert "returned" not in sent(site.latest())
+
+
+def test_the_customer_never_sees_a_placeholder(site):
+    site.line = lambda request: re.search(r"\[ZA_ID_\w+\]", sent(request))[0] + " [CARD_bbbbbb]"
+    assert site.say(MINE) == f"{MINE} (not kept)"
+    site.now += 48 * 3600
+    with site.open() as store:
+        store.expire()
+    assert json.loads(site.send("GET", "/chat")[1])["messages"][0]["text"] == "(not kept)"
 
 
 def test_the_summary_has_a_refund_only_if_the_shop_does():
@@ -120,7 +168,7 @@ def test_the_summary_has_a_refund_only_if_the_shop_does():
 def test_the_page_and_bad_messages(site):
     status, page = site.send("GET", "/")
     assert (status, "textContent" in page, "innerHTML" in page) == (200, True, False)
-    for body in ("{", "[]", '{"text": 1}', '{"text": " "}'):
+    for body in ("{", "[]", '{"text": 1}', '{"text": " "}', '{"text": "Hi", "key": 1}'):
         assert site.send("POST", "/chat", body)[0] == 400
     assert site.send("POST", "/chat", '{"text": "Hi"}', "text/plain")[0] == 400
     site.line = ConnectionError("down")
