@@ -126,7 +126,7 @@ class Bot:
         chat.state(Case, protected=["order", "verified"])
         said = chat.user(text, key=key)
         if chat.describe() is None:
-            chat.describe(title=said.text[:60])  # For `turnstate sessions` and the inspector.
+            chat.describe(title=said.text[:60])  # `store.sessions` lists it.
         return for_customer(chat, (chat.reply_to(said) or self._reply(chat, said)).text)
 
     def _reply(self, chat: turnstate.Chat, said: turnstate.Event) -> turnstate.Reply:
