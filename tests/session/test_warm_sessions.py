@@ -116,11 +116,13 @@ def test_a_session_that_shrinks_makes_room(store, loads):
 def test_a_turn_weighs_only_what_is_new(store, monkeypatch):
     chat = store.session("s")
     chat.add([{"role": "user", "content": words(5, f"w{n}")} for n in range(200)])
+    store.session("another")
     weighed, entry = set(), weighing._entry
     monkeypatch.setattr(weighing, "_entry", lambda e: weighed.add(e.seq) or entry(e))
     chat.user("Hello")
     ask(chat)
     chat.assistant("Hi")
+    store.session("another")
     assert len(weighed) == 3
 
 

@@ -11,10 +11,10 @@ from typing import Any, Self
 from .._base.errors import InvalidInput
 from .._events.fingerprints import subject_session
 from .._settings.recipe import Recipe, require_number
-from .._stores import purging
 from .._stores.listing import Conversation, conversations, description_in
 from .._stores.log import Damaged, Log
 from .._stores.opening import Where, open_database
+from .._stores.purging import Purges
 from .._stores.vault import Vault
 from .._tokens.meter import Meter
 from .admin.erasing import Eraser, Erasure, run_erasure
@@ -67,7 +67,8 @@ class Store:
         self._vault = vault
         self._clock = clock
         self._warm = WarmSessions(cache_bytes, lambda name: Journal(log, name, clock, vault))
-        self._purged = purging.pay_if_free(log.database)
+        self._purges = Purges(log.database)
+        self._purges.pay_if_free()
 
     def session(self, id: str, recipe: Recipe | None = None, *, subject: str | None = None) -> Chat:
         """Returns the `Chat` for the session with this id, whether it is new or already exists.
@@ -190,13 +191,13 @@ class Store:
         self, dry_run: bool, act: Callable[[Eraser], None], *, always: bool = True
     ) -> Erasure:
         eraser = Eraser(self._log, self._clock, self._vault)
-        # `always` is for one that was interrupted in a release that kept no record of that.
-        done = run_erasure(eraser, act, dry_run, always=always)
-        if not dry_run:
-            if always or done.events:
-                self._warm.forget()
-            self._purged = False
-            self._purged = purging.pay(self._log.database)
+        with self._purges.erasing() as owe:
+            # `always` is for one that was interrupted in a release that kept no record of that.
+            done = run_erasure(eraser, act, dry_run, owe, always=always)
+            if not dry_run:
+                if always or done.events:
+                    self._warm.forget()
+                self._purges.pay()
         eraser.require_all_read()
         return done
 
@@ -213,7 +214,7 @@ class Store:
         Returns the problems found, or an empty list if there are none. It is also a problem if
         the clean-up after an erasure has not finished, so that erased data may still be on disk.
         """
-        return verify(self._log, self._clock) + unfinished_purge(self._log)
+        return verify(self._log, self._clock) + unfinished_purge(self._purges)
 
     def _atomic(self) -> AbstractContextManager[None]:
         """Makes all the writes of this thread inside it one transaction."""
@@ -224,12 +225,10 @@ class Store:
 
         A Postgres pool or connection that you passed to `turnstate.open` stays open.
         """
-        database = self._log.database
         try:
-            if database.embedded or not self._purged:
-                purging.pay_if_free(database)
+            self._purges.pay_if_free()
         finally:
-            database.close()
+            self._log.database.close()
             self._warm.forget()
 
     def __enter__(self) -> Self:

@@ -9,6 +9,8 @@ from weakref import WeakValueDictionary
 from .journal import Journal
 
 _MOST_SESSIONS = 1024
+_MOST_UNWEIGHED = 16
+"""Uses of one session in a row. It is also weighed as soon as another is used."""
 _lock = threading.RLock()
 
 
@@ -25,14 +27,16 @@ class WarmSessions:
         self._kept: OrderedDict[str, tuple[Journal, int]] = OrderedDict()
         self._bytes = 0
         self._large = ""
+        self._current: Journal | None = None
+        self._unweighed = 0
         self._emptied: OrderedDict[str, Journal] = OrderedDict()
         """For sessions that made room: their recipes' functions, which no log could give back."""
 
     def journal(self, name: str) -> Journal:
         with _lock:
             journal = self._alive.get(name) or self._emptied.get(name) or self._new(name)
-            self._alive[name], journal.changed = journal, self._changed
-            self._keep(journal)
+            self._alive[name], journal.changed = journal, self._used
+            self._used(journal)
             return journal
 
     def forget(self) -> None:
@@ -45,12 +49,17 @@ class WarmSessions:
             self._kept = OrderedDict((n, (j, j.weight.total)) for n, (j, _) in self._kept.items())
             self._bytes = sum(size for _, size in self._kept.values())
 
-    def _changed(self, journal: Journal) -> None:
-        journal.weigh()
+    def _used(self, journal: Journal) -> None:
         with _lock:
-            self._keep(journal)
+            self._unweighed += 1
+            if journal is not self._current or self._unweighed > _MOST_UNWEIGHED:
+                if self._current and self._current is not journal:
+                    self._keep(self._current)
+                self._current, self._unweighed = journal, 0
+                self._keep(journal)
 
     def _keep(self, journal: Journal) -> None:
+        journal.weigh()
         name, size = journal.name, journal.weight.total
         self._emptied.pop(name, None)
         self._bytes += size - self._size(name)

@@ -86,11 +86,11 @@ def _entry(entry: Entry) -> int:
 
 
 def _data(value: Any) -> int:
-    """Twice its size as bytes, since it is held both as it was given and as it is sent."""
+    """It is held three times: as it was given, as it is sent, and in the last logged request."""
     try:
-        return 2 * len(_encode(value))
+        return 3 * len(_encode(value))
     except (UnicodeEncodeError, OverflowError):
-        return 2 * len(repr(value))
+        return 3 * len(repr(value))
 
 
 def _request(base: Base | None) -> int:

@@ -34,7 +34,7 @@ from ..._privacy.scrubbing import (
     redacted,
 )
 from ..._state.lifetime import log_ends
-from ..._stores import erasure, purging
+from ..._stores import erasure
 from ..._stores.listing import conversations
 from ..._stores.log import Damaged, Log
 from ..._stores.vault import Vault, expire_values
@@ -66,11 +66,16 @@ class _DryRun(Exception):
 
 
 def run_erasure(
-    eraser: "Eraser", act: Callable[["Eraser"], None], dry_run: bool, *, always: bool
+    eraser: "Eraser",
+    act: Callable[["Eraser"], None],
+    dry_run: bool,
+    owe: Callable[[], object],
+    *,
+    always: bool,
 ) -> Erasure:
     """In one transaction. A dry run does all the same work, and rolls it back.
 
-    It leaves a purge owed if anything was removed, or `always`.
+    It calls `owe` to record that a purge is owed if anything was removed, or `always`.
     """
     try:
         with eraser.log.database.writing(None):
@@ -78,7 +83,7 @@ def run_erasure(
             if dry_run:
                 raise _DryRun
             if always or eraser.events or eraser.values:
-                purging.owe(eraser.log.database)
+                owe()
     except _DryRun:
         pass
     gone, scrubbed = tuple(eraser.gone), tuple(dict.fromkeys(eraser.scrubbed))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ..._base.errors import StoreError
 from ..._events.kinds import Configured, Requested
 from ..._settings.recipe import recipe_from
-from ..._stores import purging
 from ..._stores.log import Damaged, Log
+from ..._stores.purging import UNFINISHED, Purges
 from ..journal import Journal
 from ..requests.replaying import restore
 
@@ -49,9 +49,9 @@ def verify(log: Log, clock: Callable[[], float]) -> list[Problem]:
     return problems
 
 
-def unfinished_purge(log: Log) -> list[Problem]:
+def unfinished_purge(purges: Purges) -> list[Problem]:
     try:
-        return [Problem(cause=purging.UNFINISHED)] if purging.owed(log.database) else []
+        return [Problem(cause=UNFINISHED)] if purges.is_overdue() else []
     except StoreError:  # That is damage, which `verify` reports.
         return []
 

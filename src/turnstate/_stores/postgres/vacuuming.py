@@ -10,7 +10,7 @@ from typing import Any
 
 from ..database import OWED
 
-_SHORT_TRANSACTION = 1.0
+_SHORT_TRANSACTION = 3.0
 """Seconds to wait for transactions that began before the erasure."""
 _ALLOWED = """
     SELECT pg_has_role(relowner, 'USAGE') OR pg_has_role(datdba, 'USAGE') OR CASE
