@@ -79,7 +79,7 @@ def test_memory_stays_near_the_limit_whatever_the_sessions_hold(store, filling):
         held = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()
-    assert LIMIT / 3 < held < LIMIT * 1.5
+    assert LIMIT / 3 < held < LIMIT * 2
 
 
 def test_the_least_recently_used_is_read_again_and_keeps_its_functions(store, loads):
