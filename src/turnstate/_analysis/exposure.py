@@ -40,7 +40,7 @@ class Exposures:
 
     def by_kind(self) -> dict[str, Exposure]:
         """For the kinds that the runs hold."""
-        held = (kind for kind in KINDS if kind in self.values)
+        held = (kind for kind in (*KINDS, "national_id") if kind in self.values)
         return {k: Exposure(len(self.values[k]), self.mentions[k], self.sent[k]) for k in held}
 
 

@@ -48,6 +48,16 @@ class Payload(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return None
 
 
+class KnownValue(Struct, frozen=True, kw_only=True):
+    """Enough to recognise a value that the application named, and not the value itself."""
+
+    label: str
+    salt: str
+    length: int
+    digest: str
+    one_word: bool
+
+
 class Configured(Payload, frozen=True, kw_only=True):
     kind = "recipe"
     recipe: dict[str, Any]
@@ -56,6 +66,8 @@ class Configured(Payload, frozen=True, kw_only=True):
     """The recipe's functions without which a process must not carry on."""
     salt: str | None = None
     """What makes a value's placeholder the same on every turn, and another for another person."""
+    known: list[KnownValue] = []
+    """In the order in which they were given. Later events only add to them."""
 
 
 class Wire(Payload, frozen=True, kw_only=True):

@@ -53,7 +53,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     | _fields(masked="why", nested="changes", earlier="name", safe="version stamp by"),
     kinds.Cleared: _fields(masked="name why", safe="done"),
     kinds.Completed: _fields(safe="revision step by"),
-    kinds.Configured: _fields(exempt="recipe subject", safe="needs salt"),
+    kinds.Configured: _fields(exempt="recipe subject", nested="known", safe="needs salt"),
     kinds.Corrected: _WIRE | _fields(masked="why", safe="event role"),
     kinds.Declared: _fields(
         earlier="name defaults", exempt="fields hidden protected", safe="version scope update share"
@@ -103,6 +103,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.FactValue: _fields(
         masked="text", copied="name quote", safe="event at quoted adds vital pinned until"
     ),
+    kinds.KnownValue: _fields(exempt="label", safe="salt length digest one_word"),
     kinds.Line: _fields(copied="text", safe="cites tokens obligation by level change"),
     kinds.Loan: _fields(exempt="session", safe="event mark"),
     kinds.Note: _fields(

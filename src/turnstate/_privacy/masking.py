@@ -2,7 +2,8 @@
 
 import hmac
 import re
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -14,7 +15,7 @@ from .._events import kinds
 from .._formats import read, without_reasoning
 from .._formats.parts import Media, Message, Reasoning, Result, Text, ToolCall
 from .._formats.values import as_text, parse
-from .._settings.privacy import Detector, Mask
+from .._settings.privacy import KINDS, Detector, Mask
 from .fields import Decision, to_mask
 
 if TYPE_CHECKING:
@@ -22,12 +23,15 @@ if TYPE_CHECKING:
 
 P = TypeVar("P", bound=kinds.Payload)
 S = TypeVar("S", bound=msgspec.Struct)
+T = TypeVar("T")
 
 _LETTERS = "bcdfghjkmnpqrstvwxyz"
 PLACEHOLDER = re.compile(rf"\[[A-Z][A-Z0-9_]{{0,40}}_[{_LETTERS}]{{6}}\]")
 _SEALED = frozenset(("signature", "thoughtSignature", "thought_signature", "encrypted_content"))
 _BASE64_URL = re.compile(r"data:[\w/+.-]{0,100};base64,[\w+/=\r\n-]*")
 _PROTOCOL = ("role", "type")
+_WORKING = (*KINDS, "national_id")
+"""Kinds that would not work in a tool with invisible characters in them. A name may need them."""
 _NAMED_CHARS = 200
 """The longest value that its key is taken to name."""
 
@@ -35,40 +39,74 @@ _NAMED_CHARS = 200
 class Masker:
     """For one write. It collects the values that it takes out, for the vault."""
 
-    def __init__(self, mask: Mask | None, salt: str, detector: Detector | None) -> None:
-        self._mask, self._salt, self._detector = mask, salt.encode(), detector
+    def __init__(
+        self,
+        mask: Mask | None,
+        salt: str,
+        detector: Detector | None,
+        known: Sequence[kinds.KnownValue] = (),
+        *,
+        first_release: bool = False,
+    ) -> None:
+        self._mask, self._salt, self._detector, self._known = mask, salt, detector, known
+        self._first_release = first_release
+        self.known_met: set[kinds.KnownValue] = set()
+        """The known values that it has come across."""
         self.values: dict[str, tuple[str, str]] = {}
         """By placeholder: the value as it was typed, and in its one true spelling."""
+
+    def earlier(self, masking: Callable[["Masker"], T]) -> Iterator[T]:
+        """What `masking` gave under the first release, and before each known value was added.
+
+        Something that was logged then and comes again now has to be recognised.
+        """
+        if self._mask is None:
+            return
+        like = partial(Masker, self._mask, self._salt, self._detector)
+        yield masking(like(first_release=True))
+        if self._known:
+            masking(probe := like(self._known))
+            for count, value in enumerate(self._known):
+                if value in probe.known_met:
+                    yield masking(like(self._known[:count]))
 
     def text(self, text: str, key: str = "") -> str:
         """`key` is the text's name in JSON data, which may be all that says what it is."""
         if self._mask is None or len(text) < 2:
             return text
         pieces, at = [], 0
-        for start, end, kind, canonical in self._spans(self._mask, text, key):
-            name = self._placeholder(kind, canonical)
-            self.values[name] = text[start:end], canonical
-            pieces += [text[at:start], name]
-            at = end
+        for found in self._spans(self._mask, text, key):
+            name = self._placeholder(found)
+            self.values[name] = text[found.start : found.end], found.canonical
+            if found.kind in _WORKING and not self.values[name][0].isascii():
+                from .detectors.decoding import INVISIBLE
+
+                self.values[name] = INVISIBLE.sub("", self.values[name][0]), found.canonical
+            pieces += [text[at : found.start], name]
+            at = found.end
         return "".join([*pieces, text[at:]]) if pieces else text
 
     def _spans(self, mask: Mask, text: str, key: str) -> Iterator["Found"]:
-        from .detectors import Found, find  # Slow to import, and only a mask needs them.
+        from . import detectors  # Slow to import, and only a mask needs them.
 
-        own = [(*m.span(), k) for k, p in mask.patterns.items() for m in re.finditer(p, text)]
-        found = find(text, mask.kinds)
+        def find(text: str) -> list["Found"]:
+            if self._first_release:
+                return detectors.find_as_first_released(text, mask.kinds)
+            return detectors.find(text, mask.kinds, mask.regions)
+
+        found = find(text)
         if key and len(text) <= _NAMED_CHARS:
             lead = f"{key[-_NAMED_CHARS:]}: "
-            named = (f for f in find(lead + text, mask.kinds) if f.start >= len(lead))
+            named = (f for f in find(lead + text) if f.start >= len(lead))
             found += [f._replace(start=f.start - len(lead), end=f.end - len(lead)) for f in named]
-        for span in (*own, *(self._detector(text) if self._detector else ())):
-            start, end, kind = _checked(span, len(text))
-            found.append(Found(start, end, str(kind), " ".join(text[start:end].casefold().split())))
+        if mask.patterns or self._detector or self._known:
+            own = partial(self._own, mask)
+            found += own(text) if self._first_release else detectors.however_encoded(text, own)
         if not found:
             return
         # Masking twice changes nothing, even if a pattern would match a placeholder.
         done = {n for mark in PLACEHOLDER.finditer(text) for n in range(*mark.span())}
-        allowed = {f.canonical for value in mask.allow for f in find(value, mask.kinds)}
+        allowed = {f.canonical for value in mask.allow for f in find(value)}
         at = 0
         for item in sorted(found, key=lambda item: (item.start, -item.end)):
             if item.canonical in allowed or text[item.start : item.end] in mask.allow:
@@ -78,13 +116,33 @@ class Masker:
                 yield item if item.start >= at else rest
                 at = item.end
 
-    def _placeholder(self, kind: str, canonical: str) -> str:
+    def _own(self, mask: Mask, text: str) -> list["Found"]:
+        """What the application's patterns, detector and known values find."""
+        from .detectors import Found
+
+        spans = [(*m.span(), k) for k, p in mask.patterns.items() for m in re.finditer(p, text)]
+        found = []
+        if self._known:
+            from .known import find_known
+
+            for mention, value in find_known(text, self._known):
+                found.append(mention)
+                self.known_met.add(value)
+        for span in (*spans, *(self._detector(text) if self._detector else ())):
+            start, end, kind = _checked(span, len(text))
+            found.append(Found(start, end, str(kind), " ".join(text[start:end].casefold().split())))
+        return found
+
+    def _placeholder(self, found: "Found") -> str:
         # Letters, so that it is never read as a number; and few, so that it does not give the
         # value away to someone who tries every number.
-        number = int.from_bytes(hmac.digest(self._salt, encodable(canonical).encode(), "sha256"))
+        digest = hmac.digest(self._salt.encode(), encodable(found.canonical).encode(), "sha256")
+        number = int.from_bytes(digest)
         tag = "".join(_LETTERS[number // 20**place % 20] for place in range(6))
-        label = re.sub(r"[^A-Z0-9]+", "_", kind.upper()).strip("_0123456789")[:40] or "VALUE"
-        return f"[{label}_{tag}]"
+        label = re.sub(r"[^A-Z0-9]+", "_", found.kind.upper()).strip("_0123456789") or "VALUE"
+        # An encoded value has a name of its own, so that each form is unmasked as it was written.
+        ending = ("", "_ENCODED", "_ENCODED_TWICE")[found.encoded]
+        return f"[{label[: 40 - len(ending)]}{ending}_{tag}]"
 
     def value(self, value: Any, *, built: bool = False) -> Any:
         """JSON data, with its keys and numbers. With `built`, it may hold events."""

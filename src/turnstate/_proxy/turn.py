@@ -43,7 +43,7 @@ class Turn:
         """Whether the latest request has had a whole response."""
         (head, state), masked = self._journal.current(), None
         if state.recipe.mask:
-            rules = repr(state.recipe.mask), repr(settings.recipe.mask)
+            rules = repr(state.recipe.mask), repr(settings.recipe.mask), state.known
             masked = Masked(call, self._journal.masker(state), rules)
             call = masked.call
         self._own = masked.body if masked else None

@@ -8,23 +8,32 @@ from .._events.kinds import Configured, Record
 from .._settings.recipe import Recipe, needs, recipe_data
 from .._state.lifetime import configured
 from .._state.state import State
-from .._stores.log import Log
 from .journal import Batch, Journal
+from .known_values import share, sharing, with_known
 from .subjects import list_older_shares
 
 
-def configure(journal: Journal, recipe: Recipe | None, subject: str | None) -> None:
-    if recipe is None and subject is None:
+def configure(
+    journal: Journal, recipe: Recipe | None, subject: str | None, known: object = None
+) -> None:
+    if recipe is None and subject is None and known is None:
         return
-    change = partial(_change, journal.log, journal.name, recipe, subject)
+    given = []
+    if known is not None:
+        from .._privacy.known import checked  # Slow to import, and only a mask needs it.
+
+        given = checked(known)
+    change = partial(_change, journal, recipe, subject, given)
 
     def build(batch: Batch) -> list[Record]:
         return [batch.add(new)] if (new := change(batch.state)) else []
 
     # Looking first spares a stateless handler the write lock.
-    if change(journal.refresh().state):
+    if new := change(before := journal.refresh().state):
         journal.opened = None
-        journal.write(build)
+        with sharing(journal, before, new):
+            journal.write(build)
+            share(journal, before, configured(journal.refresh().state))
         if subject:
             list_older_shares(journal, subject)
     journal.code = recipe or journal.code
@@ -35,8 +44,13 @@ def configure(journal: Journal, recipe: Recipe | None, subject: str | None) -> N
 
 
 def _change(
-    log: Log, name: str, recipe: Recipe | None, subject: str | None, state: State
+    journal: Journal,
+    recipe: Recipe | None,
+    subject: str | None,
+    known: list[tuple[str, str]],
+    state: State,
 ) -> Configured | None:
+    log, name = journal.log, journal.name
     if subject and state.subject not in (None, subject):
         raise Conflict(f"session {name!r} belongs to another subject, not {subject!r}")
     old, about, salt = configured(state), subject or state.subject, state.salt
@@ -48,4 +62,5 @@ def _change(
         needs=needs(recipe) if recipe else old.needs,
         salt=salt,
     )
+    new = with_known(journal, state, new, known)
     return None if new == old else new

@@ -6,6 +6,7 @@ only once the transaction has committed; so threads need no lock, and a failure 
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
@@ -186,7 +187,8 @@ class Journal:
             self.require("Mask.detector", state)
             return []
 
-        return Masker(mask, state.salt or "", own.detector if own and own.detector else absent)
+        detector = own.detector if own and own.detector else absent
+        return Masker(mask, state.salt or "", detector, state.known)
 
     def require(self, function: str, state: State | None = None) -> None:
         """Refuses to go on without a function that the session's recipe had."""
@@ -333,10 +335,9 @@ class Journal:
                 mark = self._mark(batch.state, intent)
                 if used := log.keyed(head.id, name_of("key", key)):
                     events = [self.fetch(seq) for seq in used[1]]
-                    if used[0] not in (mark, "") and not any(
-                        self._mark(batch.state, old) == used[0]
-                        for old in (former(events[0]) if former and events else ())
-                    ):
+                    olds = former(events[0]) if former and events and used[0] != mark else ()
+                    marks = self._marks(batch.state, chain([intent], olds))
+                    if used[0] not in (mark, "") and used[0] not in marks:
                         raise Conflict(f"the key {key!r} was already used with different content")
                     return events
             if is_due(state, batch.at):
@@ -355,6 +356,13 @@ class Journal:
 
     def _mark(self, state: State, intent: Intent | None) -> str:
         return write_key(self.masker(state).value(intent, built=True))
+
+    def _marks(self, state: State, intents: Iterable[Intent | None]) -> Iterator[str]:
+        """Every mark that these may have been given, also when less was masked."""
+        for intent in intents:
+            yield self._mark(state, intent)
+            masking = partial(Masker.value, value=intent, built=True)
+            yield from map(write_key, self.masker(state).earlier(masking))
 
     def _commit(self, batch: Batch, now: float) -> Head:
         log, (head, before), state = self.log, batch.start, batch.state

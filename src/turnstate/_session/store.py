@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -70,19 +70,30 @@ class Store:
         self._purges = Purges(log.database)
         self._purges.pay_if_free()
 
-    def session(self, id: str, recipe: Recipe | None = None, *, subject: str | None = None) -> Chat:
+    def session(
+        self,
+        id: str,
+        recipe: Recipe | None = None,
+        *,
+        subject: str | None = None,
+        known: Mapping[str, str | list[str] | None] | None = None,
+    ) -> Chat:
         """Returns the `Chat` for the session with this id, whether it is new or already exists.
 
         `recipe` holds the session's settings. `subject` is your id for the person whom it is about,
         which lets you share facts among their sessions, and export or erase their data. If you
         leave either out, the session keeps what it had. A new session is stored at its first write.
 
+        `known` gives values to mask that no detector could guess, such as `{"name": "Ada King"}`.
+        They are added to any given before, and are masked in all of the subject's sessions that
+        have a mask, by every process. Only hashes of them are stored.
+
         Raises `Conflict` if the session already has a different subject.
         """
         if not isinstance(recipe, Recipe | None):
             raise InvalidInput(f"recipe must be a turnstate.Recipe, not {type(recipe).__name__}")
         journal = self._journal(name_of("the session id", id))
-        configure(journal, recipe, None if subject is None else name_of("subject", subject))
+        configure(journal, recipe, None if subject is None else name_of("subject", subject), known)
         return Chat(journal, self._journal)
 
     def _journal(self, name: str) -> Journal:

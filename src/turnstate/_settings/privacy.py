@@ -25,19 +25,24 @@ class Mask:
     """Your own kinds of data, as a dict from each kind's name to a regular expression."""
     allow: Collection[str] = ()
     """Values that are never masked, such as your company's own email address."""
+    regions: Collection[str] = ()
+    """Countries whose national ids and local phone numbers are masked too, as two-letter codes
+    such as "ES"."""
     detector: Detector | None = field(default=None, metadata={"code": True})
     """A function that takes a text and returns `(start, end, kind)` for each further value to mask.
     """
 
     def __post_init__(self) -> None:
-        for name in ("kinds", "allow"):
+        for name in ("kinds", "allow", "regions"):
             given = getattr(self, name)
-            values = [given] if isinstance(given, str) else list(given)
+            several = isinstance(given, Iterable) and not isinstance(given, str)
+            values = list(given) if several else [given]
             if not all(isinstance(value, str) for value in values):
                 raise InvalidInput(f"Mask.{name} must be a list of strings")
             object.__setattr__(self, name, sorted(set(values)))
         if unknown := [kind for kind in self.kinds if kind not in KINDS]:
             raise InvalidInput(f"Mask.kinds has {unknown[0]!r}; there are {', '.join(KINDS)}")
+        object.__setattr__(self, "regions", sorted(set(map(_region, self.regions))))
         object.__setattr__(self, "patterns", dict(self.patterns))
         for kind, pattern in self.patterns.items():
             try:
@@ -48,6 +53,17 @@ class Mask:
                 ) from error
         if self.detector is not None and not callable(self.detector):
             raise InvalidInput("Mask.detector must be a function")
+
+
+def _region(code: str) -> str:
+    from phonenumbers import SUPPORTED_REGIONS
+
+    if code.upper() not in SUPPORTED_REGIONS:
+        raise InvalidInput(
+            f"Mask.regions has {code!r:.60}, which is not a country's two-letter ISO code, "
+            "such as 'ES' for Spain or 'GB' for the United Kingdom"
+        )
+    return code.upper()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -306,6 +306,8 @@ def recipe_data(settings: Any) -> dict[str, Any]:
     values = {f.name: getattr(settings, f.name) for f in fields(settings) if not f.metadata}
     if values.get("notice") is False:  # Recipes stored without this setting must still match.
         del values["notice"]
+    if isinstance(settings, Mask):
+        values["regions"] = settings.regions or None
     if isinstance(settings, Search):  # A recipe that uses neither is stored as it always was.
         values["scope"] = None if settings.scope == "session" else settings.scope
         values["endings"] = settings.endings or None

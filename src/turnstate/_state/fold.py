@@ -33,7 +33,7 @@ def _configured(state: State, record: Record, event: kinds.Configured) -> None:
     state.recipe = recipe_from(event.recipe)
     state.subject = event.subject
     state.configured = record.seq
-    state.needs, state.salt = tuple(event.needs), event.salt
+    state.needs, state.salt, state.known = tuple(event.needs), event.salt, tuple(event.known)
     # A new recipe is also the way out when what was learned leaves no room for a request.
     state.gauges = {}
     summary.refresh(state, record.seq)

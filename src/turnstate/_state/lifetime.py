@@ -17,14 +17,16 @@ from .state import HEAD, State
 
 _OUTLIVING = (
     *("seq", "recipe", "configured", "subject", "needs", "salt", "touched", "scrubbed"),
-    *("instructions", "declared", "gauges", "heads"),
+    *("instructions", "declared", "known", "gauges", "heads"),
 )
 
 
 def configured(state: State) -> Configured:
     """The event that would give another state these settings."""
     recipe, needs = recipe_data(state.recipe), list(state.needs)
-    return Configured(recipe=recipe, subject=state.subject, needs=needs, salt=state.salt)
+    return Configured(
+        recipe=recipe, subject=state.subject, needs=needs, salt=state.salt, known=list(state.known)
+    )
 
 
 def note_activity(state: State, record: Record) -> None:

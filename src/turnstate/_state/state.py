@@ -40,7 +40,7 @@ from copy import copy
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from .._events.kinds import Change, Declared, FactValue, Line, Note, Requested, Span
+from .._events.kinds import Change, Declared, FactValue, KnownValue, Line, Note, Requested, Span
 from .._formats import send_rules
 from .._settings.recipe import Recipe
 from .digest import Page, introduced
@@ -132,6 +132,7 @@ class State(Struct, kw_only=True):
     subject: str | None = None
     needs: tuple[str, ...] = ()
     salt: str | None = None
+    known: tuple[KnownValue, ...] = ()
     active: float | None = None
     """When the latest message was said; or with none since the last expiry, the first write."""
     touched: float = 0

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv6Address
 
-from .text import Found, lead
+from .sentences import Reader
+from .text import Found
 
 # Alphabets that put spaces between words. Chinese beside an address is not part of it.
 _LETTER = r"A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u024f\u0370-\u052f"
@@ -44,20 +45,20 @@ def emails(text: str) -> Iterator[Found]:
             yield Found(start, end, "email", text[start:end].lower())
 
 
-def ips(text: str) -> Iterator[Found]:
+def ips(text: str, read: Reader) -> Iterator[Found]:
     """Addresses that can be somebody's: not loopback, multicast, reserved or a netmask."""
-    yield from _version_4(text)
+    yield from _version_4(text, read)
     yield from _version_6(text)
 
 
-def _version_4(text: str) -> Iterator[Found]:
+def _version_4(text: str, read: Reader) -> Iterator[Found]:
     for rest in _DOTS.finditer(text):
         if first := _FIRST_OCTET.search(text, max(rest.start() - 3, 0), rest.start()):
             start, end = first.start(), rest.end()
             octets = [int(octet) for octet in text[start:end].split(".")]
             usable = max(octets) < 256 and 0 < octets[0] < 224 and octets[0] != 127
             # x.y.0.0 is a network or a version, and no host.
-            if usable and any(octets[2:]) and not _VERSION.search(lead(text, start)):
+            if usable and any(octets[2:]) and not _VERSION.search(read(text, start, end, "ip")):
                 yield Found(start, end, "ip", str(IPv4Address(bytes(octets))))
 
 

@@ -6,10 +6,10 @@ from string import ascii_letters, digits
 
 from .text import Found, lead
 
-_SHORTEST = 20
+SHORTEST_KEY = 20
 # Translating bytes finds long words many times faster than a pattern for the prefixes does.
 _MARKS = bytes(ord("x" if chr(n) in ascii_letters + digits + "_-+/.:" else " ") for n in range(256))
-_LONG_WORD = re.compile(b"x" * _SHORTEST + b"x*")
+_LONG_WORD = re.compile(b"x" * SHORTEST_KEY + b"x*")
 _SHAPE = re.compile(
     r"""(?<![A-Za-z0-9])(?:
         (?P<loose>

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from .phones import phones
-from .text import SAYS_OTHER, Found, digits_of, lead
+from .sentences import Reader, whole_sentence
+from .text import SAYS_OTHER, Found, digits_of
 
 _RUN = re.compile(r"[0-9](?:[ .()/\t-]{0,3}+[0-9]){6,}+")
 _DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d(?: \d\d)?")
@@ -30,6 +31,12 @@ _CARDS = _forms(
     r"\d{12,19}|\d{4}~\d{6}~\d{4,5}|\d{8}~\d{8}|\d{6}~\d{13}|\d{4}~\d{4}~\d{4}~\d{1,4}",
     r"(?:\d{4}~){4}\d{1,3}",
 )
+_ODD_GAP = r"(?:[ -]?\r?\n[ \t]{0,8}| ?[_/\xb7\u2014\u2015\u2022\u205f\u30fb] ?|[ .-])"
+# It starts with a digit and only then looks behind, which makes the search several times faster.
+_ODD_CARD = re.compile(
+    r"[0-9](?<![0-9A-Za-z_]\d)(?<![0-9][ ./-]\d)(?<![0-9a-f]{4}-\d)\d{3}"
+    rf"(?:(?:{_ODD_GAP}\d{{4}}){{3}}|{_ODD_GAP}\d{{6}}{_ODD_GAP}\d{{4,5}}){_END}"
+)
 _SSN_FORM = re.compile(r"\d{3}([ .-])\d\d\1\d{4}")
 _ISSUED = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|(?:6\d|35)\d{14,17}"
@@ -49,22 +56,22 @@ _IBAN_START = re.compile(
 )
 
 
-def numbers(text: str) -> Iterator[Found]:
+def numbers(text: str, read: Reader) -> Iterator[Found]:
     phone = None
     for run in _RUN.finditer(text):
         if _DATE.fullmatch(run[0]):
             continue  # By far the commonest run, and no kind would take it.
         free, gaps = run.start(), []
-        for found in sorted(_checked(text, run), key=lambda found: found.start):
+        for found in sorted(_checked(text, run, read), key=lambda found: found.start):
             gaps.append((free, found.start))
             free = max(free, found.end)
             yield found
         for start, end in [*gaps, (free, run.end())]:
-            for found in phones(text, start, end, phone):
+            for found in phones(text, start, end, phone, read):
                 yield (phone := found)
 
 
-def _checked(text: str, run: re.Match[str]) -> Iterator[Found]:
+def _checked(text: str, run: re.Match[str], read: Reader) -> Iterator[Found]:
     whole = digits_of(run[0])
     if len(whole) < 9:
         return
@@ -79,14 +86,24 @@ def _checked(text: str, run: re.Match[str]) -> Iterator[Found]:
         ]
         if (
             kind == "card"
-            and _SAYS_CARD.search(lead(text, run.start()))
             and run.span() not in spans
+            and _SAYS_CARD.search(read(text, *run.span(), kind))
         ):
             spans.append(run.span())  # Once it is called a card, any grouping will do.
         for start, end in spans:
-            typed, words = text[start:end], lead(text, start)
+            typed, words = text[start:end], read(text, start, end, kind)
             if not SAYS_OTHER.search(words) and fits(typed, digits := digits_of(typed), words):
                 yield Found(start, end, kind, digits)
+
+
+def oddly_grouped_cards(text: str) -> Iterator[Found]:
+    """Cards that are broken over two lines, or have rarer marks between their groups."""
+    for card in _ODD_CARD.finditer(text):
+        # More line breaks than one make it a column of numbers.
+        if card[0].count("\n") < 2:
+            words, digits = whole_sentence(text, *card.span(), "card"), digits_of(card[0])
+            if not SAYS_OTHER.search(words) and _is_card(card[0], digits, words):
+                yield Found(*card.span(), "card", digits)
 
 
 def _is_za_id(typed: str, digits: str, words: str) -> bool:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .text import SAYS_OTHER, Found, digits_of, lead
+from .sentences import Reader
+from .text import SAYS_OTHER, Found, digits_of
 
 _START = r"(?<![0-9A-Za-z_$€£¥#+])(?<![0-9][.-])(?<![0-9a-f]{4}-)"
 _EXTENSION = r"(?P<extension> ?(?:x|ext\.?|extension) ?[0-9]{1,6})?"
@@ -31,7 +32,7 @@ _TELLING = _form(
     r"|1[3-9]\d[ -]\d{4}[ -]\d{4}"  # China
     r")(?! [1-9])"
 )
-_NOT_A_PHONE = re.compile(
+NOT_A_PHONE = re.compile(
     r"\(?(?:(?:19|20)\d\d([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2(?:19|20)\d\d)(?![0-9./-])"  # Date
     r"|(?:(?:19|20)\d\d ?[/-] ?(?:19|20)\d\d|(?:19|20)\d\d[01]\d[0-3]\d|\+?\d+\.\d+"
     r"|\d{1,3}(?:[ .]000)+|\d{1,3}(?:\.\d{1,3}){3}|1[5-9]\d{8})\Z"
@@ -51,7 +52,9 @@ _SAYS_AFTER = re.compile(rf"[ (-]{{1,2}}(?:{_NAMES}|office|home|work)(?![\w:]| \
 _LISTED = re.compile(r" ?(?:[,/;]|,? ?or|and) ?")
 
 
-def phones(text: str, start: int, end: int, previous: Found | None) -> Iterator[Found]:
+def phones(
+    text: str, start: int, end: int, previous: Found | None, read: Reader
+) -> Iterator[Found]:
     """Those in a run of digits and separators. `previous` is the last one before the run."""
     if end - start < 7:
         return
@@ -65,17 +68,17 @@ def phones(text: str, start: int, end: int, previous: Found | None) -> Iterator[
     # Read on to see an extension and where the number ends, but never into the next value.
     reach = end if text[end : end + 1].isdecimal() else end + 20
     for typed in _ANY.finditer(text, opening, reach):
-        if typed.start() >= end or _NOT_A_PHONE.match(typed["number"]):
+        if typed.start() >= end or NOT_A_PHONE.match(typed["number"]):
             break
         listed = previous and _LISTED.fullmatch(text, previous.end, typed.start())
-        words = lead(text, typed.start())
+        words = read(text, *typed.span(), "phone")
         named = _SAYS_BEFORE.search(words) or _SAYS_AFTER.match(text, typed.end())
         if not (listed or named) or SAYS_OTHER.search(words):
             break
         yield (previous := _found(typed.start(), typed, digits_of(typed["number"])))
         opening = typed.end()
     for typed in _TELLING.finditer(text, opening, reach):
-        digits, words = digits_of(typed["number"]), lead(text, typed.start())
+        digits, words = digits_of(typed["number"]), read(text, *typed.span(), "phone")
         if typed.start() < end and len(digits) >= 10 and not SAYS_OTHER.search(words):
             yield _found(typed.start(), typed, digits)
 
@@ -89,7 +92,7 @@ def _international(text: str, prefix: re.Match[str]) -> Found | None:
     while (group := _GROUP.match(text, end)) and len(digits := digits + digits_of(group[0])) <= 16:
         end = group.end()
         tail = _TAIL.match(text, end)
-        if len(digits) < 8 or not tail or _NOT_A_PHONE.match(text[first:end]):
+        if len(digits) < 8 or not tail or NOT_A_PHONE.match(text[first:end]):
             continue
         try:
             number = phonenumbers.parse("+" + digits)
@@ -103,10 +106,12 @@ def _international(text: str, prefix: re.Match[str]) -> Found | None:
     return max(readings)[1] if readings else None
 
 
-def _found(start: int, typed: re.Match[str], national: str) -> Found:
-    """The canonical form has no country code or trunk prefix: people mostly leave them out."""
+def canonical(national: str) -> str:
+    """It has no country code or trunk prefix: people mostly leave them out."""
     national = national.lstrip("0")
-    if len(national) == 11:
-        national = national.removeprefix("1")
+    return national.removeprefix("1") if len(national) == 11 else national
+
+
+def _found(start: int, typed: re.Match[str], national: str) -> Found:
     extension = "x" + digits_of(typed["extension"]) if typed["extension"] else ""
-    return Found(start, typed.end(), "phone", national + extension)
+    return Found(start, typed.end(), "phone", canonical(national) + extension)

@@ -12,12 +12,16 @@ class Found(NamedTuple):
     kind: str
     canonical: str
     """The same for every way of typing one value."""
+    encoded: int = 0
+    """How many times over it is percent-encoded where it stands."""
 
 
 _VARIANT = re.compile(
     r"[\xa0\xad\u066b\u2000-\u200f\u2010-\u2013\u202a-\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]"
     r"|[^\D0-9]"
 )
+_OUTLINE = bytes(ord("9" if chr(n).isdecimal() else "a") for n in range(256))
+_NOT_ALPHANUMERIC = bytes(n for n in range(128) if not chr(n).isalnum())
 _REACH = 48
 # Another value ends a word's reach, and so does the placeholder that replaces that value.
 _BARRIER = re.compile(r"(?s).*(?:[0-9@\0]|\[[A-Z_]+_[a-z]+\])")
@@ -52,7 +56,7 @@ def _plain(character: str) -> str:
 def blank(text: str, values: list[Found]) -> str:
     """The text without these values. What is left reads as it will beside their placeholders."""
     pieces, done = [], 0
-    for start, end, _, _ in values:
+    for start, end, *_ in values:
         pieces += [text[done:start], "\0" * (end - start)]
         done = end
     return "".join([*pieces, text[done:]])
@@ -66,6 +70,14 @@ def lead(text: str, start: int) -> str:
     elif start > _REACH and text[start - _REACH - 1].isalpha():
         before = before.partition(" ")[2]  # The end of "recall" is not "call".
     return _CAMEL.sub(" ", before).replace("_", " ").lower()
+
+
+def outline(text: str) -> bytes:
+    """A 9 for each digit and an a for each ASCII letter, and nothing for the rest.
+
+    Searching it rules most texts out many times faster than a pattern can.
+    """
+    return text.encode("ascii", "ignore").translate(_OUTLINE, _NOT_ALPHANUMERIC)
 
 
 def digits_of(text: str) -> str:

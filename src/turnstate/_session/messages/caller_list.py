@@ -39,6 +39,8 @@ class _Read(NamedTuple):
     looks: tuple[int | None, ...]
     marks: dict[int, tuple[str, ...]]
     """Filled in for a message only once a redaction makes it needed."""
+    earlier: dict[int, frozenset[int | None]]
+    """The other looks that earlier masking gave a message. Also filled in only when needed."""
 
 
 class Seen:
@@ -98,15 +100,28 @@ class CallerList:
     def __getitem__(self, index: int) -> Message:
         """The message, masked."""
         if index not in self._read:
-            _, place, source = self._homes[index]
-            message = source if isinstance(source, Message) else self._split(source)[place]
-            self._read[index] = self._masker.message(message)
+            self._read[index] = self._masker.message(self._unmasked(index))
         return self._read[index]
+
+    def _unmasked(self, index: int) -> Message:
+        _, place, source = self._homes[index]
+        return source if isinstance(source, Message) else self._split(source)[place]
+
+    def _earlier(self, index: int) -> Iterator[Message]:
+        return self._masker.earlier(lambda masker: masker.message(self._unmasked(index)))
+
+    def earlier_looks(self, index: int) -> frozenset[int | None]:
+        """The other looks that the message has if it was logged when less was masked."""
+        read, place, _ = self._homes[index]
+        if place not in read.earlier:
+            read.earlier[place] = frozenset(map(number, self._earlier(index))) - {self.looks[index]}
+        return read.earlier[place]
 
     def marks(self, index: int, make: Callable[[Message], tuple[str, ...]]) -> tuple[str, ...]:
         read, place, _ = self._homes[index]
         if place not in read.marks:
-            read.marks[place] = make(self[index])
+            forms = (self[index], *self._earlier(index))
+            read.marks[place] = tuple({mark for form in forms for mark in make(form)})
         return read.marks[place]
 
     def _split(self, items: Any) -> list[Message]:
@@ -124,7 +139,7 @@ class CallerList:
             messages = [source] if isinstance(source, Message) else self._split(source)
             masked = [self._masker.message(message) for message in messages]
             self._read.update(enumerate(masked, len(self.looks)))
-            read = _Read(tuple(m.role for m in masked), tuple(map(number, masked)), {})
+            read = _Read(tuple(m.role for m in masked), tuple(map(number, masked)), {}, {})
             if key is not None:
                 self._seen.items[key] = read
         self.roles += read.roles
@@ -186,7 +201,7 @@ class CallerList:
         def is_reply(pair: tuple[Hashable, Any]) -> bool:
             if (self._format, pair[0]) not in known:
                 masked = [self._masker.message(message) for message in self._split([pair[1]])]
-                read = _Read(tuple(m.role for m in masked), tuple(map(number, masked)), {})
+                read = _Read(tuple(m.role for m in masked), tuple(map(number, masked)), {}, {})
                 known[self._format, pair[0]] = read
             return known[self._format, pair[0]].roles == ("assistant",)
 

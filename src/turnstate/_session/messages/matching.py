@@ -75,6 +75,8 @@ class Matcher:
         self._standing = self._committed if tip is None else self._committed.at_tip(tip)
         if REDACTED in logged.by_look:
             self._recognise_redacted()
+        if self._batch.state.recipe.mask:
+            self._recognise_remasked()
         line = logged.current(self._standing) if tip is None else logged.line(self._standing)
         found = Aligner(line, self._looks, self._given.roles, self).align()
         found = past_unkept_reply(found, line, self._given, self)
@@ -89,14 +91,34 @@ class Matcher:
                 for seq in self._logged.by_look.get((role, mark), ()):
                     self._logged.alias(seq, given.looks[index])
 
+    def _recognise_remasked(self) -> None:
+        """A message in which more is masked now than when it was logged has not been edited."""
+        given, logged = self._given, self._logged
+        listed = set(given.looks)
+        if all(look in listed for look in logged.by_look):
+            return
+        pairs = [(old, new) for n, new in enumerate(given.looks) for old in given.earlier_looks(n)]
+        if not pairs:
+            return
+        amended: dict[Hashable, list[int]] = {}
+        for seq, record in (*self._standing.revisions.items(), *self._standing.corrections.items()):
+            amended.setdefault(logged.version(record), []).append(seq)
+        for old, new in pairs:
+            for seq in (*logged.by_look.get(old, ()), *amended.get(old, ())):
+                logged.alias(seq, new)
+
     def _other_tips(self, found: Alignment) -> list[int]:
         """The lines that have the newest of the messages that this one lacks."""
         lines, tips = self._committed.lines, dict[int, None]()
         if not lines.branched:
             return []
         first = found.known if found.rewind is None and found.replied else 0
-        for look in reversed(self._looks[first:]):
-            for seq in self._logged.by_look.get(look, [])[: -_MOST_LINES - 1 : -1]:
+        for index in reversed(range(first, len(self._looks))):
+            looks = (self._looks[index], *self._given.earlier_looks(index))
+            seqs = [
+                seq for look in looks for seq in self._logged.by_look.get(look, [])[-_MOST_LINES:]
+            ]
+            for seq in sorted(seqs, reverse=True):
                 if self._committed.is_rewound(seq) and (tip := lines.tip_of(seq)):
                     tips[tip] = None
             if len(tips) >= _MOST_LINES:

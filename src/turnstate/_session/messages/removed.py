@@ -70,13 +70,14 @@ class Removed:
     def fate(self, given: CallerList, index: int) -> Fate | None:
         look, log = given.looks[index], self._batch.journal.log
         was = SAID[given[index].role].kind
+        looks = (look, *(given.earlier_looks(index) if self._fates else ()))
         # The newest message is being said now, whatever was said before the expiry.
-        if look in self._fates.expired and index < len(given) - 1:
+        if not self._fates.expired.isdisjoint(looks) and index < len(given) - 1:
             return Tombstone(was=was, reason="expired", mark=mark_of(log, given[index]))
         marks = given.marks(index, lambda m: marks_of(log, m)) if self._by_mark else ()
         marked = ((role, mark) for role in (given.roles[index], ANY_ROLE) for mark in marks)
         known = self._fates.by_look
-        found = (known[key] for key in (*marked, look) if key in known and key not in self._own)
+        found = (known[key] for key in (*marked, *looks) if key in known and key not in self._own)
         fate = next(found, None)
         return replace(fate, was=was) if isinstance(fate, Tombstone) else fate
 

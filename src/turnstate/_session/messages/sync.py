@@ -48,7 +48,12 @@ class _Memory:
 def _memory(batch: Batch) -> _Memory:
     journal, state = batch.journal, batch.state
     own = chosen(journal.code.mask)
-    mask = state.recipe.mask and (repr(state.recipe.mask), state.salt, own and own.detector)
+    mask = state.recipe.mask and (
+        repr(state.recipe.mask),
+        state.salt,
+        state.known,
+        own and own.detector,
+    )
     if journal.lists is None:
         journal.lists = _Memory(Seen(mask), LoggedMessages(journal.log), Principal())
     memory: _Memory = journal.lists
