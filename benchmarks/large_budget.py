@@ -2,9 +2,10 @@
 
     python -m benchmarks.large_budget [--budget 200000] [--calls 900]
 
-The long Claude Code runs are added to one session in a SQLite file, one after another, with a request
-before each of the assistant's messages. Times are of `request` alone, by the clock and on the
-processor, and include garbage collection.
+The long Claude Code runs are added to one session in a SQLite file, one after another, with a
+request before each of the assistant's messages. Times are of `request` alone, by the clock and on
+the processor, and include garbage collection. They leave out importing the list of prices, which
+a process does once if it has that extra.
 """
 
 import argparse
@@ -16,8 +17,11 @@ from statistics import median
 from time import perf_counter, process_time
 
 import turnstate
+from turnstate._formats.price_list import list_price
 
 from .recorded_runs import DATA
+
+MODEL = "claude-sonnet-4-5"
 
 
 def messages():
@@ -32,7 +36,7 @@ def requests(chat):
     for message in messages():
         if message["role"] == "assistant" and last == "user":
             clock, processor = perf_counter(), process_time()
-            request = chat.request("anthropic", model="claude-sonnet-4-5")
+            request = chat.request("anthropic", model=MODEL)
             yield request, perf_counter() - clock, process_time() - processor
         chat.add([message], format="anthropic")
         last = message["role"]
@@ -43,6 +47,7 @@ def main():
     parser.add_argument("--budget", type=int, default=200_000)
     parser.add_argument("--calls", type=int, default=900)
     options = parser.parse_args()
+    list_price(MODEL)
     with tempfile.TemporaryDirectory() as folder, turnstate.open(f"{folder}/runs.db") as store:
         chat = store.session("runs", turnstate.Recipe.agent(budget=options.budget))
         made = islice(requests(chat), options.calls)

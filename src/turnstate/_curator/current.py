@@ -64,7 +64,8 @@ class Latest:
         return self.outdates(source)
 
     def _revised(self, source: Source) -> Source:
-        if not (gone := self._lines.get(source.file)):
+        gone = self._lines.get(source.file)
+        if not gone or gone.keys().isdisjoint(map(str.strip, source.lines)):
             return source
         lines = [GAP if gone.get(line.strip(), 0) > source.event else line for line in source.lines]
         return source._replace(lines=lines)

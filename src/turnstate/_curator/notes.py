@@ -102,11 +102,9 @@ def render(source: Source, kept: Collection[int]) -> str:
     text = "\n".join([source.heading, *lines])
     if source.sort == "record":
         gap = len(kept) < len(source.lines)
-    if not gap:
-        return _GAPS.sub(r"\1", text)
-    return _GAPS.sub(
-        r"\1", f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}"
-    )
+    if gap:
+        text = f"{text.rstrip()} {GAP}" if source.sort in PROSE or not lines else f"{text}\n{GAP}"
+    return _GAPS.sub(r"\1", text) if text.count(GAP) > 1 else text
 
 
 def _strings(lines: Sequence[str]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """One rebuild: the steps that stay, and the three sections of the digest for the rest."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -9,23 +9,19 @@ from .._events.kinds import Note
 from .._state.digest import Page, introduced, paginate
 from .._state.state import State
 from .._state.summary import SPOKEN, covered
-from .._state.ties import Ties, pinned, with_last_results
-from . import sources
-from .actions import Action, actions
+from .._state.ties import Ties, pinned
 from .choose import Chooser
 from .current import Latest
 from .interface import Curation, Scene
 from .keeping import RECENT, Keeping, digest_room, dropped, unseen
 from .notes import Source, note, reopened
+from .reading import Reading
 from .remarks import remarks
 from .speech import live_steps
 from .status import status, subjects
 from .tuning import Tuning
 from .verdicts import verdicts
 
-_MOST_STEPS = 400
-"""Of a long history that leaves all at once, only so many of the newest calls are read."""
-_MOST_SAID = 4_000
 _WRAPPER = 30
 _SMALLEST = 400
 _SQUEEZED = 0.7
@@ -57,39 +53,16 @@ class _Planner:
             tuning,
         )
         self.steps, self.warm = scene.state.steps, scene.warm
-        newest = with_last_results(self.steps[-_MOST_STEPS:])
-        self.actions = [a for step in newest for a in actions(step, scene.roles)]
+        self.reading = Reading.of(scene, tuning)
+        self.reading.forget(self.state)
+        self.actions = self.reading.actions(self.steps)
         self.verdicts = verdicts(self.steps, scene.rules)
         self.keeping = Keeping(scene, tuning, self.verdicts, self.actions)
-        self.read = list(self._read())
-        self.latest = Latest(self.actions, self.read)
-        self.keeping.stub_outdated(self.latest.reads)
-
-    def _read(self) -> Iterator[Source]:
         texts = {seq: v.stub for seq, v in self.verdicts.items() if v.stub is not None}
         new = {step.seq for step in unseen(self.steps)} - self.keeping.kept
-        by_step: dict[int, list[Action]] = {}
-        for action in self.actions:
-            by_step.setdefault(action.step, []).append(action)
-        instructed, commanding = False, any(not action.name for action in self.actions)
-        for step in self.steps[-_MOST_SAID:]:
-            yield from sources.spoken(
-                step, instructed=instructed and step.role == "user", commanding=commanding
-            )
-            calls = by_step.get(step.seq, [])
-            for action in calls:
-                found = list(sources.done(action, texts))
-                if action.rest and (not action.name or "command" in action.arguments):
-                    # A script in a command is code like any other.
-                    found = [
-                        s._replace(sort="code", section="excerpts") if s.sort == "call" else s
-                        for s in found
-                    ]
-                if step.seq in new and action.result:
-                    found = [source for source in found if source.event != action.outcome]
-                    found.append(sources.unread(action, action.result))
-                yield from found
-            instructed = any(action.announces for action in calls)
+        self.read = list(self.reading.sources(self.steps, self.actions, texts, new))
+        self.latest = Latest(self.actions, self.read)
+        self.keeping.stub_outdated(self.latest.reads)
 
     def plan(self) -> Curation:
         keeping = self.keeping
@@ -180,11 +153,11 @@ class _Planner:
         # A note that was shortened for lack of room gives way to its parked self.
         fuller = {(n.event, n.sort, n.subject, n.file) for n in notes if n.parked}
         old = [
-            reopened(n)
+            self.reading.reopened(n)
             for n in notes
             if n.parked or (n.event, n.sort, n.subject, n.file) not in fuller
         ]
-        held = [reopened(n) for page in frozen for n in page.notes]
+        held = [self.reading.reopened(n) for page in frozen for n in page.notes]
         held += [s for s in self.read if s.step in kept and s.event not in shortened]
         # What was said needs no note where the summary covers it.
         new = [
@@ -204,14 +177,14 @@ class _Planner:
         tuning = self.tuning
         leaving, held, standing = self._material(frozen)
         if given is not None:
-            leaving = [reopened(n) for n in given if n.section != "status"]
+            leaving = [self.reading.reopened(n) for n in given if n.section != "status"]
         else:
             before = (
                 self._tokens(self.state.pages) + sum(len(n.text) for n in self.state.parked) // 3
             )
             tokens = min(tokens, before + max(tuning.most * self._leaving(), _SMALLEST))
         stands, parked = self._standing(standing, tuning.status * max(tokens, 1_200), tokens)
-        chooser = Chooser(leaving, [*held, *stands], self.state.seq, self.meter, tuning)
+        chooser = Chooser(leaving, [*held, *stands], self.state.seq, self.reading.passages, tuning)
         chooser.count_uses(filter(self.latest.outdates, self.read))
         have, known = self._tokens(frozen), set(chooser.held)
         free = tokens - have - sum(self.meter.text(note(s).text) + 1 for s in stands) - _WRAPPER

@@ -29,6 +29,30 @@ _HEADINGS = {
 }
 
 
+def of_step(
+    step: Step,
+    calls: Sequence[Action],
+    stubs: Mapping[int, str],
+    instructed: bool,
+    commanding: bool,
+    unseen: bool,
+) -> Iterator[Source]:
+    """All that a step may get notes of. `unseen` says that it leaves before the model read it."""
+    yield from spoken(step, instructed=instructed, commanding=commanding)
+    for action in calls:
+        found = list(done(action, stubs))
+        if action.rest and (not action.name or "command" in action.arguments):
+            # A script in a command is code like any other.
+            found = [
+                s._replace(sort="code", section="excerpts") if s.sort == "call" else s
+                for s in found
+            ]
+        if unseen and action.result:
+            found = [source for source in found if source.event != action.outcome]
+            found.append(unread(action, action.result))
+        yield from found
+
+
 def spoken(step: Step, *, instructed: bool, commanding: bool) -> Iterator[Source]:
     """`instructed` says that the step before it called a tool that loads instructions, and
     `commanding` that this assistant runs commands by writing them in its text."""

@@ -29,13 +29,15 @@ The curator sees only the state, never the log, so a rebuild costs the same at a
 one rebuild drops the next cannot bring back. The exception is a note that gives way to a large new
 message: it is *parked*, which keeps it in the state without sending it.
 
-`schedule` decides when a request that fits is worth rebuilding all the same.
+`schedule` decides when a request that fits is worth rebuilding all the same. The requests before a
+rebuild each read a few steps for it (`reading`, `passages`), so that it has only to choose.
 """
 
 from dataclasses import dataclass, field
 
 from .interface import Curation, Scene
 from .plan import plan
+from .reading import Reading
 from .schedule import why_now
 from .tuning import Tuning
 
@@ -46,7 +48,9 @@ class StandardCurator:
     name: str = "digest-2"
 
     def due(self, scene: Scene) -> str | None:
-        return why_now(scene, self.tuning)
+        if not (why := why_now(scene, self.tuning)):
+            Reading.of(scene, self.tuning).ahead(scene)
+        return why
 
     def curate(self, scene: Scene) -> Curation:
         return plan(scene, self.tuning)

@@ -59,6 +59,8 @@ class Tuning:
     # When a request that fits is rebuilt.
     worth_a_look: float = 0.5
     """The share of the room that it must fill."""
+    read_ahead: float = 0.25
+    """From this share, each request reads some steps so that the rebuild need not."""
     excess_share: float = 0.4
     cold_excess_share: float = 0.15
     least_excess: int = 2_000

@@ -18,9 +18,10 @@ NOBODY = "[speaker unnamed] "
 """For a user's message with no name, which would otherwise run on from a named one."""
 
 _GAP = r"[\s\u200b-\u200f\u2060\ufeff]{0,8}"
-_OPENING = rf"""[\[\uff3b]{_GAP}speaker{_GAP}(?:["'\u201c\u2018]|unnamed)"""
-_LOOKALIKE = re.compile(_OPENING, re.IGNORECASE)
-_ESCAPE = re.compile(rf"\\(?={_OPENING})", re.IGNORECASE)
+_WORDS = rf"""{_GAP}speaker{_GAP}(?:["'\u201c\u2018]|unnamed)"""
+# With the bracket outside the flag, a search can skip straight from one to the next.
+_LOOKALIKE = re.compile(rf"[\[\uff3b](?i:{_WORDS})")
+_ESCAPE = re.compile(rf"\\(?={_LOOKALIKE.pattern})")
 _LABEL = re.compile(r'\A\[speaker (?:"(?:[^"\\]|\\.)*"|unnamed)\] ?')
 
 

@@ -30,7 +30,8 @@ def links(message: Message) -> Links:
             found.defines.update(_strings(block.get("id"), block.get("call_id")))
         elif type(part) is ToolCall:
             found.defines.update(_strings(part.id))
-            found.refers.update({*_references(_block(message, part).get("caller"))} - found.defines)
+            if caller := _block(message, part).get("caller"):
+                found.refers.update({*_references(caller)} - found.defines)
     return found
 
 

@@ -12,7 +12,7 @@ from .._events.kinds import Note, Section
 from .delimit import delimited
 from .steps import Entry
 
-_POSING = re.compile(r"(?<=[\n\r\v\f\x1c-\x1e\x85\u2028\u2029])(?=[^\S\n]{0,40}#\d+\s)")
+_POSING = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029](?=[^\S\n]{0,40}#\d+\s)")
 """A line within a note that looks like the start of another."""
 _ABOUT: dict[Section, str] = {
     "story": "excerpts of earlier steps",
@@ -50,7 +50,9 @@ def page(
     opening: str | None = None,
 ) -> Page:
     texts = [note.text for note in notes]
-    body = "\n".join(_POSING.sub("> ", text) if text.find("#", 1) > 0 else text for text in texts)
+    body = "\n".join(
+        _POSING.sub(r"\g<0>> ", text) if text.find("#", 1) > 0 else text for text in texts
+    )
     about = _ABOUT[notes[0].section]
     if opening is not None:
         about = (_OPENING + opening).strip() + (

@@ -36,6 +36,7 @@ The curator makes that choice, and it arrives as a `Rebuilt` event like any othe
 from bisect import bisect_left
 from collections.abc import Iterable
 from copy import copy
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -123,6 +124,15 @@ class Values(Struct, frozen=True):
     """Each field's value, last; before it, those that would return if its evidence went."""
 
 
+class Scratch:
+    """What the curator has read. A state's clones share it, and it is no part of their value."""
+
+    reading: Any = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scratch)
+
+
 class State(Struct, kw_only=True):
     """Values inside the containers are never changed, so `clone` need not look into them."""
 
@@ -190,6 +200,7 @@ class State(Struct, kw_only=True):
     heads: dict[str, str] = {}
     """The tools last sent in each format."""
     gauges: dict[str, Gauge] = {}
+    scratch: Scratch = field(default_factory=Scratch)
 
     @property
     def settled(self) -> int:

@@ -49,7 +49,8 @@ def with_last_results(steps: Sequence[Step]) -> list[Step]:
     for step in steps:
         keys = [(key,) for entry in step.said for key in entry.turn.ids]
         results = tuple(last[key] for key in keys if key in last)
-        found.append(replace(step, results=results) if keys else step)
+        same = not keys or [*map(id, results)] == [*map(id, step.results)]
+        found.append(step if same else replace(step, results=results))
     return found
 
 

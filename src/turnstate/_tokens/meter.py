@@ -30,7 +30,7 @@ class Meter:
         tools: list[Any] | None = None,
     ) -> None:
         """With the request's `tools`, a deferred one counts in the message that loads it."""
-        self._count = count
+        self.count = count
         self._deferred = deferred(tools or [])
         self._key: object = f"{format} {model}" if count is None else (count, format, model)
         if self._deferred:
@@ -40,9 +40,9 @@ class Meter:
         self.model = model
 
     def text(self, text: str) -> int:
-        if self._count is None:
+        if self.count is None:
             return estimate(text)
-        tokens = self._count(encodable(text))
+        tokens = self.count(encodable(text))
         if not isinstance(tokens, int) or tokens < 0:
             kind = tokens if isinstance(tokens, int) else type(tokens).__name__
             raise InvalidInput(f"Recipe.count must return a number of tokens, not {kind}")

@@ -1,0 +1,112 @@
+"""A source cut into the passages that compete for the digest. Nothing here depends on its age."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from .._tokens.meter import Meter
+from . import worth
+from .notes import Source, shown
+from .tuning import Tuning
+
+FIRST = ("typed", "answer", "stub")
+"""The sorts that go into the digest ahead of all others."""
+_REPEATABLE = 60
+
+
+class Addition(Struct, gc=False):
+    """What a heading or a single line adds to a request."""
+
+    tokens: int
+    features: set[str]
+
+
+class Passage(Struct, gc=False):
+    """Some lines of a source; or with none, only its heading."""
+
+    lines: tuple[int, ...]
+    features: set[str]
+    tokens: int
+    start: int = 0
+    rest: int = 0
+    """The characters of the source before it, and after it."""
+    words: str = ""
+    """Prose that has been kept once is worth nothing again."""
+    substance: float = 1
+    landmark: bool = False
+    under: int | None = None
+    """The line that starts the definition in which it stands, without which it means little."""
+    definition: Addition | None = None
+    """What that line adds."""
+
+
+Weighed = dict[tuple[str, ...], Addition]
+"""Runs of lines that have been looked at before."""
+
+
+class Passages:
+    """Each part is worked out when it is first asked for, and then kept."""
+
+    def __init__(self, source: Source, meter: Meter, tuning: Tuning, weighed: Weighed) -> None:
+        self.source, self.weighed = source, weighed
+        self._meter, self._tuning = meter, tuning
+
+    @cached_property
+    def heading(self) -> Addition:
+        source = self.source
+        return Addition(self._meter.text(source.heading) + 2, worth.heading_features(source))
+
+    @cached_property
+    def whole(self) -> set[str]:
+        """The features of all its lines, read as one text."""
+        return worth.features(self.source.lines, self.source.sort)
+
+    @cached_property
+    def features(self) -> set[str]:
+        """Those of the heading and of every passage."""
+        return self.heading.features.union(*(passage.features for passage in self.all))
+
+    @cached_property
+    def all(self) -> list[Passage]:
+        source, tuning = self.source, self._tuning
+        sort, found = source.sort, []
+        landmarks = worth.landmarks(source) if sort in ("read", "code") else []
+        starts, at, length = set(landmarks), 0, sum(map(len, source.lines))
+        chars = tuning.read_passage if sort == "read" else tuning.passage
+        for run in worth.passages(source, chars, starts):
+            lines = tuple([shown(source, n) for n in run])
+            added, start = self._weigh(lines), at
+            features, tokens = added.features, added.tokens
+            at += sum(map(len, lines))
+            inner = features and sort in ("read", "output", "result") and 0 < start < at < length
+            if inner and len(run := worth.trimmed(source, run, features)) < len(lines):
+                lines = tuple([shown(source, n) for n in run])
+                tokens = self._meter.text("\n".join(lines)) + 2
+            text, under = "\n".join(lines), worth.under(source, run, landmarks)
+            found.append(
+                Passage(
+                    tuple(run),
+                    features,
+                    tokens,
+                    start,
+                    max(length - at, 0),
+                    # A short answer means something new each time that it is given.
+                    text.strip() if sort not in FIRST or len(text) > _REPEATABLE else "",
+                    worth.substance(text) if sort == "aside" else 1,
+                    run[0] in starts,
+                    under,
+                    None if under is None else self._weigh((shown(source, under),)),
+                )
+            )
+        return found
+
+    def prepare(self) -> int:
+        """Works out all that a rebuild may ask for, and returns the tokens that were read."""
+        _ = self.features, self.whole
+        return sum(passage.tokens for passage in self.all)
+
+    def _weigh(self, lines: tuple[str, ...]) -> Addition:
+        if (known := self.weighed.get(lines)) is None:
+            tokens = self._meter.text("\n".join(lines)) + 2
+            known = self.weighed[lines] = Addition(tokens, worth.features(lines, self.source.sort))
+        return known
