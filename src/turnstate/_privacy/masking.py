@@ -17,6 +17,7 @@ from .._formats.parts import Media, Message, Reasoning, Result, Text, ToolCall
 from .._formats.values import as_text, parse
 from .._settings.privacy import KINDS, Detector, Mask
 from .fields import Decision, to_mask
+from .sifting import LEAST_NUMBER, Named, sift
 
 if TYPE_CHECKING:
     from .detectors import Found
@@ -52,6 +53,8 @@ class Masker:
         self._first_release = first_release
         self.known_met: set[kinds.KnownValue] = set()
         """The known values that it has come across."""
+        self._clean: Container[Named] = ()
+        """Texts in large JSON that are known to hold nothing."""
         self.values: dict[str, tuple[str, str]] = {}
         """By placeholder: the value as it was typed, and in its one true spelling."""
 
@@ -150,28 +153,44 @@ class Masker:
             return value
         return self._walk(msgspec.to_builtins(value) if built else value, ())
 
+    def _data(self, value: Any, chars: int) -> Any:
+        """JSON data that is `chars` long as text."""
+        mask = self._mask
+        # The application's own patterns and detector may count on seeing each value alone.
+        wide = chars > _SIFTED_CHARS and type(value) in (dict, list)
+        if mask and wide and not mask.patterns and not self._detector:
+            clean, rest = sift(
+                value, _NAMED_CHARS, lambda text: (f[:2] for f in self._spans(mask, text, ""))
+            )
+            if not rest:
+                return value
+            self._clean = clean
+        return self._walk(value, ())
+
     def _walk(self, value: Any, spared: Collection[str], wire: bool = False, name: str = "") -> Any:
         if type(value) is str:
-            if value in spared or _BASE64_URL.fullmatch(value):
+            if (value, name) in self._clean or value in spared or _BASE64_URL.fullmatch(value):
                 return value
             # JSON in a string has to stay JSON, and its escapes must hide nothing.
             inner = parse(value) if value[:1] in ("{", "[") else None
             if inner is None:
                 return self.text(value, name)
-            masked = self._walk(inner, ())
+            masked = self._data(inner, len(value))
             return value if masked == inner else as_text(masked)
         if type(value) is dict:
             return dict(self._field(key, item, spared, wire) for key, item in value.items())
         if type(value) in (list, tuple):
             return [self._walk(item, spared, wire, name) for item in value]
-        if type(value) is int and value >= 10**8:
-            masked = self.text(str(value), name)
-            return value if masked == str(value) else masked
+        if type(value) is int and value >= LEAST_NUMBER:
+            digits = str(value)
+            masked = digits if (digits, name) in self._clean else self.text(digits, name)
+            return value if masked == digits else masked
         return value
 
     def _field(self, key: str, item: Any, spared: Collection[str], wire: bool) -> tuple[str, Any]:
         if not wire:
-            return self.text(key), self._walk(item, spared, name=key)
+            name = key if (key, "") in self._clean else self.text(key)
+            return name, self._walk(item, spared, name=key)
         # The format's own words must survive a pattern or a detector that matches any word.
         fixed = key in _SEALED or (key in _PROTOCOL and type(item) is str and item.isidentifier())
         masked = item if fixed else self._walk(item, spared, key not in _DATA)
@@ -186,7 +205,8 @@ class Masker:
             message = without_reasoning(message)
         parsed = any(isinstance(part, Text) and part.parsed for part in message.content)
         if parsed and message.format == "plain":  # A tool's own data, and not content blocks.
-            items = [{**item, "content": self.value(item["content"])} for item in message.items]
+            size = len(message.text)
+            items = [{**m, "content": self._data(m["content"], size)} for m in message.items]
         else:
             items = self._walk(message.items, _spared(message), wire=True)
         same = items == message.items
@@ -271,6 +291,7 @@ def _checked(span: Any, length: int) -> tuple[int, int, Any]:
     )
 
 
+_SIFTED_CHARS = 20_000
 _DATA = ("input", "args", "response")
 """Below these keys lies a tool's own data, where a key named "signature" is like any other."""
 
