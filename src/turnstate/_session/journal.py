@@ -187,7 +187,8 @@ class Journal:
             self.require("Mask.detector", state)
             return []
 
-        detector = own.detector if own and own.detector else absent
+        missing = absent if "Mask.detector" in state.needs else None
+        detector = own.detector if own and own.detector else missing
         return Masker(mask, state.salt or "", detector, state.known)
 
     def require(self, function: str, state: State | None = None) -> None:
