@@ -82,6 +82,7 @@ USES = {
     "adk": "import turnstate.integrations.adk",
     "embed": "import huggingface_hub, onnxruntime, tokenizers, turnstate._models.embedder",
     "langchain": "import turnstate.integrations.langchain",
+    "names": "import huggingface_hub, onnxruntime, turnstate._models.tagger",
     "openai-agents": "import turnstate.integrations.openai_agents",
     "otel": "import turnstate.integrations.otel",
     "postgres": "import turnstate._stores.postgres.database",

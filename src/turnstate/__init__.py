@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ._events.kinds import Usage
     from ._integrations.clients import wrap
     from ._models.embedder import Embedder
+    from ._models.names import NameDetector
     from ._privacy.restoring import Unmasker
     from ._session.admin.erasing import Erasure
     from ._session.admin.verify import Problem
@@ -63,6 +64,7 @@ else:
         "._events.kinds": "Usage",
         "._integrations.clients": "wrap",
         "._models.embedder": "Embedder",
+        "._models.names": "NameDetector",
         "._session.admin.erasing": "Erasure",
         "._session.admin.verify": "Problem",
         "._session.aio": "AsyncChat AsyncStore aopen",
@@ -125,6 +127,7 @@ __all__ = [
     "Mask",
     "Move",
     "MoveRecord",
+    "NameDetector",
     "NotFound",
     "Omission",
     "OverBudget",

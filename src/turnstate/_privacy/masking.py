@@ -17,6 +17,7 @@ from .._formats.parts import Media, Message, Reasoning, Result, Text, ToolCall
 from .._formats.values import as_text, parse
 from .._settings.privacy import KINDS, Detector, Mask
 from .fields import Decision, to_mask
+from .model_detector import MOST_PASSES, ModelDetector
 from .sifting import LEAST_NUMBER, Named, sift
 
 if TYPE_CHECKING:
@@ -75,6 +76,14 @@ class Masker:
 
     def text(self, text: str, key: str = "") -> str:
         """`key` is the text's name in JSON data, which may be all that says what it is."""
+        masked = self._once(text, key)
+        if masked is not text and isinstance(self._detector, ModelDetector):
+            for _ in range(MOST_PASSES):
+                if (masked := self._once(text := masked, key)) == text:
+                    break
+        return masked
+
+    def _once(self, text: str, key: str) -> str:
         if self._mask is None or len(text) < 2:
             return text
         pieces, at = [], 0

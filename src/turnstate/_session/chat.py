@@ -165,6 +165,7 @@ class Chat:
         whole = key is not None or isinstance(messages, Iterator)
         given = intake.read_messages(messages, format) if whole else None
         history = Raw(messages, format) if given is None else given
+        sync.read_ahead(self._journal, history)
         return self._take("sync", lambda batch: sync.sync(batch, history), given or [], key, time)
 
     def _take(

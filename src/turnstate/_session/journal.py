@@ -32,6 +32,7 @@ from .._events.kinds import (
 )
 from .._formats import read
 from .._privacy.masking import NO_MASK, Masker, P
+from .._privacy.model_detector import ModelDetector
 from .._settings.recipe import Recipe, chosen, needs
 from .._state import snapshot
 from .._state.fold import apply
@@ -191,6 +192,12 @@ class Journal:
         detector = own.detector if own and own.detector else missing
         return Masker(mask, state.salt or "", detector, state.known)
 
+    def read_ahead(self, read: Callable[[Masker, State], object]) -> None:
+        """Lets a detector's model see what is about to be written, while no lock is held."""
+        if (own := chosen(self.code.mask)) and isinstance(own.detector, ModelDetector):
+            state = self.refresh().state
+            read(self.masker(state), state)
+
     def require(self, function: str, state: State | None = None) -> None:
         """Refuses to go on without a function that the session's recipe had."""
         if function in (state or self.current().state).needs and function not in needs(self.code):
@@ -322,6 +329,8 @@ class Journal:
         """
         at = None if time is None else moment(time)
         log = self.log
+        if intent is not None:
+            self.read_ahead(lambda masker, _: masker.value(intent, built=True))
         with log.database.writing(self.name):
             head, state = start = self.refresh()
             now = self.clock()

@@ -13,9 +13,11 @@ log's messages by their looks (`logged_list`). Both are only caches.
 from dataclasses import dataclass
 
 from ..._events.kinds import Record
+from ..._privacy.masking import Masker
 from ..._settings.recipe import chosen
 from ..._state.alignment import Alignment
-from ..journal import Batch
+from ..._state.state import State
+from ..journal import Batch, Journal
 from .appending import append_new
 from .branches import carry_entries, go_back, resume
 from .caller_list import CallerList, History, Seen
@@ -45,8 +47,7 @@ class _Memory:
         return len(self.seen.items) + len(self.logged.nodes)
 
 
-def _memory(batch: Batch) -> _Memory:
-    journal, state = batch.journal, batch.state
+def _memory(journal: Journal, state: State) -> _Memory:
     own = chosen(journal.code.mask)
     mask = state.recipe.mask and (
         repr(state.recipe.mask),
@@ -62,6 +63,16 @@ def _memory(batch: Batch) -> _Memory:
     return memory
 
 
+def read_ahead(journal: Journal, history: History | None, *texts: str | None) -> None:
+    """`Journal.read_ahead` for what is new in a list, and for the texts that come with it."""
+
+    def read(masker: Masker, state: State) -> None:
+        CallerList(history or [], _memory(journal, state).seen, masker)
+        masker.value(texts)
+
+    journal.read_ahead(read)
+
+
 def sync(batch: Batch, history: History) -> list[Record]:
     first = len(batch.records)
     follow(batch, history, None)
@@ -73,7 +84,7 @@ def follow(batch: Batch, history: History | None, job: Job | None) -> int | None
 
     With no list, it only takes over what was removed from the session that this one works for.
     """
-    memory = _memory(batch)
+    memory = _memory(batch.journal, batch.state)
     inherited = memory.principal.removals(batch)
     if history is None and not inherited:
         return None

@@ -157,7 +157,7 @@ def request(
     (record,) = journal.write(
         build,
         key=key,
-        intent=intent(wanted.given_tools),
+        intent=None if key is None else intent(wanted.given_tools),
         former=lambda first: map(intent, _once_converted(journal, wanted, first)),
         time=time,
     )

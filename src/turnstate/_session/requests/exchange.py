@@ -19,7 +19,7 @@ from ..messages import intake
 from ..messages.branches import BACK, resume
 from ..messages.caller_list import History
 from ..messages.side_calls import Job
-from ..messages.sync import follow
+from ..messages.sync import follow, read_ahead
 from . import context
 from .assembling import ask, assemble_early, request
 from .replies import own_tip
@@ -77,6 +77,7 @@ def exchange(chat: Chat, given: Submission) -> Request:
         resume(batch, tip, BACK, side=given.after is not None and batch.standing.lines.is_side(tip))
         return batch.records
 
+    read_ahead(journal, given.history, text, *given.retrieved)
     early = None
     if (search := chosen(journal.code.search)) and search.embed and given.as_sent is None:
         # An embedder may be a call over the network, so it runs with no lock held. That takes a
