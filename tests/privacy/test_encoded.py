@@ -64,6 +64,7 @@ def test_a_tool_gets_the_value_without_them(chat):
     ("text", "left"),
     [
         ("4111111111111111\u200b378282246310005", "{}\u200b{}"),
+        ("jo%40example.com\u200b12, j%E2%80%8Bo%40example.com", "{}\u200b12, {}"),
         ("?to=jo+tag@example.com&tel=+14155552671", "?to={}&tel={}"),
         ("api_key=" + "a1B2c3D4e5" * 3 + "+" + "f6G7h8" * 3, "api_key={}"),
         ("100%de 5%20 %ff%c0%80 %ed%a0%80 x=1+2", "100%de 5%20 %ff%c0%80 %ed%a0%80 x=1+2"),

@@ -3,9 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import unquote
 
 from .text import Found
+
+Finder = Callable[[str], list[Found]]
 
 _UNSEEN = (
     r"\xad\u034f\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -48,16 +51,16 @@ class _Decoded:
     def back(self, found: Found) -> Found:
         start = self._start(found.start)
         end = self._ends.get(found.end) or self._start(found.end - 1) + 1
-        escaped = INVISIBLE.sub("", self.source[start:end]) != self.text[found.start : found.end]
+        escaped = bool(self._ends) and self.source[start:end] != self.text[found.start : found.end]
         return found._replace(start=start, end=end, encoded=found.encoded + escaped)
 
 
-def _edits(text: str) -> list[tuple[int, int, str]]:
-    edits = [] if text.isascii() else [(*m.span(), "") for m in INVISIBLE.finditer(text)]
+def _escapes(text: str) -> list[tuple[int, int, str]]:
+    edits = []
     if "%" in text:
         for escape in _ESCAPE.finditer(text):
             if len(character := unquote(escape[0])) == 1:
-                edits.append((*escape.span(), INVISIBLE.sub("", character)))
+                edits.append((*escape.span(), character))
     if "+" in text:
         for field in _FIELD.finditer(text):
             if _FIELD_NAME.search(text, max(field.start() - 65, 0), field.start()):
@@ -65,19 +68,22 @@ def _edits(text: str) -> list[tuple[int, int, str]]:
     return sorted(edits)
 
 
-def however_encoded(
-    text: str, finder: Callable[[str], list[Found]], layers: int = _LAYERS
-) -> list[Found]:
+def however_encoded(text: str, finder: Finder, layers: int = _LAYERS) -> list[Found]:
     """What `finder` finds in the text once it is decoded, and then as it stands. They may overlap.
 
-    Both readings count, because an invisible character may be all that parts two values.
+    Every reading counts, because an invisible character may be all that parts two values.
     """
-    plain = finder(text)
-    if not layers or not (edits := _edits(text)):
-        return plain
-    decoded = _Decoded(text, edits)
-    inner = however_encoded(decoded.text, finder, layers - 1)
-    found = [decoded.back(item) for item in inner if item.start < item.end]
+    found = finder(text)
+    if not text.isascii() and (unseen := [(*m.span(), "") for m in INVISIBLE.finditer(text)]):
+        found = _with_decoded(found, _Decoded(text, unseen), finder)
+    if layers and (escapes := _escapes(text)):
+        deeper = partial(however_encoded, finder=finder, layers=layers - 1)
+        found = _with_decoded(found, _Decoded(text, escapes), deeper)
+    return found
+
+
+def _with_decoded(plain: list[Found], decoded: _Decoded, finder: Finder) -> list[Found]:
+    found = [decoded.back(item) for item in finder(decoded.text) if item.start < item.end]
     # Undecoded, the "Dear%20" before an address reads as a part of it.
-    addresses = {item.end for item in found if item.kind == "email"}
-    return found + [item for item in plain if item.kind != "email" or item.end not in addresses]
+    starts = {item.end: item.start for item in found if item.kind == "email"}
+    return found + [f for f in plain if f.kind != "email" or f.start >= starts.get(f.end, 0)]
