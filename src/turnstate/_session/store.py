@@ -66,7 +66,7 @@ class Store:
         self._log = log
         self._vault = vault
         self._clock = clock
-        self._warm = WarmSessions(cache_bytes, lambda name: Journal(log, name, clock, vault))
+        self._warm = WarmSessions(cache_bytes)
         self._purges = Purges(log.database)
         self._purges.pay_if_free()
 
@@ -97,7 +97,7 @@ class Store:
         return Chat(journal, self._journal)
 
     def _journal(self, name: str) -> Journal:
-        return self._warm.journal(name)
+        return self._warm.journal(name, lambda: Journal(self._log, name, self._clock, self._vault))
 
     def sessions(
         self,

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from .journal import Journal
 
@@ -21,8 +21,15 @@ class WarmSessions:
     than half of that is not counted, or it and the others would push each other out on every turn.
     """
 
-    def __init__(self, limit: int, new: Callable[[str], Journal]) -> None:
-        self._limit, self._new = limit, new
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        weak = ref(self)  # With no cycle, a store that is dropped frees its memory at once.
+
+        def changed(journal: Journal) -> None:
+            if warm := weak():
+                warm._used(journal)
+
+        self._changed = changed
         self._alive: WeakValueDictionary[str, Journal] = WeakValueDictionary()
         self._kept: OrderedDict[str, tuple[Journal, int]] = OrderedDict()
         self._bytes = 0
@@ -32,10 +39,10 @@ class WarmSessions:
         self._emptied: OrderedDict[str, Journal] = OrderedDict()
         """For sessions that made room: their recipes' functions, which no log could give back."""
 
-    def journal(self, name: str) -> Journal:
+    def journal(self, name: str, new: Callable[[], Journal]) -> Journal:
         with _lock:
-            journal = self._alive.get(name) or self._emptied.get(name) or self._new(name)
-            self._alive[name], journal.changed = journal, self._used
+            journal = self._alive.get(name) or self._emptied.get(name) or new()
+            self._alive[name], journal.changed = journal, self._changed
             self._used(journal)
             return journal
 
@@ -82,7 +89,7 @@ class WarmSessions:
     def _drop(self, name: str) -> None:
         journal, size = self._kept.pop(name)
         self._bytes -= size
-        self._emptied[name] = self._new(name)
+        self._emptied[name] = Journal(journal.log, name, journal.clock, journal.vault)
         self._emptied[name].inherit(journal)
         if len(self._emptied) > _MOST_SESSIONS:
             self._emptied.popitem(last=False)
