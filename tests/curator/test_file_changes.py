@@ -138,3 +138,15 @@ def test_only_a_shell_fence_is_read_as_a_command(language, expected):
     text = later(chat)
     assert "TX-1" in text
     assert files(text) == expected
+
+
+@pytest.mark.parametrize("more", ["", '\ntext("done")', '\ntext("done")' * 40])
+@pytest.mark.parametrize("error", [False, True])
+def test_a_call_in_free_text_is_quoted_as_the_model_wrote_it(more, error):
+    code = r'await tools.deploy({"note": "to \"blue\""})'
+    chat = at_work()
+    use(chat, "exec", code + more, "Release R-4711.", error=error, format="openai-responses")
+    text = later(chat)
+    assert code in text
+    assert "R-4711" in text
+    assert '"arguments"' not in text

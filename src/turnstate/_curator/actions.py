@@ -33,6 +33,8 @@ _COSMETIC = frozenset(
 )
 _WORK_TREE = re.compile(r"git (?:status|diff)(?: +-\S+)*(?: 2>&1)?$")
 _INLINE = 300
+_FREE_TEXT = ""
+"""The name of the one argument of a call that was given text in place of a JSON object."""
 
 
 class Action(NamedTuple):
@@ -130,8 +132,13 @@ def actions(step: Step, roles: Mapping[str, ToolRole]) -> Iterator[Action]:
         for output in (result for result in step.results if not result.turn.ids):
             yield _answered(_in_text(base, entry.original.text[-MOST_CHARS:], roles), output)
         for key, call in zip(entry.turn.ids, entry.original.calls, strict=True):
-            action = _named(base, call.name, as_object(call.arguments), roles)
+            action = _named(base, call.name, _arguments(call.arguments), roles)
             yield _answered(action, next((r for r in step.results if r.turn.ids == (key,)), None))
+
+
+def _arguments(text: str) -> Mapping[str, Any]:
+    given = as_object(text)
+    return {_FREE_TEXT: text} if given == {"arguments": text} else given
 
 
 def _answered(action: Action, result: Entry | None) -> Action:
@@ -275,6 +282,12 @@ def _command(action: Action, text: str) -> Action:
 
 def _written(name: str, arguments: Mapping[str, Any]) -> tuple[str, list[str]]:
     """Short arguments as the JSON that they were, and long ones as lines under their names."""
+    if arguments.keys() == {_FREE_TEXT} and isinstance(free := arguments[_FREE_TEXT], str):
+        # Written as JSON, its quotes and line breaks would be escaped once more than the model did.
+        code = free[:MOST_CHARS].strip("\n").split("\n")
+        return (
+            (f"{name} `{code[0]}`", []) if len(free) <= _INLINE and not code[1:] else (name, code)
+        )
     short: dict[str, Any] = {}
     lines: list[str] = []
     room = 2 * _INLINE
