@@ -4,14 +4,13 @@ import re
 
 import pytest
 
-from support.manual import examples
+from support.manual import examples, needs_an_agent
 from support.provider import Provider, Say
 from support.shared import PROJECT
 from turnstate._events.kinds import KINDS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
-# The packages of that one page are installed only for tests/agents, which runs it.
-RUN_HERE = [page for page in PAGES if examples(page) and page.name != "other-agents.md"]
+RUN_HERE = [page for page in PAGES if examples(page)]
 
 
 class Obliging(Provider):
@@ -40,15 +39,23 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"):
             monkeypatch.setenv(name, "unused")
         for number, example in enumerate(examples(page), 1):
-            exec(compile(example, f"{page.name}, example {number}", "exec"), names)
+            if not needs_an_agent(example):
+                exec(compile(example, f"{page.name}, example {number}", "exec"), names)
     with names["store"] as store:
         assert store.verify() == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_every_page_is_in_the_readme_and_every_kind_of_event_in_the_format():
@@ -58,10 +65,10 @@ def test_every_page_is_in_the_readme_and_every_kind_of_event_in_the_format():
     assert [kind for kind in KINDS if f"`{kind}`" not in stored] == []
 
 
-@pytest.mark.parametrize(
-    "name", ["wrap", "openai-agents", "langchain", "pydantic-ai", "adk", "other-agents"]
-)
-def test_adoption_takes_three_lines(name):
-    lines = examples(PROJECT / f"docs/{name}.md")[0].splitlines()
-    assert len([line for line in lines if line.endswith("# added")]) <= 3
-    assert [x for x in lines if "turnstate" in x.lower() and not x.endswith("# added")] == []
+@pytest.mark.parametrize(("name", "ways"), [("wrap.md", 2), ("frameworks.md", 4)])
+def test_adoption_takes_three_lines(name, ways):
+    marked = [example for example in examples(PROJECT / "docs" / name) if "# added" in example]
+    assert len(marked) == ways
+    for lines in map(str.splitlines, marked):
+        assert len([line for line in lines if line.endswith("# added")]) <= 3
+        assert [x for x in lines if "turnstate" in x.lower() and not x.endswith("# added")] == []

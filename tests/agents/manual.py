@@ -1,10 +1,10 @@
-"""Runs the examples of docs/other-agents.md, and then some variations, inside `run_isolated`."""
+"""Runs the manual's examples of other people's agents, and variations, inside `run_isolated`."""
 
 import asyncio
 import os
 import threading
 
-from support.manual import examples
+from support.manual import examples, needs_an_agent
 from support.provider import Provider, Say
 from support.shared import PROJECT
 
@@ -35,8 +35,9 @@ if __name__ == "__main__":
     with Delegating() as provider:
         os.environ["OPENAI_BASE_URL"] = f"{provider.url}/v1"
         names = {}
-        for example in examples(PROJECT / "docs/other-agents.md"):
-            exec(example, names)
+        for page in ("wrap.md", "frameworks.md"):
+            for example in filter(needs_an_agent, examples(PROJECT / "docs" / page)):
+                exec(example, names)
         litellm, openai, turnstate = names["litellm"], names["openai"], names["turnstate"]
         call = {"model": "openai/gpt-4.1", "messages": names["messages"]}
         with names["store"] as store:

@@ -18,7 +18,7 @@ This page is made from the source by `tests/compatibility/reference.py`. What is
 working in later releases; modules whose names start with an underscore are private. Import each
 name from `turnstate`, or from the module that its heading gives. Create only the classes that are
 shown with arguments: the others come from calls, and are exported for type annotations.
-The [glossary](glossary.md) explains the few special terms.
+The [glossary](ideas.md#glossary) explains the few special terms.
 """
 FIRST = ["open", "wrap", "Store", "Chat", "Request", "Event", "Reply", "Call", "Recipe"]
 SECTIONS = [
