@@ -8,7 +8,7 @@ import pytest
 import turnstate
 from turnstate import Mask, Recipe
 from turnstate._privacy.detectors import find
-from turnstate._privacy.detectors.id_table import IDS
+from turnstate._privacy.detectors.id_table import IDS, Needs
 
 EXAMPLES = {
     "BY": "MA1953684",
@@ -59,6 +59,12 @@ def test_a_region_adds_its_numbers_however_they_are_typed(store, region, setting
         ("我是{}谢谢", "11010519491231002X"),
         ("it is {}", "RCCMNL83S18D969H"),
         ("it is {}", "390.533.447-05"),
+        ("it is {}", "RCC MNL 83S18 D969H"),
+        ("it is {}", "110105 1949 1231 002X"),
+        ("it is {}", "BOXW310820HNERXN09"),
+        ("it is {}", "756.9217.0769.85"),
+        ("it is {}", "12.531.909-2"),
+        ("1 DNI 12345678A, 2 row 12345678Z, 3 DNI 12345678A, 4 DNI {}", "12345678Z"),
         ("Mi DNI es {}", "12345678Z"),
         ("The NIE for this order is {}", "X2482300W"),
         ("Meine Steuer-ID lautet {}", "36 574 261 809"),
@@ -67,6 +73,12 @@ def test_a_region_adds_its_numbers_however_they_are_typed(store, region, setting
 def test_an_id_that_is_named_or_unmistakable_needs_no_region(setting, typed):
     assert values(setting.format(typed)) == [typed]
     assert find(setting.format(typed), ["email"]) == []
+
+
+def test_each_unmistakable_id_has_an_example_above():
+    """Its shape must also be in `_UNMISTAKABLE`, or it is never looked for."""
+    rows = [row.region for row in IDS if row.needs is Needs.NOTHING]
+    assert rows == ["BR", "CH", "CL", "CN", "IT", "MX"]
 
 
 def test_a_wrong_checksum_a_date_or_a_sum_is_left_alone():

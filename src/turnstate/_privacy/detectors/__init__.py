@@ -2,6 +2,7 @@
 
 Each looks for a cheap sign of its kind, and reads a bounded stretch around it or consumes what it
 reads, so time is linear in the text. Libraries are imported when a candidate needs them.
+Those that look for digits also take the text's `shape`, which `nines` gives.
 """
 
 import re
@@ -13,10 +14,10 @@ from ..._settings.privacy import KINDS
 from .addresses import emails, ips
 from .decoding import however_encoded
 from .keys import SHORTEST_KEY, keys
-from .national import SIGNS_OF_ID, local_phones, national_ids
+from .national import local_phones, national_ids
 from .numbers import ibans, numbers, oddly_grouped_cards
 from .sentences import Reader, nearest_words, whole_sentence
-from .text import Found, blank, fold, outline
+from .text import Found, blank, fold, nines
 
 __all__ = ["KINDS", "Found", "find", "find_as_first_released", "however_encoded"]
 
@@ -34,14 +35,14 @@ def find(text: str, kinds: Collection[str] = KINDS, regions: Collection[str] = (
         return []  # Most strings in a message are the names of its fields.
 
     def scan(text: str) -> list[Found]:
-        shape = outline(text)
-        found = _common(text, kinds, whole_sentence, numeric=b"9" * 7 in shape)
-        if "card" in kinds and b"9" * 14 in shape:
-            found += oddly_grouped_cards(text)
-        if (regions or "ssn" in kinds) and any(sign in shape for sign in SIGNS_OF_ID):
-            found += national_ids(text, regions, "ssn" in kinds)
-        if regions and "phone" in kinds and b"9" * 7 in shape:
-            found += local_phones(text, regions)
+        shape = nines(text)
+        found = _common(text, shape, kinds, whole_sentence)
+        if "card" in kinds:
+            found += oddly_grouped_cards(text, shape)
+        if regions or "ssn" in kinds:
+            found += national_ids(text, shape, regions, "ssn" in kinds)
+        if regions and "phone" in kinds:
+            found += local_phones(text, shape, regions)
         return found
 
     return _apart(however_encoded(text, lambda reading: _every(reading, scan)))
@@ -53,7 +54,7 @@ def find_as_first_released(text: str, kinds: Collection[str]) -> list[Found]:
     Its logs and its keys hold text that was masked this way. To recognise a message that comes
     again, it has to be masked the same way again. So new rules go into `find` alone.
     """
-    return _every(text, lambda text: _common(text, kinds, nearest_words))
+    return _every(text, lambda text: _common(text, nines(text), kinds, nearest_words))
 
 
 def _every(text: str, scan: Callable[[str], list[Found]]) -> list[Found]:
@@ -68,13 +69,13 @@ def _every(text: str, scan: Callable[[str], list[Found]]) -> list[Found]:
     return _apart(every)
 
 
-def _common(text: str, kinds: Collection[str], read: Reader, numeric: bool = True) -> list[Found]:
+def _common(text: str, shape: str, kinds: Collection[str], read: Reader) -> list[Found]:
     found = chain(
         keys(text),
         emails(text),
-        ibans(text),
+        ibans(text, shape),
         ips(text, read),
-        numbers(text, read) if numeric else (),
+        numbers(text, shape, read),
     )
     return [item for item in found if item.kind in kinds]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import unquote
 
-from .text import Found
+from .text import Found, has_any
 
 Finder = Callable[[str], list[Found]]
 
@@ -74,7 +74,8 @@ def however_encoded(text: str, finder: Finder, layers: int = _LAYERS) -> list[Fo
     Every reading counts, because an invisible character may be all that parts two values.
     """
     found = finder(text)
-    if not text.isascii() and (unseen := [(*m.span(), "") for m in INVISIBLE.finditer(text)]):
+    if has_any(INVISIBLE, text):
+        unseen = [(*match.span(), "") for match in INVISIBLE.finditer(text)]
         found = _with_decoded(found, _Decoded(text, unseen), finder)
     if layers and (escapes := _escapes(text)):
         deeper = partial(however_encoded, finder=finder, layers=layers - 1)

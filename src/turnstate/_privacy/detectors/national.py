@@ -12,11 +12,15 @@ from .phones import NOT_A_PHONE, canonical
 from .sentences import says_other, whole_sentence
 from .text import Found, digits_of, lead
 
-# Every id holds such a run, and none reaches further beyond it than the margin.
-_RUN = re.compile(r"[0-9](?:(?:(?: ?[A-Za-z]|[ ./+-])?+[0-9]){4,}+|[0-9]{3}(?=[A-Za-z]))")
+_GAP = r"(?: ?[A-Za-z]|[ ./+-])"
+# The shape of every id holds such a run, and none reaches further beyond it than the margin.
+_RUN = re.compile(r"9(?:9999++(?:~9++)*+|(?:~?+9){4,}+|999(?=[A-Za-z]))".replace("~", _GAP))
 _MARGIN = 10
-SIGNS_OF_ID = (b"999999", b"a99a99a", b"aaaaa9999a")
-"""The `outline` of every id holds one of these. The last two are Italy's and India's."""
+_UNMISTAKABLE = re.compile(
+    r"9(?:\.999\.999|\.9999\.9999|9{5}[ ./-]?9999[ ./-]?9999|9[A-Za-z]99 ?[A-Za-z]9"
+    r"|(?<=[A-Za-z]{4}9)9{5})"
+)
+"""Every id that needs neither a region nor a name has one of these shapes."""
 _DAY = re.compile(r"(?:19|20)\d\d[/-][01]\d[/-][0-3]\d(?:[ T]\d\d)?")
 _START = r"(?<![0-9A-Za-z_$€£¥+])(?<![0-9][.,/-])(?<![0-9a-f]{4}-)"
 _END = r"(?![0-9A-Za-z_%]|[./-][0-9]|-[0-9a-f]{4})"
@@ -29,7 +33,7 @@ _DATE_OR_TIME = re.compile(
     r"1[5-9]\d{8}(?:\d{3})?|(?:19|20)\d\d-?[01]\d-?[0-3]\d(?: \d\d)?"
     r"|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}"
 )
-_PHONE_RUN = re.compile(r"\(?[0-9](?:[ .()/-]{0,3}+[0-9]){6,}+")
+_PHONE_RUN = re.compile(r"9(?:[ .()/-]{0,3}+9){6,}+")
 
 
 def _names(pattern: str) -> str:
@@ -57,17 +61,31 @@ def _expected(regions: tuple[str, ...], anywhere: bool) -> tuple[Id, ...]:
     return tuple(r for r in IDS if r.region in regions or (anywhere and r.needs is Needs.NOTHING))
 
 
-def national_ids(text: str, regions: Collection[str], anywhere: bool) -> Iterator[Found]:
+@lru_cache(1024)
+def _called(words: str) -> tuple[Id, ...]:
+    """The ids that these words name."""
+    if len(words) < 2 or not _ANY_NAME.search(words):
+        return ()
+    return tuple(row for row in IDS if _named(row).search(words))
+
+
+def national_ids(
+    text: str, shape: str, regions: Collection[str], anywhere: bool
+) -> Iterator[Found]:
     """With `anywhere`, also those of other regions that are named or cannot be mistaken."""
     expected = _expected(tuple(regions), anywhere)
-    for run in _RUN.finditer(text):
+    # In a table or a log the same few shapes come again and again, so each is judged once.
+    judged: dict[str, tuple[Id, ...]] = {}
+    end = 0
+    for run in _RUN.finditer(shape):
+        passage = shape[end : run.end()]
         start, end = run.span()
-        if _DAY.fullmatch(run[0]):
+        if (rows := judged.get(passage)) is None:
+            named = _called(lead(shape, start)) if anywhere else ()
+            possible = regions or named or _UNMISTAKABLE.search(passage[start - end - 4 :])
+            rows = judged[passage] = expected + named if possible else ()
+        if not rows or _DAY.fullmatch(text, start, end):
             continue
-        words = lead(text, start)
-        rows = expected
-        if anywhere and len(words) > 1 and _ANY_NAME.search(words):
-            rows += tuple(row for row in IDS if _named(row).search(words))
         window = max(start - _MARGIN, 0), end + _MARGIN + 6
         if not _any_form(rows).search(text, *window):
             continue
@@ -99,16 +117,18 @@ def _is_valid(name: str, typed: str, compact: str) -> bool:
     return bool(module.is_valid(compact) or module.is_valid(typed))
 
 
-def local_phones(text: str, regions: Collection[str]) -> Iterator[Found]:
+def local_phones(text: str, shape: str, regions: Collection[str]) -> Iterator[Found]:
     """Numbers that are in service in one of the regions, written without a country code."""
-    for run in _PHONE_RUN.finditer(text):
-        if NOT_A_PHONE.match(run[0]) and len(run[0]) < 14:
+    for run in _PHONE_RUN.finditer(shape):
+        first = run.start() - text.endswith("(", 0, run.start())
+        typed = text[first : run.end()]
+        if NOT_A_PHONE.match(typed) and len(typed) < 14:
             continue
         from phonenumbers import PhoneNumberMatcher
 
         for region in regions:
-            for match in PhoneNumberMatcher(run[0], region, max_tries=sys.maxsize):
-                start, end = run.start() + match.start, run.start() + match.end
+            for match in PhoneNumberMatcher(typed, region, max_tries=sys.maxsize):
+                start, end = first + match.start, first + match.end
                 whole = _STARTS.match(text, start) and _ENDS.match(text, end)
                 if (
                     whole

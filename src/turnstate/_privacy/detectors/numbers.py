@@ -12,7 +12,7 @@ from .phones import phones
 from .sentences import Reader, whole_sentence
 from .text import SAYS_OTHER, Found, digits_of
 
-_RUN = re.compile(r"[0-9](?:[ .()/\t-]{0,3}+[0-9]){6,}+")
+_RUN = re.compile(r"9(?:[ .()/\t-]{0,3}+9){6,}+")
 _DATE = re.compile(r"(?:19|20)\d\d-[01]\d-[0-3]\d(?: \d\d)?")
 # Not inside a word, a decimal, a UUID or a longer code with dashes.
 _START = r"(?<![0-9A-Za-z_$€£¥])(?<![0-9][.-])(?<![0-9][a-f]-)(?<![0-9a-f]{4}-)"
@@ -37,6 +37,7 @@ _ODD_CARD = re.compile(
     r"[0-9](?<![0-9A-Za-z_]\d)(?<![0-9][ ./-]\d)(?<![0-9a-f]{4}-\d)\d{3}"
     rf"(?:(?:{_ODD_GAP}\d{{4}}){{3}}|{_ODD_GAP}\d{{6}}{_ODD_GAP}\d{{4,5}}){_END}"
 )
+_ODD_CARD_SIGN = re.compile(rf"9999{_ODD_GAP}9999(?:99)?{_ODD_GAP}9999")
 _SSN_FORM = re.compile(r"\d{3}([ .-])\d\d\1\d{4}")
 _ISSUED = re.compile(
     r"4\d{12}(?:\d{3}){0,2}|(?:5[0-8]|2[2-7])\d{14}|(?:6\d|35)\d{14,17}"
@@ -50,16 +51,16 @@ _SAYS_CARD = re.compile(
 )
 
 _IBAN_START = re.compile(
-    r"[0-9](?:(?<=\b[A-Za-z]{2}[0-9])|(?<=\b[A-Z]{2} [0-9]))"
-    r"(?=[0-9](?:[ .-]{0,2}[A-Za-z]){0,12}+(?:[ .-]{0,2}[0-9]){2}[ .A-Za-z0-9-]{8})",
+    r"99(?:(?<=\b[A-Za-z]{2}99)|(?<=\b[A-Z]{2} 99))"
+    r"(?=(?:[ .-]{0,2}[A-Za-z]){0,12}+(?:[ .-]{0,2}9){2}[ .A-Za-z9-]{8})",
     re.ASCII,
 )
 
 
-def numbers(text: str, read: Reader) -> Iterator[Found]:
+def numbers(text: str, shape: str, read: Reader) -> Iterator[Found]:
     phone = None
-    for run in _RUN.finditer(text):
-        if _DATE.fullmatch(run[0]):
+    for run in _RUN.finditer(shape):
+        if _DATE.fullmatch(text, *run.span()):
             continue  # By far the commonest run, and no kind would take it.
         free, gaps = run.start(), []
         for found in sorted(_checked(text, run, read), key=lambda found: found.start):
@@ -72,8 +73,7 @@ def numbers(text: str, read: Reader) -> Iterator[Found]:
 
 
 def _checked(text: str, run: re.Match[str], read: Reader) -> Iterator[Found]:
-    whole = digits_of(run[0])
-    if len(whole) < 9:
+    if run[0].count("9") < 9:
         return
     for kind, forms, fits in (
         ("za_id", _ZA_IDS, _is_za_id),
@@ -96,8 +96,10 @@ def _checked(text: str, run: re.Match[str], read: Reader) -> Iterator[Found]:
                 yield Found(start, end, kind, digits)
 
 
-def oddly_grouped_cards(text: str) -> Iterator[Found]:
+def oddly_grouped_cards(text: str, shape: str) -> Iterator[Found]:
     """Cards that are broken over two lines, or have rarer marks between their groups."""
+    if not _ODD_CARD_SIGN.search(shape):
+        return
     for card in _ODD_CARD.finditer(text):
         # More line breaks than one make it a column of numbers.
         if card[0].count("\n") < 2:
@@ -141,8 +143,8 @@ def _is_ssn(typed: str, digits: str, words: str) -> bool:
     return ssn.is_valid(digits)
 
 
-def ibans(text: str) -> Iterator[Found]:
-    for check in _IBAN_START.finditer(text):
+def ibans(text: str, shape: str) -> Iterator[Found]:
+    for check in _IBAN_START.finditer(shape):
         start = check.start() - (3 if text[check.start() - 1] == " " else 2)
         form = _iban_form(text[start : start + 2].upper())
         if form and (typed := form.match(text, start)):

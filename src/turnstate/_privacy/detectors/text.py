@@ -20,8 +20,8 @@ _VARIANT = re.compile(
     r"[\xa0\xad\u066b\u2000-\u200f\u2010-\u2013\u202a-\u202f\u2060\u2212\u3000\ufeff\uff01-\uff5e]"
     r"|[^\D0-9]"
 )
-_OUTLINE = bytes(ord("9" if chr(n).isdecimal() else "a") for n in range(256))
-_NOT_ALPHANUMERIC = bytes(n for n in range(128) if not chr(n).isalnum())
+_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+_ASCII = bytes(range(128))
 _REACH = 48
 # Another value ends a word's reach, and so does the placeholder that replaces that value.
 _BARRIER = re.compile(r"(?s).*(?:[0-9@\0]|\[[A-Z_]+_[a-z]+\])")
@@ -39,7 +39,7 @@ def fold(text: str) -> str:
     """The text with ASCII for other digits, spaces and dashes. Every offset stays as it was."""
     if "\\" in text:  # In quoted JSON, the letter of an escape is no part of the next word.
         text = text.replace("\\n", " \n").replace("\\r", " \n").replace("\\t", " \t")
-    return text if text.isascii() else _VARIANT.sub(lambda found: _plain(found[0]), text)
+    return _VARIANT.sub(lambda found: _plain(found[0]), text) if has_any(_VARIANT, text) else text
 
 
 @cache
@@ -72,12 +72,21 @@ def lead(text: str, start: int) -> str:
     return _CAMEL.sub(" ", before).replace("_", " ").lower()
 
 
-def outline(text: str) -> bytes:
-    """A 9 for each digit and an a for each ASCII letter, and nothing for the rest.
+def nines(text: str) -> str:
+    """The text with a 9 for each ASCII digit.
 
-    Searching it rules most texts out many times faster than a pattern can.
+    A pattern that starts with "9" searches it about ten times faster than one that starts with
+    "[0-9]" searches the text, and passages that differ only in their digits become equal.
     """
-    return text.encode("ascii", "ignore").translate(_OUTLINE, _NOT_ALPHANUMERIC)
+    return text.encode("utf-8", "surrogatepass").translate(_NINES).decode("utf-8", "surrogatepass")
+
+
+def has_any(characters: re.Pattern[str], text: str) -> bool:
+    """Whether the text has one of these characters, none of which is ASCII, so ASCII is skipped."""
+    if text.isascii():
+        return False
+    rest = text.encode("utf-8", "surrogatepass").translate(None, _ASCII)
+    return bool(characters.search(rest.decode("utf-8", "surrogatepass")))
 
 
 def digits_of(text: str) -> str:
