@@ -45,7 +45,10 @@ _SENTENCE_START = re.compile(
 )
 _JOINS = re.compile(r"\b(?:for|on|with|of|in|to|at|from|about|used|that|which|i|we|last|this)\b")
 _NEW_CLAUSE = re.compile(r"\b(?:and|but|so|because|whose|where|while|however)\b|[,\n\"]")
-_POINTS_BACK = re.compile(r"(?:\b(?:is|was|be)|[:=]| -)[\s\"':]*\Z|\b(?:this|that) \w+ \Z")
+# People write "order 1042". After "the order" or "my order", an "is" has more likely been left out.
+_POINTS_BACK = re.compile(
+    r"(?:\b(?:is|was|be)|[:=]| -)[\s\"':]*\Z|\b(?:this|that|the|my|our) (?:\w+ ){1,2}\Z"
+)
 _OWN_NUMBER = re.compile(
     r"\b(?:(?:number|no|nr|id|code|imei|isbn|ean|sku|total|amount|price|balance)\b\W*(?:is|was)?|#)"
     r"\W*\Z"
