@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 ENGLISH = "english"
 # The names are Snowball's. A word that English also uses would count against English texts.
@@ -54,7 +55,7 @@ def is_common(word: str, language: str) -> bool:
 
 def likeliest(words: Iterable[str]) -> list[str]:
     """Those that tie for the most of these lower-case words. English wins any tie alone."""
-    votes = Counter(language for word in words for language in _USED_BY.get(word, ()))
+    votes = Counter(chain.from_iterable(filter(None, map(_USED_BY.get, words))))
     most = max(votes.values(), default=0)
     tied = [language for language, count in votes.items() if count == most]
     return [ENGLISH] if ENGLISH in tied else tied

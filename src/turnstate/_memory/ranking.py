@@ -8,14 +8,14 @@ a fit to three of the conversations of benchmarks/locomo.py, which reports the o
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from heapq import nlargest
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from .cues import ASKS, DATED, PERSONAL, SPECIFIC, asks_when, periods
 from .terms import guesses, identifiers, is_identifier, speaker_term, terms
 
 _MOST_TERMS = 200
-_MOST_POSTINGS = 4_000
+MOST_POSTINGS = 4_000
 """Read for one query, rarest terms first. What is left out says little about a message."""
 _REACH = 4
 """How far from one of the best matches a message is still looked at."""
@@ -75,8 +75,8 @@ class Index(Protocol):
     def frequency(self, term: str, most: int) -> int:
         """How many messages have the term, counting no further than `most`."""
 
-    def holding(self, terms: Sequence[str], most: int) -> list[int]:
-        """The places of the newest messages that have any of the terms."""
+    def holding(self, terms: Sequence[str], most: int) -> Sequence[int]:
+        """The places of the newest messages that have any of the terms, in any order."""
 
     def entries(self, places: Collection[int]) -> list[IndexEntry]: ...
 
@@ -91,8 +91,8 @@ class Query:
         asked += identifiers(text)[-_MOST_TERMS // 4 :]
         asked += [term for term in guesses(text) if term not in asked and index.frequency(term, 1)]
         self.text, self.terms, self.total = text, set(asked), index.total()
-        counts = {term: n for term in asked if (n := index.frequency(term, _MOST_POSTINGS))}
-        often = min(_MOST_POSTINGS, self.total // 5 + 1)
+        counts = {term: n for term in asked if (n := index.frequency(term, MOST_POSTINGS))}
+        often = min(MOST_POSTINGS, self.total // 5 + 1)
         self.names = {
             term
             for term, n in counts.items()
@@ -118,10 +118,11 @@ class _Worth(dict[int, float]):
     """The weight of a set of terms, given as bits."""
 
     def __init__(self, weights: Sequence[float]) -> None:
-        self._weights = weights
+        self._weights, self[0] = weights, 0
 
     def __missing__(self, bits: int) -> float:
-        self[bits] = worth = sum(w for i, w in enumerate(self._weights) if bits >> i & 1)
+        last = bits.bit_length() - 1
+        self[bits] = worth = self[bits ^ 1 << last] + self._weights[last]
         return worth
 
 
@@ -141,8 +142,8 @@ class _Candidates:
                 self.barred.add(entry.place)
 
     def best(self, scores: dict[int, float], wanted: int) -> list[int]:
-        """Adds the highest places, the newest first among equals, and gives those it could."""
-        order = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+        """Adds the highest places, and gives those it could."""
+        order = _highest_first(scores)
         found: list[int] = []
         for start in range(0, len(order), wanted):
             self.add(page := order[start : start + wanted])
@@ -161,7 +162,7 @@ def rank(
 ) -> list[Ranked]:
     """Some more than `wanted` messages. `similarity` is by place, and empty with no embedder."""
     held, worth = _postings(index, query)
-    words = {place: worth[bits] for place, bits in held.items()}
+    words = dict(zip(held, map(worth.__getitem__, held.values()), strict=True))
     meaning, dated = _standing_out(similarity), _dated(index, query)
     pool = _Candidates(index, skip)
     by_words, by_meaning = pool.best(words, 2 * wanted), pool.best(meaning, 2 * wanted)
@@ -179,7 +180,7 @@ def rank(
     _spread(scores, pool.entries, words, _WORDS if meaning else _WORDS_ALONE, top)
     if meaning:
         _spread(scores, pool.entries, meaning, _MEANING, 1)
-    priors, bits = _priors(query), held.get
+    priors, bits = _priors(asks_when(query.text)), held.get
     exact = sum(1 << n for n, term in enumerate(_rarest_first(query)) if is_identifier(term))
     speakers = {entry.speaker for entry in pool.entries.values()}
     named = {name for name in speakers if query.terms.intersection(name.split())}
@@ -196,8 +197,13 @@ def rank(
     close = {place for place in by_meaning[: wanted // 2] if meaning[place] > 0}
     return [
         Ranked(pool.entries[p].seq, p in words or p in dated or p in close)
-        for p in nlargest(2 * wanted, scores, key=lambda place: (scores[place], place))
+        for p in _highest_first(scores)[: 2 * wanted]
     ]
+
+
+def _highest_first(scores: dict[int, float]) -> list[int]:
+    """The newest first among equals."""
+    return sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
 
 
 def _rarest_first(query: Query) -> list[str]:
@@ -208,20 +214,22 @@ def _postings(index: Index, query: Query) -> tuple[dict[int, int], _Worth]:
     """Which of the query's terms each message has, as bits."""
     order = _rarest_first(query)
     held: dict[int, int] = {}
-    left = _MOST_POSTINGS
+    left = MOST_POSTINGS
     for number, term in enumerate(order):
         if (left := left - query.counts[term]) < 0:
             break
-        bit = 1 << number
-        for place in index.holding([term], query.counts[term]):
-            held[place] = held.get(place, 0) | bit
+        bit, found = 1 << number, index.holding([term], query.counts[term])
+        # Few have an earlier term too, and the rest need no step of their own in Python.
+        again = {place: held[place] | bit for place in held.keys() & found}
+        held.update(dict.fromkeys(found, bit))
+        held.update(again)
     return held, _Worth([query.weights[term] for term in order])
 
 
 def _dated(index: Index, query: Query) -> dict[int, float]:
     scores: dict[int, float] = defaultdict(float)
     for period in periods(query.text):
-        places = index.holding(period, _MOST_POSTINGS // 2)
+        places = index.holding(period, MOST_POSTINGS // 2)
         worth = _DATE * query.rarity(len(places))
         for place in places:
             scores[place] += worth
@@ -260,7 +268,8 @@ def _spread(
         scores[place] += score + sitting * sittings[entry.sitting]
 
 
-def _priors(query: Query) -> list[float]:
+@cache
+def _priors(when: bool) -> list[float]:
     """What each combination of cues is worth."""
-    weights = _CUES | {DATED: _CUES[DATED] + _WHEN * asks_when(query.text)}
+    weights = _CUES | {DATED: _CUES[DATED] + _WHEN * when}
     return [sum(w for cue, w in weights.items() if cues & cue) for cues in range(sum(_CUES) + 1)]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import filterfalse
 
 from .languages import ENGLISH, LATIN, is_common, likeliest, of_script
 
@@ -19,6 +20,8 @@ _SHORT_QUERY = 8
 # Thai, kana, Chinese characters and Hangul, where spaces do not mark off a word's stem.
 _UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])+")
+_SIGNS = re.compile("[\u00a0-\u00a9\u00ab-\u00b1\u2000-\u206f\u20a0-\u20c0\u2190-\u21ff]")
+_PLAIN = bytes(ord(chr(n).lower()) if n < 128 and chr(n).isalnum() else 32 for n in range(256))
 _DOTTED = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
 _CODED = re.compile(r"[\d_]")
 _JOINS = re.compile(r"[-._]+")
@@ -61,6 +64,8 @@ def _folded(word: str) -> str:
 @lru_cache(maxsize=50_000)
 def word_stem(word: str) -> str:
     """The term that a word has whatever the text around it, so that it always finds itself."""
+    if word.isascii() and word.isdigit():
+        return word
     if language := of_script(word):
         return _snowball(_ACCENT.sub("", word.lower()), language) or _folded(word)
     word = _folded(word)
@@ -76,7 +81,18 @@ def _stem_in(word: str, language: str) -> str:
     return f"{language[:3]}§{_snowball(word, language)}"
 
 
+def _plain(text: str) -> str | None:
+    """In lower case, with a space for all but letters and digits; or None if it is not ASCII.
+
+    Offsets stay the same. Most text is like this, and string methods split it several times faster.
+    """
+    text = text if text.isascii() else _SIGNS.sub(" ", text)
+    return text.encode().translate(_PLAIN).decode() if text.isascii() else None
+
+
 def _words(text: str) -> list[str]:
+    if (plain := _plain(text[:_SAMPLE])) is not None:
+        return plain.split()
     return [found[0].lower() for found in _WORD.finditer(text, 0, _SAMPLE) if not found[1]]
 
 
@@ -91,7 +107,7 @@ def guesses(query: str) -> list[str]:
 
 def located(text: str) -> Iterator[tuple[int, str]]:
     """Each term with its offset. Unspaced scripts give their characters and pairs of them."""
-    languages = [language for language in likeliest(_words(text)) if language != ENGLISH]
+    languages = _languages(text)
     for found in _WORD.finditer(text, 0, MAX_INDEXED):
         if found[1]:
             run = found[1]
@@ -100,17 +116,49 @@ def located(text: str) -> Iterator[tuple[int, str]]:
                     yield found.start() + i, character
                 if i + 1 < len(run):
                     yield found.start() + i, run[i : i + 2]
-        elif stem := word_stem(found[0][:_LONGEST_TERM]):
-            yield found.start(), stem
-            for language in languages:
-                if stem := _stem_in(found[0][:_LONGEST_TERM], language):
-                    yield found.start(), stem
+        else:
+            yield from ((found.start(), stem) for stem in _stems(found[0], languages))
+
+
+def _languages(text: str) -> list[str]:
+    return [language for language in likeliest(_words(text)) if language != ENGLISH]
+
+
+def _stems(word: str, languages: list[str]) -> list[str]:
+    if not (stem := word_stem(word := word[:_LONGEST_TERM])):
+        return []
+    return [stem, *filter(None, (_stem_in(word, language) for language in languages))]
+
+
+def _stemmed(text: str) -> tuple[str, dict[str, str]] | None:
+    """Text that needs only one term for each word: as `_plain` gives it, and those terms."""
+    plain = _plain(text[:MAX_INDEXED])
+    if plain is None or _languages(plain):
+        return None
+    words = dict.fromkeys(plain.split())
+    cut = (word[:_LONGEST_TERM] for word in words)
+    long = max(map(len, words), default=0) > _LONGEST_TERM
+    return plain, dict(zip(words, map(word_stem, cut if long else words), strict=True))
 
 
 def terms(text: str) -> list[str]:
     """Without repeats, in order."""
     text = unicodedata.normalize("NFKC", text[:MAX_INDEXED])
+    if stemmed := _stemmed(text):
+        return list(dict.fromkeys(filter(None, stemmed[1].values())))
     return list(dict.fromkeys(term for _, term in located(text)))
+
+
+def _wanted(text: str, wanted: Collection[str]) -> list[tuple[int, str]]:
+    """The offsets of some terms, in order."""
+    if not (stemmed := _stemmed(text)):
+        return [(at, term) for at, term in located(text) if term in wanted]
+    plain, found = f" {stemmed[0]} ", []
+    for word, term in [pair for pair in stemmed[1].items() if pair[1] in wanted]:
+        at = -1
+        while (at := plain.find(f" {word} ", at + 1)) >= 0:
+            found.append((at, term))
+    return sorted(found)
 
 
 def _located_identifiers(text: str) -> Iterator[tuple[int, str]]:
@@ -126,7 +174,8 @@ def _located_identifiers(text: str) -> Iterator[tuple[int, str]]:
 
 def identifiers(text: str) -> list[str]:
     """A term for each name such as `part_3` or `INV-20-7`, whose words alone say little."""
-    return list(dict.fromkeys(term for _, term in _located_identifiers(text)))
+    coded = " ".join(filter(_CODED.search, filterfalse(str.isalpha, text[:MAX_INDEXED].split())))
+    return list(dict.fromkeys(term for _, term in _located_identifiers(coded)))
 
 
 def is_identifier(term: str) -> bool:
@@ -143,7 +192,7 @@ def around(text: str, weights: dict[str, float], size: int) -> str:
     """At most about `size` characters of `text`, where the wanted terms lie thickest."""
     if len(text) <= size:
         return text
-    marks = [(at, term) for at, term in located(text) if term in weights]
+    marks = _wanted(text, weights)
     if any(map(is_identifier, weights)):
         marks = sorted([*marks, *(m for m in _located_identifiers(text) if m[1] in weights)])
     best, middle = 0.0, 0

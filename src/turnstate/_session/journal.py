@@ -151,6 +151,8 @@ class Journal:
         self._left: dict[int, _Left] = {}
         self.lists: Any = None
         """What following a caller's list has worked out before. Only `messages.sync` reads it."""
+        self.searched: dict[str, Any] = {}
+        """What searching has worked out before. Only `memory.held_index` reads it."""
 
     @property
     def base(self) -> tuple[Record, Base] | None:
@@ -166,7 +168,8 @@ class Journal:
         """Brings `weight` up to date."""
         base, lists = self._base, self.lists
         left = [Held(x.state, x.base[1] if x.base else None) for x in list(self._left.values())]
-        held = Held(self._latest.state, base[1] if base else None, left, lists.size if lists else 0)
+        more = sum(kept.size for kept in [lists, *self.searched.values()] if kept)
+        held = Held(self._latest.state, base[1] if base else None, left, more)
         self.weight = self.weight.then(held)
 
     def current(self, now: float | None = None) -> StateAtHead:
@@ -213,7 +216,7 @@ class Journal:
 
     def forget(self) -> None:
         """Drops what is held in memory."""
-        self._left, self.lists, self.weight = {}, None, Weight()
+        self._left, self.lists, self.searched, self.weight = {}, None, {}, Weight()
         self._latest, self._standing, self._base = (
             StateAtHead(Head(), State()),
             (Head(), Standing()),

@@ -1,6 +1,7 @@
 """One session's search index: a cache of its log. It fetches, and never ranks."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from .._memory.ranking import IndexEntry
 from .._memory.terms import SCHEME
@@ -10,6 +11,15 @@ from .log import Head
 _PAGE = 2_000
 _ENTRY = ", ".join(IndexEntry._fields)
 _REPLACED = ", ".join(f"{name} = excluded.{name}" for name in (*IndexEntry._fields[1:], "mark"))
+
+
+class Indexed(NamedTuple):
+    """A message as it goes into the index."""
+
+    entry: IndexEntry
+    terms: Collection[str]
+    mark: int
+    """A checksum of its text."""
 
 
 class SearchIndex:
@@ -36,19 +46,25 @@ class SearchIndex:
             (epoch, self.total(), SCHEME, self._session, seq),
         )
 
-    def put(self, entry: IndexEntry, terms: Sequence[str], mark: int) -> None:
-        """Adds or replaces a message. `mark` is a checksum of its text."""
+    def put(self, message: Indexed) -> None:
+        """Adds or replaces a message."""
+        entry, _, mark = message
         self._run(
             "DELETE FROM search_vectors WHERE session = ? AND place = ? AND NOT EXISTS "
             "(SELECT 1 FROM search_entries WHERE session = ? AND place = ? AND mark = ?)",
             (self._session, entry.place, self._session, entry.place, mark),
         )
+        self.add(message)
+
+    def add(self, message: Indexed) -> None:
+        """For a place that has no vector."""
+        entry, terms, mark = message
         self._run(
             "INSERT INTO search_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
             f"ON CONFLICT (session, place) DO UPDATE SET {_REPLACED}",
             (self._session, *entry, mark),
         )
-        self._words.put(entry.place, terms)
+        self._words.put(entry.place, list(terms))
 
     def drop(self, first: int = 0) -> None:
         """Forgets the messages from a place on, or all of them."""

@@ -14,7 +14,7 @@ from ..._memory.ranking import IndexEntry
 from ..._memory.terms import SCHEME, identifiers, label, speaker_term, terms
 from ..._state.standing import Standing
 from ..._stores.log import Head
-from ..._stores.search_index import SearchIndex
+from ..._stores.search_index import Indexed, SearchIndex
 from ..journal import Journal
 
 _EVENTS_PER_WRITE = 2_000
@@ -36,7 +36,7 @@ class SearchableText(NamedTuple):
         return indexed_text(self.speaker, self.text)
 
 
-def _searchable(record: Record) -> bool:
+def is_searchable(record: Record) -> bool:
     said = record.payload
     if isinstance(said, ToolSaid):
         return not said.sources and not said.repair
@@ -45,7 +45,7 @@ def _searchable(record: Record) -> bool:
 
 def searchable_text(record: Record, standing: Standing) -> SearchableText | None:
     """Who said what, as it now stands; None if search may not show it."""
-    if not _searchable(record) or standing.status(record) not in (None, "corrected"):
+    if not is_searchable(record) or standing.status(record) not in (None, "corrected"):
         return None
     message = standing.message(record)
     assert message is not None
@@ -95,7 +95,7 @@ def _advance(journal: Journal, head: Head) -> bool:
     for record in log.read(head.id, seen.seq + 1, last):
         if record.payload.target:
             _revise(journal, head, index, [record])
-        elif _searchable(record) and not standing.is_rewound(record.seq):
+        elif is_searchable(record) and not standing.is_rewound(record.seq):
             _put(index, places.get(record.seq) or index.total() + 1, record, standing)
     index.advance(last, head.epoch)
     return last == head.seq
@@ -131,7 +131,7 @@ def _fill_in(journal: Journal, head: Head, index: SearchIndex, last: int) -> boo
         if newest:
             break
     records = (r for stretch in reversed(missing) for r in journal.log.read(head.id, *stretch))
-    wanted = filter(_searchable, records)
+    wanted = filter(is_searchable, records)
     for record in islice(wanted, _EVENTS_PER_WRITE):
         _put(index, index.total() + 1, record, standing)
     return next(wanted, None) is None
@@ -152,17 +152,21 @@ def _revise(journal: Journal, head: Head, index: SearchIndex, amendments: Iterab
 
 
 def _put(index: SearchIndex, place: int, record: Record, standing: Standing) -> None:
+    index.put(indexed(place, record, standing, index.entries([place - 1])))
+
+
+def indexed(place: int, record: Record, standing: Standing, before: list[IndexEntry]) -> Indexed:
+    """`before` has the entry of the place before, if there is one."""
     at = int(record.at)
-    sitting = next((e.sitting for e in index.entries([place - 1]) if at - e.at < _PAUSE), place)
+    sitting = next((entry.sitting for entry in before if at - entry.at < _PAUSE), place)
     said = searchable_text(record, standing)
     if said is None:  # It keeps its place, so that the others keep theirs.
-        index.put(IndexEntry(place, record.seq, at, sitting, "", 0, 0), [], 0)
-        return
+        return Indexed(IndexEntry(place, record.seq, at, sitting, "", 0, 0), (), 0)
     assert isinstance(record.payload, Said)
     name = terms(said.speaker if said.speaker != record.payload.role else label(said.text) or "")
     entry = IndexEntry(
         place, record.seq, at, sitting, " ".join(name), len(said.text), cues(said.text)
     )
     dates = date_terms(datetime.fromtimestamp(at, UTC).date())
-    words = [*terms(said.text), *identifiers(said.text)]
-    index.put(entry, [*name, *map(speaker_term, name), *dates, *words], said.mark)
+    words = [*name, *map(speaker_term, name), *dates, *terms(said.text), *identifiers(said.text)]
+    return Indexed(entry, dict.fromkeys(words), said.mark)

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -18,7 +19,8 @@ from ..._stores.search_index import SearchIndex
 from ..._stores.subject_index import SubjectIndex
 from ..journal import Journal
 from .conversations import Conversations, Passage, catch_up_subject
-from .indexing import catch_up, searchable_text
+from .held_index import held_index
+from .indexing import searchable_text
 
 _LONGEST_HIT = 800
 """Characters. The rest of a message is there to be recalled by its handle."""
@@ -99,13 +101,11 @@ def find(
     log = journal.log
     if tokens <= 0 or not query.strip() or not log.head(journal.name).id:
         return []
-    catch_up(journal)
-    index = SearchIndex(log.database, log.head(journal.name).id)
-    asked = Query(index, query)
-    similarity = _similarity(
-        chosen_embedder(journal), asked, index, lambda model, sample: [journal]
-    )
-    with log.database.reading():
+    embed = chosen_embedder(journal)
+    with held_index(journal, written=embed is not None) as index, ExitStack() as reading:
+        asked = Query(index, query)
+        similarity = _similarity(embed, asked, index.stored, lambda model, sample: [journal])
+        reading.enter_context(log.database.reading())
         head = log.head(journal.name)
         standing = journal.standing(head)
         ranked = rank(
