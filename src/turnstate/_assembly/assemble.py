@@ -19,7 +19,7 @@ from .._formats import encode
 from .._formats.parts import Draft, Encoded
 from .._formats.structured import schemas_in
 from .._settings.recipe import Recipe, tightest
-from .._settings.tool_roles import ToolRole
+from .._settings.tool_roles import ToolRole, combined
 from .._state.fold import apply
 from .._state.items import Key
 from .._state.state import State
@@ -93,6 +93,7 @@ class Assembly:
         self._ask, self._now = ask, now
         self._before: list[Payload] = []
         self._rebuild: int | None = None
+        self._weighed: tuple[int, Fitting] | None = None
         self._add([*repairs(state), *updates])
         self._head = tools_head(ask.tools)
         state.offer(recall_offer(ask.tools, state.recipe))
@@ -107,7 +108,9 @@ class Assembly:
         if told := retold(state):
             why = "a call stated a value that has been replaced"
             self._log_rebuild(self._fitting().carry_out(told, why, self._warm))
-        if stubs := self._media(state).stubs([ask.tools, ask.params]):
+        media = self._media(state)
+        self._has_media = media.has_any
+        if stubs := media.stubs([ask.tools, ask.params]):
             self._log_rebuild(
                 self._fitting().carry_out(
                     Curation([], stubs, [], None, 0), media_limits.WHY, self._warm
@@ -128,7 +131,10 @@ class Assembly:
             apply(self.state, Record(self.state.seq + 1, self._now, event))
 
     def _fitting(self) -> Fitting:
+        """Of the state as it is now, which changes only when an event is added."""
         ask = self._ask
+        if (known := self._weighed) and known[0] == self.state.seq and known[1].state is self.state:
+            return known[1]
         fitting = Fitting(
             self.state,
             ask.meter,
@@ -137,7 +143,7 @@ class Assembly:
             ask.curator,
             annotated_roles(ask.given_tools),
         )
-        fitting.prices = self._prices
+        fitting.prices, self._weighed = self._prices, (self.state.seq, fitting)
         return fitting
 
     def make_room(self, tokens: int) -> int:
@@ -147,7 +153,8 @@ class Assembly:
 
     def pointers(self) -> tuple[list[Action], Mapping[str, ToolRole]]:
         """Those that can be changed at no cost to the cache, and the roles of the tools."""
-        state, roles = self.state, self._fitting().roles
+        state = self.state
+        roles = combined(state.recipe.tool_roles or {}, annotated_roles(self._ask.given_tools))
         if not state.steps:
             return [], roles
         first = unseen(state.steps)[-1].seq
@@ -194,7 +201,8 @@ class Assembly:
         fitting = self._fitting()
         fit, layout, encoded, size = _encode_within(fitting, self._ask, self._warm)
         gauge, state = fitting.gauge, fit.state
-        self._media(state).check(encoded.body)
+        if self._has_media:
+            self._media(state).check(encoded.body)
         tokens = gauge.tokens(size)
         caching, shared = self._forecast(fitting, fit, encoded.body)
         shared = min(shared, size)

@@ -1,6 +1,7 @@
 """The provider's prefix cache: what it costs, and how much of a request it should hold."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from .._events.fingerprints import prefix_part
@@ -17,6 +18,7 @@ from .layout import head as instructions_of
 from .layout import lay_out
 
 
+@lru_cache(maxsize=256)
 def _family_prices(format: str, model: str) -> Prices:
     return prices_in(cache_rules(format).prices, model)
 

@@ -22,6 +22,7 @@ from .._tokens.embedded import contents
 from .layout import lay_out
 
 WHY = "the request was near the provider's limit on images or bytes"
+_CARRIERS = frozenset((Media, Opaque))
 _FULL = 0.95
 """Of the bytes. The rest is for the format's framing, and for hits that are yet to be added."""
 
@@ -43,6 +44,7 @@ class MediaRoom:
         entries = (entry for step in state.steps for entry in step.entries) if self._limits else ()
         loads = (_load(entry, format, model) for entry in entries)
         self._loads = [load for load in loads if load]
+        self.has_any = bool(self._loads)
 
     def stubs(self, besides: Any) -> list[Stub]:
         """What must leave. `besides` is what the request holds apart from its messages."""
@@ -89,7 +91,7 @@ class MediaRoom:
 
 
 def _load(entry: Entry, format: str, model: str) -> _Load | None:
-    if not any(type(part) in (Media, Opaque) for part in entry.message.content):
+    if _CARRIERS.isdisjoint(map(type, entry.message.content)):
         return None
     sent = sent_parts(entry.turn, format, model)
     parts = (inner for part in sent for inner in (part.parts if type(part) is Result else (part,)))

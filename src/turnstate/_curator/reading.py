@@ -145,6 +145,7 @@ class Reading:
         # A process that makes only one request would gain nothing.
         if first or scene.size < max(_WORTH_AHEAD, self._tuning.read_ahead * scene.room):
             return
+        state.scratch.is_full = True
         shelves = [self._shelves.get(id(self.reopened(n))) for p in state.pages for n in p.notes]
         steps, tokens = state.steps[-_MOST_STEPS:], _AHEAD
         for count, step in enumerate(steps):

@@ -403,6 +403,10 @@ class Provided(Payload, frozen=True, kw_only=True):
     loans: list[Loan] = []
     """The messages of other sessions that it repeats. Erasing one of them erases it."""
 
+    @property
+    def content(self) -> Any:
+        return self.text
+
 
 class Answered(Payload, frozen=True, kw_only=True):
     """A model's reply to one of our own requests, which is no part of the conversation."""

@@ -168,8 +168,8 @@ class Journal:
         """Brings `weight` up to date."""
         base, lists = self._base, self.lists
         left = [Held(x.state, x.base[1] if x.base else None) for x in list(self._left.values())]
-        more = sum(kept.size for kept in [lists, *self.searched.values()] if kept)
-        held = Held(self._latest.state, base[1] if base else None, left, more)
+        more = lists.size if lists else 0, sum(kept.size for kept in [*self.searched.values()])
+        held = Held(self._latest.state, base[1] if base else None, left, *more)
         self.weight = self.weight.then(held)
 
     def current(self, now: float | None = None) -> StateAtHead:

@@ -15,6 +15,8 @@ from .._state.steps import Entry, Step
 
 _SESSION, _MESSAGE, _LISTED = 8_000, 1_500, 500
 """The objects of an empty session, of a message in its state, and of one that `sync` knows."""
+_READ = 4
+"""What the curator has read for a rebuild, for each byte of the messages and notes."""
 _PARSED = 6
 """JSON as Python objects, for each character that it has as text."""
 _besides_steps = attrgetter("pages", "parked", "work", "lines", "facts", "values")
@@ -30,6 +32,8 @@ class Held(NamedTuple):
     """The lines of the conversation that a caller may come back to."""
     listed: int = 0
     """How many messages of a caller's lists it remembers."""
+    searched: int = 0
+    """The bytes that it holds of the search index."""
 
 
 class Weight(NamedTuple):
@@ -47,7 +51,8 @@ class Weight(NamedTuple):
     @property
     def total(self) -> int:
         parts = self.settled + self.last + sum(self.others) + self.base + self.left
-        return _SESSION + parts + _LISTED * self.held.listed
+        read = _READ * (self.settled + sum(self.others)) if self.held.state.scratch.is_full else 0
+        return _SESSION + parts + read + _LISTED * self.held.listed + self.held.searched
 
     def then(self, held: Held) -> "Weight":
         # States share all that did not change, so these comparisons stop at identity.

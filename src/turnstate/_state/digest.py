@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from .._events.kinds import Note, Section
-from .delimit import delimited
+from .delimit import delimited, pointing
 from .steps import Entry
 
 _POSING = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029](?=[^\S\n]{0,40}#\d+\s)")
@@ -59,12 +58,8 @@ def page(
             "" if notes[0].section == "story" else f" Here: {about}."
         )
     entry = delimited("digest", about, body)
-    top, _, rest = entry.message.text.partition("\n")
-    inside, _, bottom = rest.rpartition("\n")
-    # A stored request points to the notes in the log, unless something in them had to be escaped.
-    if first is not None and inside == "\n".join(texts) and "\n" not in about:
-        name = f"\n{top}\n@{by}.{first}-{first + len(notes) - 1}\n{bottom}"
-        entry = replace(entry, shared={entry.message.text: name})
+    if first is not None and "\n" not in about:
+        entry = pointing(entry, "\n".join(texts), f"{by}.{first}-{first + len(notes) - 1}")
     return Page(position, tuple(notes), by, entry, first, opening)
 
 

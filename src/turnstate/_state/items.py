@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
-from .delimit import delimited, written
+from .delimit import delimited, pointing, written
 from .steps import Entry
 
 _VOLATILE = ("todo", "artifact", "draft", "progress", "found", "retrieved", "state", "move")
@@ -162,8 +162,10 @@ def show(items: Iterable[Item]) -> Shown:
     for (position, volatile, _, tag), some in groupby(
         (i for i in ordered if not i.is_rule), _place
     ):
-        text = "\n".join(item.line for item in some)
-        entry = delimited(*tag, text)
+        first, *others = some
+        entry = delimited(*tag, "\n".join(item.line for item in (first, *others)))
+        if first.sort == "found" and not others:
+            entry = pointing(entry, first.text, f"{first.seq}.0")
         groups.append(Group(position, volatile, _layer(tag[0], volatile), entry))
     return Shown(written("system", "\n".join(rules)) if rules else None, tuple(groups))
 

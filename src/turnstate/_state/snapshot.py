@@ -15,9 +15,9 @@ from .items import Item
 from .state import State
 from .steps import Entry
 
-_FOLD = 9
+_FOLD = 10
 """Raise it when the same events would fold into another state."""
-_EVERY = 48
+_EVERY = 28
 _FIELDS = [name for name in State.__struct_fields__ if name not in ("recipe", "work", "scratch")]
 _SHAPE = [_FOLD, *(kind.__struct_fields__ for kind in (State, Entry, Item))]
 _MARK = digest(dumps(_SHAPE)).encode()

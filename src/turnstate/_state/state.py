@@ -128,6 +128,8 @@ class Scratch:
     """What the curator has read. A state's clones share it, and it is no part of their value."""
 
     reading: Any = None
+    is_full: bool = False
+    """Whether steps have been read ahead of a rebuild, and not only the few that one kept."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scratch)

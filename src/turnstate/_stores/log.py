@@ -170,10 +170,11 @@ class Log:
 
     def backwards(self, session: int, kinds: Sequence[str], last: int) -> Iterator[Record]:
         """Events of some kinds, newest first, read only as far as they are asked for."""
-        where = f"kind IN ({marks(kinds)}) AND seq <= ? ORDER BY seq DESC LIMIT 64"
-        while page := self._select(session, where, (*kinds, last)):
+        where = f"kind IN ({marks(kinds)}) AND seq <= ? ORDER BY seq DESC LIMIT ?"
+        size = 16
+        while page := self._select(session, where, (*kinds, last, size)):
             yield from page
-            last = page[-1].seq - 1
+            last, size = page[-1].seq - 1, 64
 
     def amendments(self, session: int, last: int, after: int = 0) -> list[Record]:
         """The events up to `last` that change an earlier one's standing, in order."""

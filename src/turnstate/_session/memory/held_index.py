@@ -33,7 +33,7 @@ class HeldIndex:
         self.size = 0
 
     def follow(self, journal: Journal, head: Head) -> bool:
-        """Takes in the new messages. False if anything else has changed, in the log or the index."""
+        """Takes in the new messages. False if anything else in the log or the index changed."""
         log, seen = journal.log, self._seen
         if self.stored.watermark() != self._written or not log.continues(seen, head):
             return False

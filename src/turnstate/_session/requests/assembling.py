@@ -23,6 +23,9 @@ from .policy import Move
 from .replaying import replay, restore
 from .request import Request
 
+_FEW_MESSAGES = 24
+"""Pointing to so few takes little disk, and less time than reading the last request back."""
+
 
 def ask(
     journal: Journal,
@@ -143,7 +146,8 @@ def request(
             batch.add(payload, masked=True)
         batch.masker.values |= context.masker.values if context.masker else {}
         pieces = cut_up(wanted, made)
-        lists, base = delta.store(pieces, stored_base(batch), made.sources)
+        earlier = stored_base(batch, read=len(pieces.lists["history"]) > _FEW_MESSAGES)
+        lists, base = delta.store(pieces, earlier, made.sources)
         written.append((pieces, base.depth + 1 if base else 1))
         check = fingerprints.body_check(pieces.data)
         return [batch.add(payload_of(wanted, made, check, lists, base.seq if base else None))]
@@ -201,12 +205,15 @@ def maintenance_request(batch: Batch, wanted: Ask, purpose: str, prompt: Prompt)
     return Request(batch.journal, batch.add(replace(payload, purpose=purpose)), pieces)
 
 
-def stored_base(batch: Batch) -> delta.Base | None:
+def stored_base(batch: Batch, *, read: bool = True) -> delta.Base | None:
+    """The last request, to store the next against. Without `read`, only if it is in memory."""
     journal, asked = batch.journal, batch.state.asked
     if asked is None:
         return None
     # The very object, since a rollback or an erasure can give its number to another request.
     if (known := journal.base) and known[0].payload is asked.payload:
         return known[1]
+    if not read:
+        return None
     _, pieces, depth = restore(journal, asked.seq)
     return delta.Base(asked.seq, depth, pieces.lists)
