@@ -70,10 +70,17 @@ def completion(text: str | None, name: str | None = None, **arguments: object) -
 
 
 def endpoint(base_url: str) -> Model:
-    from openai import OpenAI
+    import openai
 
-    client = OpenAI(base_url=base_url, api_key=os.environ.get("OPENAI_API_KEY", "unused"))
-    return lambda body: client.chat.completions.create(**body)
+    client = openai.OpenAI(base_url=base_url, api_key=os.environ.get("OPENAI_API_KEY", "unused"))
+
+    def call(body: Json) -> Any:
+        try:
+            return client.chat.completions.create(**body)
+        except openai.APIError as error:
+            raise SystemExit(f"The call to {base_url} failed: {error}") from error
+
+    return call
 
 
 class Agent:

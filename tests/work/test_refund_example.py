@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from support.provider import Provider, Say
+from support.provider import Provider, Refuse, Say
 from support.shared import PROJECT
 from support.validity import problems
 
@@ -44,3 +44,11 @@ def test_it_runs_against_an_endpoint(monkeypatch, capsys):
         runpy.run_path(EXAMPLE, run_name="__main__")
     assert "2. Refund 49.90 EUR" in str(provider.bodies[-1])
     assert 'Refunds made: [{"order": "1042"' in capsys.readouterr().out
+
+
+def test_an_endpoint_that_refuses_ends_it_with_the_reason(example, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    with Provider() as provider:
+        provider.script(Refuse(404, {"error": {"message": "no such model"}}))
+        with pytest.raises(SystemExit, match=r"/v1 failed: .*no such model"):
+            example["endpoint"](f"{provider.url}/v1")({"model": "m", "messages": []})

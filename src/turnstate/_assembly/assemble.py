@@ -99,7 +99,7 @@ class Assembly:
         state.offer(recall_offer(ask.tools, state.recipe))
         state.retool(ask.format, self._head)
         if not (state.steps or state.instructions or state.work):
-            raise InvalidInput("there is nothing to send: the session has no messages in force")
+            raise InvalidInput("there is nothing to send; add a message first, as with chat.user")
         self._tools = definition_tokens(ask, ask.meter)
         self._prices = cache.prices_for(state, ask.meter, ask.params)
         self._changed = cache.changes(state, ask.meter, self._head, ask.tools, ask.params)

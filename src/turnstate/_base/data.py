@@ -3,6 +3,7 @@
 import base64
 import enum
 import hashlib
+import inspect
 import json
 import math
 import re
@@ -112,7 +113,21 @@ def _unwrap(value: Any) -> Any:
     try:
         return msgspec.to_builtins(value)  # dataclasses, dates, decimals, UUIDs, sets
     except (TypeError, RecursionError):
-        raise _NotJson(f"is of type {type(value).__name__}, which is not JSON data") from None
+        problem = f"is of type {type(value).__name__}, which is not JSON data"
+        raise _NotJson(problem + _advice(value)) from None
+
+
+def _advice(value: Any) -> str:
+    """What was probably meant, for the things that are most often passed by mistake."""
+    if inspect.isawaitable(value):
+        return "; await it first"
+    if isinstance(value, BaseException):
+        return "; pass str(error)"
+    if hasattr(type(value), "parse") and hasattr(value, "http_response"):
+        return "; pass what its parse() returns"
+    if callable(value):
+        return "; call it, or if it is a tool, pass its JSON definition"
+    return ""
 
 
 def dumps(value: Any) -> bytes:

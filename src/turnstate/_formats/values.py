@@ -64,6 +64,8 @@ def as_object(arguments: str) -> dict[str, Any]:
 
 
 def role_of(item: dict[str, Any], roles: dict[str, Role]) -> Role:
+    if "role" not in item and ("choices" in item or "candidates" in item):
+        raise InvalidInput("the role is missing; if this is a response, add only its messages")
     name = need(item.get("role"), str, "the role")
     if name not in roles:
         raise InvalidInput(f"the role is {name[:40]!r}; this format has {', '.join(roles)}")

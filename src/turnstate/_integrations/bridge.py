@@ -23,8 +23,11 @@ class Sessions(Generic[Context]):
         self._recipe = recipe
         if isinstance(self._source, Store):
             return
-        if not callable(source):
-            sync_chat(source)
+        if not (callable(source) or isinstance(source, Chat | AsyncChat)):
+            raise InvalidInput(
+                "expected a chat, a function that returns one, or a store from turnstate.open, "
+                f"not {type(source).__name__}"
+            )
         if recipe is not None:
             raise InvalidInput(
                 "recipe= works only with a store; for a chat, pass it to store.session"
@@ -35,5 +38,8 @@ class Sessions(Generic[Context]):
         if not isinstance(source, Store):
             return sync_chat(source(context) if callable(source) else source)
         if id is None:
-            raise InvalidInput("this run has no conversation id; give it one, or pass a chat")
+            raise InvalidInput(
+                "this run has no conversation id to name its session; give it one (in LangChain, "
+                'config={"configurable": {"thread_id": ...}}), or pass a chat in place of the store'
+            )
         return source.session(id, self._recipe, subject=subject)

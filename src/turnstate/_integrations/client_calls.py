@@ -2,11 +2,13 @@
 
 import functools
 import inspect
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from .._base.data import dumps, plain
 from .._session.chat import Chat
+from .._session.internals import ends_with_lost_result
 from .._session.requests.exchange import Submission, exchange
 from .._session.requests.request import Request
 from .._session.requests.rounds import Rounds
@@ -21,6 +23,7 @@ class Call:
         self._chat, self._arguments = chat, arguments
         self.streamed = bool(arguments.get("stream"))
         self._request = self._first_request(given)
+        _warn_of_lost_result(chat, self._request)
 
     def _first_request(self, given: Submission) -> Request:
         return exchange(self._chat, given)
@@ -95,6 +98,16 @@ class Recalling(Call):
         stream = kind(self._rounds, result._parse(), next_stream)  # noqa: SLF001 - `parse`, unawaited
         result.http_response = stream.as_response()
         return _with_stream(result, lambda _: stream)
+
+
+def _warn_of_lost_result(chat: Chat, request: Request) -> None:
+    """The provider would refuse such a list. We repair it, so a loop could go round for ever."""
+    if ends_with_lost_result(request):
+        logging.getLogger("turnstate").warning(
+            "session %r: the last tool result was not sent, because no message has its call. "
+            "Append the model's reply to your list before its results.",
+            chat.id,
+        )
 
 
 def _with_stream(result: Any, change: Callable[[Any], Any]) -> Any:

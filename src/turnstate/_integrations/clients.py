@@ -64,7 +64,10 @@ def _sdk_of(client: object) -> ModuleType:
     for name in homes & _SDKS:
         if hasattr(client, "post") and hasattr(client, "copy"):
             return sys.modules[name]
-    raise InvalidInput(f"wrap takes an OpenAI or Anthropic client, not {type(client).__name__}")
+    raise InvalidInput(
+        f"wrap takes an OpenAI or Anthropic client, not {type(client).__name__}: call it as "
+        "wrap(OpenAI(), chat). With any other client, send the body of chat.request yourself"
+    )
 
 
 class _Relay:

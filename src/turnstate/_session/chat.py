@@ -9,7 +9,6 @@ from .._events import fingerprints
 from .._events.kinds import Instructed, Record, Rewound, ToolSaid
 from .._formats import answer, say
 from .._formats.parts import Message
-from .._formats.replies import decode
 from .._privacy.restoring import Unmasker
 from .admin.unmasking import unmask, unmasker
 from .describing import describe
@@ -258,7 +257,7 @@ class Chat:
             if withheld is True
             else optional_text("withheld", withheld or None)
         )
-        outcome = decode(sent.request.format, plain(response, "the response"))
+        outcome = replies.outcome_of(sent, response)
         return replies.record(self._journal, sent, outcome, withheld=why, key=key, time=time)
 
     def stream(

@@ -86,3 +86,10 @@ def held_by(request: Request) -> list[int]:
     """Returns the numbers of the events that the request includes, whole or shortened, in order."""
     runs: list[Any] = request._pieces.lists.get("held", [])
     return [seq for first, last in runs for seq in range(first, last + 1)]
+
+
+def ends_with_lost_result(request: Request) -> bool:
+    """Whether a tool result, newer than all that is sent, was left out because it has no call."""
+    gone: list[Any] = request._pieces.lists.get("gone", [])
+    lost = [last for _, last, reason, _ in gone if reason == "no_call"]
+    return bool(lost) and max(lost) > max(held_by(request), default=0)

@@ -1,14 +1,16 @@
 """Logging what came of a request: a response or an error."""
 
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ..._base.data import plain
 from ..._base.errors import Conflict, Erased, InvalidInput, NotFound
 from ..._events.fingerprints import Intent, failure_intent, reply_intent
 from ..._events.kinds import AssistantSaid, Excluded, Failed, Record, Refusal, Requested
 from ..._formats.parts import Outcome
-from ..._formats.replies import describe, overflow
+from ..._formats.replies import decode, describe, overflow
 from ..events import Reply
 from ..inputs import EventRef, Time, number_of
 from ..journal import Batch, Journal
@@ -32,6 +34,11 @@ def identify(journal: Journal, request: EventRef) -> Sent:
             raise InvalidInput(f"request {request.id} is from session {owner!r}, not this one")
         sent = Sent(request.id, request._logged)
     else:
+        if not isinstance(getattr(request, "seq", request), int):
+            raise InvalidInput(
+                "the first argument must be the request that chat.request returned, or its id, "
+                f"not {type(request).__name__}"
+            )
         record = journal.fetch(number_of(request))
         if not isinstance(record.payload, Requested):
             raise NotFound(f"event {record.seq} is of kind {record.payload.kind!r}, not a request")
@@ -41,6 +48,13 @@ def identify(journal: Journal, request: EventRef) -> Sent:
             f"request {sent.seq} was made by maintain, which logs its outcome itself"
         )
     return sent
+
+
+def outcome_of(sent: Sent, response: object) -> Outcome:
+    """Reads the whole response that a caller got for a request."""
+    if isinstance(response, Iterator | AsyncIterator):
+        raise InvalidInput("the response is a stream; iterate over chat.stream(request, response)")
+    return decode(sent.request.format, plain(response, "the response"))
 
 
 def require_logged(batch: Batch, sent: Sent) -> None:

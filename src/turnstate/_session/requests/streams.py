@@ -1,6 +1,6 @@
 """Passing a streamed response on, and logging it when it ends."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
@@ -54,6 +54,12 @@ class Stream(Generic[Chunk]):
     ) -> None:
         self._tape = Tape(journal, identify(journal, request), key)
         self._source = chunks
+        # Both can be iterated over, which would give their fields as chunks.
+        if isinstance(chunks, Mapping) or hasattr(type(chunks), "model_fields"):
+            raise InvalidInput(
+                "this is a whole response, not a stream; pass it to chat.record, "
+                "or ask the provider for a stream"
+            )
         try:
             self._chunks = iter(chunks)
         except TypeError:
