@@ -196,3 +196,23 @@ def test_the_instructions_can_be_replaced(store):
     store.session("s").maintain(lambda request: seen.append(text_of(request)))
     assert "Notiere jede Vorgabe." in seen[0]
     assert "working notes" not in seen[0]
+
+
+def test_an_entry_says_who_said_it_and_when(chat):
+    time = "2026-03-02T10:00Z"
+    chosen = chat.user("We leave tomorrow.", time=time)
+    call = {"id": "c", "type": "function", "function": {"name": "book", "arguments": "{}"}}
+    chat.add([{"role": "assistant", "content": None, "tool_calls": [call]}])
+    failed = chat.tool_result("c", "The ferry is full.")
+    offered = chat.assistant("I chose the train.", time=time)
+    notice(
+        chat,
+        change(chosen, "We leave tomorrow", "tomorrow", "decision", "leaving"),
+        change(failed, "The ferry is full", None, "lesson", "ferry"),
+        change(offered, "I chose the train", "train", "decision", "route"),
+    )
+    chat.user("When do we leave?", time="2026-04-01T10:00Z")
+    assert "leaving: tomorrow (from the user, Mon 2026-03-02)" in sent(chat)
+    assert "The ferry is full (from a tool's output, " in sent(chat)
+    assert "route: train (from the assistant, Mon 2026-03-02)" in sent(chat)
+    assert "Wed 2026-04-01, 30 days after" in sent(chat)

@@ -245,7 +245,10 @@ class Struck(Payload, frozen=True, kw_only=True):
     event: int
     quote: str
     fact: str | None = None
-    """The name of the fact that had the value. The message's other facts then stay."""
+    """The name of the fact that had the value. The message's other facts then stay.
+
+    If it is empty, all of them stay.
+    """
 
     @property
     def target(self) -> int:
@@ -264,6 +267,9 @@ class Noted(Payload, frozen=True, kw_only=True):
     source: int | None = None
     quote: str | None = None
     by: Author = "application"
+    said_by: str | None = None
+    """If a model noticed it: "user", "assistant" or "tool", whichever wrote its source."""
+    said_at: float | None = None
 
 
 class Cleared(Payload, frozen=True, kw_only=True):

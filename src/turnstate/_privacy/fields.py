@@ -68,7 +68,7 @@ DECISIONS: dict[type[Struct], dict[str, Decision]] = {
     kinds.Instructed: _INSTRUCTED,
     kinds.Missed: _fields(masked="fact", safe="source"),
     kinds.Moved: _fields(masked="name text why", copied="states", safe="retry"),
-    kinds.Noted: _fields(masked="name text why quote", safe="sort source by"),
+    kinds.Noted: _fields(masked="name text why quote", safe="sort source by said_by said_at"),
     kinds.Noticed: _DERIVED,
     kinds.Proposed: _fields(masked="steps", safe="revision by"),
     kinds.Provided: _fields(

@@ -24,6 +24,10 @@ def written_day(number: int) -> str:
     return f"{_WEEKDAYS[day.weekday()]} {day.isoformat()}"
 
 
+def day_at(time: float) -> str:
+    return written_day(int(time // _DAY))
+
+
 def note_day(state: State, record: Record) -> None:
     days, number = state.days, int(record.at // _DAY)
     if days and days[-1].number == number:
@@ -48,7 +52,7 @@ def gap_before(state: State, record: Record) -> Entry | None:
     """Notes the time of a user's message, and returns what a request shows before it."""
     before, state.user_at = state.user_at, record.at
     recipe = state.recipe
-    if before is None or not (recipe.summary or recipe.facts or recipe.search):
+    if before is None or not (recipe.summary or recipe.facts or recipe.search or recipe.notice):
         return None
     passed, today = record.at - before, int(record.at // _DAY)
     text = written_day(today)

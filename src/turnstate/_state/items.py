@@ -80,6 +80,8 @@ class Item(Struct, frozen=True, kw_only=True):
     text: str
     why: str | None = None
     by: str = "application"
+    credit: str = ""
+    """Who said it and when, if a model noticed it."""
     seq: int
     position: int
     statements: tuple[Statement, ...] = ()
@@ -129,7 +131,8 @@ class Item(Struct, frozen=True, kw_only=True):
     def _reason(self) -> str:
         notes = [f"why: {self.why}"] if self.why else []
         if self.by == "model":  # A model can note a constraint only by quoting the user.
-            notes.append("from the user" if self.sort == "constraint" else "from the assistant")
+            author = "the user" if self.sort == "constraint" else "the assistant"
+            notes.append(f"from {self.credit or author}")
         return f" ({'; '.join(notes)})" if notes else ""
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from .._events.kinds import Cleared, Moved, Noted, Provided, Record
+from .days import day_at
 from .items import Item, Statement, key_of, show
 from .state import HEAD, State
 
@@ -24,6 +25,7 @@ def noted(state: State, record: Record, event: Noted) -> None:
         text=event.text,
         why=event.why,
         by=event.by,
+        credit=_credit(event),
         seq=record.seq,
         position=state.next_position(),
         statements=(Statement(event.source, event.quote),) if event.source else (),
@@ -40,6 +42,14 @@ def noted(state: State, record: Record, event: Noted) -> None:
     # A model that takes a name first must not keep the application's default out.
     if event.by != "model":
         _claim(state, event.name)
+
+
+def _credit(event: Noted) -> str:
+    """With the day, because a value such as "tomorrow" means nothing without it."""
+    if event.said_by is None or event.said_at is None:
+        return ""
+    author = "a tool's output" if event.said_by == "tool" else f"the {event.said_by}"
+    return f"{author}, {day_at(event.said_at)}"
 
 
 def _claim(state: State, name: str) -> None:

@@ -22,6 +22,8 @@ _CHATTER = re.compile(
     re.I,
 )
 _QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']{3,300})'(?!\w)")
+_KOREAN = re.compile(r"[가-힣][가-힣 ]+")
+_KOREAN_DENIAL = re.compile(r"\b[안못]|[않없]|아[니닌닙녜냐]|말고")
 _SIGNS = ("$", "€", "£", "%")
 _UNSOURCED = {
     "consent": "nobody gave this consent",
@@ -91,17 +93,27 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
     return Judged(() if problem else tuple(sorted({said.seq for said in chosen})), problem)
 
 
-def supports(value: str, quote: str) -> bool:
-    """Whether a short value or fact is borne out by the sentence quoted for it."""
+def supports(value: str, quote: str, at: float = 0) -> bool:
+    """Whether a short value or fact is borne out by the sentence quoted for it, said at `at`."""
     if len(value) > LONGEST_LINE:
         return False
-    events = Stretch([Evidence(0, "user", quote)]).events
+    # Korean joins its particles to a word, so a value is seldom a whole word of its sentence.
+    if _KOREAN.fullmatch(value) and f" {value}" in f" {quote}":
+        return not _KOREAN_DENIAL.search(quote.replace(value, ""))
+    events = Stretch([Evidence(0, "user", quote, at)]).events
     if not (found := read(value)):
         return bool(_squeezed(value).strip()) and _squeezed(value) in _letters(events[0])
     if len(found) == 1:
         found = [found[0]._replace(kind="name")] if found[0].kind == "word" else found
+    # The day of speaking bears out no value by itself, only one that was worked out from it.
+    if keys(found).isdisjoint(events[0].dates - _days_of(at)):
+        events = [events[0]._replace(dates=set())]
     least = 0.5 if is_english(quote) else 1
     return not (_unsupported(found, events, least) or _reversed(plain(value), found, events))
+
+
+def _days_of(at: float) -> set[str]:
+    return Stretch([Evidence(0, "user", "", at)]).events[0].dates
 
 
 def _squeezed(text: str) -> str:
@@ -167,7 +179,7 @@ def _unsupported(
                 return f'"{term.text}" was said in another unit'
     counted = [term for term in content if term.key in have or term.key not in dates]
     missing = [term.text for term in counted if term.key not in have]
-    if not counted or len(counted) - len(missing) < least * len(counted):
+    if not content or len(counted) - len(missing) < least * len(counted):
         return f'too little of it was said: "{" ".join(missing[:8])}"'
     return None
 

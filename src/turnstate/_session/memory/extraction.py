@@ -17,7 +17,14 @@ from ..._tokens.meter import Meter
 from ..journal import Batch, Journal
 from .facts import by_importance, fact_name, facts_in_force, in_force, latest_values
 from .jobs import Job, Unusable, Write, questions, reading_room, reread, take, unread
-from .mentions import extends, parts_of, sentences_around, strikes
+from .mentions import (
+    extends,
+    in_request_to_forget,
+    parts_of,
+    sentences_around,
+    strike_elsewhere,
+    strikes,
+)
 
 _MOST_KNOWN = 40
 _VALUE_CHARS = 200
@@ -47,6 +54,8 @@ def facts_job(journal: Journal, state: State) -> Job | None:
     data = [prompts.tagged("known", listed)] * bool(known) + [prompts.transcript(read)]
     lifetime = seconds(settings.lifetime)
 
+    new: list[FactValue] = []
+
     def digest(answer: str) -> Write:
         proposed = (prompts.read_json(answer) or {}).get("facts")
         if not isinstance(proposed, list):
@@ -63,19 +72,28 @@ def facts_job(journal: Journal, state: State) -> Job | None:
                 rejected.append(Rejected(f"{older.name}: {older.text}", "a later one has its name"))
             facts[fact.name] = newer
         # Only now, since the latest value may be a return to the known one.
-        new = [
+        new[:] = [
             replace(fact, until=fact.at + lifetime) if lifetime and fact.text else fact
             for name, fact in facts.items()
             if lifetime or _is_news(fact, known.get(name))
         ]
         return lambda batch, request: _write(batch, request, evidence[-1].seq, new, rejected)
 
+    def afterwards() -> None:
+        for fact in new:
+            session, was = latest.get(fact.name, (journal.name, None))
+            if not was or session == journal.name or was.value.text == fact.text:
+                continue
+            held = journal.refresh().state.facts.get(fact.name)
+            if held and held.value.event == fact.event and was.value.at <= fact.at:
+                strike_elsewhere(Journal(journal.log, session, journal.clock), was.value, fact)
+
     several = prompts.SEVERAL_PEOPLE * any(item.speaker for item in evidence)
     instructions = (settings.prompt or prompts.FACTS) + several
     events = [item.seq for item in read]
     prompt = Prompt(instructions, "\n".join(data), events, 800, prompts.FACTS_SCHEMA)
     # In full, since the answer is dropped if they no longer match the log.
-    return Job("facts", prompt, reread(journal, events), digest)
+    return Job("facts", prompt, reread(journal, events), digest, afterwards)
 
 
 def _is_news(fact: FactValue, old: FactValue | None) -> bool:
@@ -117,7 +135,8 @@ def _valued(fact: FactValue, value: str, message: str, old: FactValue | None) ->
     adds = bool(was and added) and extends(was, value)
     carried = bool(added) and len(added) < len(parts_of(value))
     if 0 < len(value) <= _VALUE_CHARS and (
-        supports(value, words) or (carried and all(supports(part, words) for part in added))
+        supports(value, words, fact.at)
+        or (carried and all(supports(part, words, fact.at) for part in added))
     ):
         return replace(fact, text=value, adds=adds)
     whole = sentences_around(message, words)
@@ -146,5 +165,11 @@ def _write(
         was = held.get(fact.name, fact)
         if was.event != fact.event and was.text != fact.text:
             for strike in list(strikes(batch.journal, batch.state, was, fact)):
+                batch.add(strike)
+        gone = latest[fact.name][1].value.text if fact.name in latest else None
+        if fact.text is None and fact.event and gone:
+            for strike in list(
+                in_request_to_forget(batch.journal, fact.event, batch.start.head.seq, gone)
+            ):
                 batch.add(strike)
     return record

@@ -30,6 +30,8 @@ class Job(NamedTuple):
     evidence: list[Evidence]
     digest: Callable[[str], Write]
     """Checks the answer, with no lock held, and gives the write. It may raise `Unusable`."""
+    afterwards: Callable[[], None] | None = None
+    """Writes to other sessions, which cannot be done under this one's lock."""
 
 
 def evidence_in(standing: Standing, records: Iterable[Record]) -> Iterator[Evidence]:

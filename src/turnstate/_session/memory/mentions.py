@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from ..._events.kinds import FactValue, Struck
+from msgspec.structs import replace
+
+from ..._events.kinds import FactValue, Record, Struck
 from ..._memory.claims import supports
 from ..._state.outdated_words import locate_in, occurrences
 from ..._state.state import State
-from ..journal import Journal
+from ..journal import Batch, Journal
 from .jobs import unread
 
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n")
@@ -76,7 +78,9 @@ def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> I
     if inside == [old.quote]:
         values = [*values, *(w for w in names if w in old.text and w not in (new.text or ""))]
     cues = _stems(f"{old.name} {old.quote}") - _stems(" ".join(values))
-    here = new.name in state.facts and state.facts[new.name].value.event == new.event
+    # Another session's message may have the same number.
+    own = state.facts[new.name].value if new.name in state.facts else None
+    here = own is not None and (own.event, own.at) == (new.event, new.at)
     people, replying = _people(f"{old.name} {old.quote}"), False
     for said in unread(journal, 0, new.event - 1 if here and new.event else state.seq):
         if said.role == "user":
@@ -89,6 +93,31 @@ def strikes(journal: Journal, state: State, old: FactValue, new: FactValue) -> I
             uncommon = value in names or len(value) >= _UNCOMMON_CHARS
             for words in _about(said.text, value, None if replying or uncommon else cues, people):
                 yield Struck(event=said.seq, quote=words, fact=old.name)
+
+
+def strike_elsewhere(other: Journal, old: FactValue, new: FactValue) -> None:
+    """Strikes a replaced value in the session that said it, where a search would still find it."""
+
+    def build(batch: Batch) -> list[Record]:
+        held = batch.state.facts.get(old.name)
+        if held is None or held.value != old:
+            return []
+        # The fact itself stays beneath the newer one, whose message may yet be rewound.
+        fact = "" if new.text and not old.quoted else old.name
+        found = list(strikes(other, batch.state, old, new))
+        return [batch.add(replace(strike, fact=fact), masked=True) for strike in found]
+
+    other.write(build)
+
+
+def in_request_to_forget(journal: Journal, event: int, last: int, value: str) -> Iterator[Struck]:
+    """The request and its reply may well repeat the value: "Forget that I live in Durban"."""
+    for said in unread(journal, event - 1, last):
+        if said.role == "user" and said.seq != event:
+            return
+        for part in parts_of(value):
+            for words in sorted(_spellings(said.text, part)):
+                yield Struck(event=said.seq, quote=words, fact="")
 
 
 def _people(text: str) -> set[str]:

@@ -147,7 +147,7 @@ def _checked(item: Any, messages: dict[int, Evidence]) -> _Change | Rejected:
         return Rejected(shown, "its quote is not in the message that it cites")
     if said.role not in _MAY_STATE[sort]:
         return Rejected(shown, f"the {said.role}'s words cannot set a {sort}")
-    if not value or len(value) > _VALUE_CHARS or not supports(value, words):
+    if not value or len(value) > _VALUE_CHARS or not supports(value, words, said.at):
         value = " ".join(words.split())
     if len(value) > _VALUE_CHARS or len(name) > _NAME_CHARS:
         return Rejected(shown, "it is too long")
@@ -196,12 +196,20 @@ def _apply(batch: Batch, change: _Change) -> None:
         if old and old.text != text:  # No entry is better than one that is out of date.
             batch.add(kinds.Excluded(event=old.seq, why="its new value did not fit"))
         raise Conflict("the working set has no room for it") from None
-    source, quote = change.said.seq, change.quote
-    note(
-        batch, Noted(name=name, sort=change.sort, text=text, source=source, quote=quote, by="model")
+    said = change.said
+    new = Noted(
+        name=name,
+        sort=change.sort,
+        text=text,
+        source=said.seq,
+        quote=change.quote,
+        by="model",
+        said_by=said.role,
+        said_at=said.at,
     )
+    note(batch, new)
     if old and old.text != text:
-        _strike_echoes(batch, old, source)
+        _strike_echoes(batch, old, said.seq)
 
 
 def _was_cleared(batch: Batch, change: _Change) -> bool:

@@ -67,6 +67,8 @@ def steps(
                 ended += map(Event, _finish(journal, job, made[0], answer, seen, purpose))
                 if not unerased(journal, seen):
                     return ended
+                if job.afterwards:
+                    job.afterwards()
     outlive_replaced(journal)
     return ended
 
