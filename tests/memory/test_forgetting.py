@@ -1,10 +1,12 @@
 """A value that was replaced or forgotten stays out of requests, whichever session said it."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
-from turnstate import Recipe, Search
+import turnstate
+from turnstate import Recipe, Retention, Search
 from turnstate.testing import ScriptedModel, text_of
 
 RECIPE = Recipe(budget=3_000, facts=True, search=Search(scope="subject", endings=2))
@@ -66,3 +68,18 @@ def test_rewinding_the_newer_value_restores_the_fact_of_another_session(store):
 def test_a_value_is_kept_only_if_the_words_bear_it_out(store, words, value, confirmed):
     tell(store.session("a", RECIPE, subject="p"), words, value, time="2026-03-02T10:00Z")
     assert store.facts("p")[0].text == (value if confirmed else f'"{words}"')
+
+
+@pytest.mark.parametrize("part", ["state", "log"])
+def test_expiry_erases_the_copy_of_a_fact_in_another_session(new_database, clock, part):
+    brief = Recipe(facts=True, retention=Retention(**{part: timedelta(hours=1)}))
+    with turnstate.open(new_database(), clock=clock) as store:
+        tell(store.session("a", brief, subject="p"), "I live in {}.", "Lyon")
+        other = store.session("b", Recipe(facts=True), subject="p")
+        other.user("Hello.")
+        assert "Lyon" in text_of(other.request("openai-chat", model="m"))
+        clock.now += 7_200
+        store.expire()
+        assert "Lyon" not in str([event.data for event in other.events()])
+        assert "Lyon" not in sent(other)
+        assert "Hello." in sent(other)

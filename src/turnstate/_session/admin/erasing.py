@@ -190,6 +190,7 @@ class Eraser:
     def _expire(self, journal: Journal) -> None:
         state = journal.current().state
         if (ends := log_ends(state)) is not None and ends <= self._clock():
+            self._take_back_facts(journal, until=inf)
             self._delete([journal.name], "expired")
             if state.subject and not conversations(self.log, state.subject, limit=1):
                 self._delete([lasting_session(state.subject)], "expired")
@@ -198,6 +199,7 @@ class Eraser:
             def rewrite(record: Record, gone: set[int]) -> Payload:
                 return after_expiry(record) if record.seq < state.expired else record.payload
 
+            self._take_back_facts(journal, until=journal.fetch(state.expired).at)
             self._scrub(journal, rewrite, "expired", since=1, until=state.expired)
             self._take_back([journal.name], before=state.expired)
             # The values go too, but for those that were typed again since.
@@ -247,6 +249,27 @@ class Eraser:
                 shown = self.log.backwards(head.id, [Provided.kind, ToolSaid.kind], head.seq)
                 if copies := [record.seq for record in shown if is_copy(record.payload)]:
                     self._scrub(self._journal(name), rewrite, "erased", since=min(copies))
+
+    def _take_back_facts(self, lender: Journal, *, until: float) -> None:
+        """Erases the copies of a session's facts that other sessions were shown by some time."""
+
+        def is_copy(record: Record) -> bool:
+            event = record.payload
+            lent = isinstance(event, Provided) and (event.sort, event.origin) == source
+            return lent and record.at <= until
+
+        def rewrite(record: Record, gone: set[int]) -> Payload:
+            return redacted(record.payload) if is_copy(record) else record.payload
+
+        source = "fact", lender.name
+        for name in self._others(lender, [lender.name]) if self._lends(lender) else ():
+            head = self.log.head(name)
+            try:
+                shown = self.log.backwards(head.id, [Provided.kind], head.seq)
+                if copies := [record.seq for record in shown if is_copy(record)]:
+                    self._scrub(self._journal(name), rewrite, "erased", since=min(copies))
+            except Damaged as error:  # It must not keep the lender past its time.
+                self.unreadable[name] = error
 
     def _scrub_borrowers(self, names: list[str]) -> None:
         for name in dict.fromkeys(names):
