@@ -32,6 +32,7 @@ format: .venv/installed-dev
 
 bench: build/bench/installed
 	build/bench/bin/python -m benchmarks.turn --folder build $(ARGS)
+	build/bench/bin/python -m benchmarks.large_budget
 
 clean:
 	rm -rf .venv build dist

@@ -21,11 +21,12 @@ from turnstate._formats.price_list import list_price
 
 from .recorded_runs import DATA
 
+RUNS = DATA / "coding-long.jsonl.gz"
 MODEL = "claude-sonnet-4-5"
 
 
 def messages():
-    with gzip.open(DATA / "coding-long.jsonl.gz") as lines:
+    with gzip.open(RUNS) as lines:
         for line in lines:
             yield from json.loads(line)["messages"]
 
@@ -47,11 +48,15 @@ def main():
     parser.add_argument("--budget", type=int, default=200_000)
     parser.add_argument("--calls", type=int, default=900)
     options = parser.parse_args()
+    if not RUNS.exists():
+        print(f"\nThe large budget is skipped, because the recorded runs are not at {RUNS}.")
+        return
     list_price(MODEL)
     with tempfile.TemporaryDirectory() as folder, turnstate.open(f"{folder}/runs.db") as store:
         chat = store.session("runs", turnstate.Recipe.agent(budget=options.budget))
         made = islice(requests(chat), options.calls)
         rebuilds, *times = zip(*((r.report.rebuild is not None, *t) for r, *t in made), strict=True)
+    print(f"\n### A budget of {options.budget:,}\n")
     print(f"{len(rebuilds)} requests, {sum(rebuilds)} of them with a rebuild\n")
     print("| Time | Median, ms | Slowest, ms | Ratio |\n|-|-|-|-|")
     for name, took in zip(("By the clock", "On the processor"), times, strict=True):

@@ -120,7 +120,7 @@ def cold(track, options):
     times, before, after = race(
         lanes, "reopen", max(1, options.rounds // 2), lambda lane: 7 if lane.row in OURS else 0
     )
-    base = ours.get(("ours", options.at))
+    base = next((lane for lane in lanes if lane.row == "last20"), None)
     rows = [
         [
             lane.label,
@@ -131,7 +131,7 @@ def cold(track, options):
         ]
         for lane in lanes
     ]
-    head = ["Store", "Turns", "Mean ms", "Median ms", f"Mean / turnstate at {options.at:,}"]
+    head = ["Store", "Turns", "Mean ms", "Median ms", "Mean / last 20"]
     table("Cold open: a new store object to the first history", head, rows)
 
 
