@@ -68,6 +68,7 @@ def test_a_region_adds_its_numbers_however_they_are_typed(store, region, setting
         ("Mi DNI es {}", "12345678Z"),
         ("The NIE for this order is {}", "X2482300W"),
         ("Meine Steuer-ID lautet {}", "36 574 261 809"),
+        ("My German tax id is {}", "86095742719"),
     ],
 )
 def test_an_id_that_is_named_or_unmistakable_needs_no_region(setting, typed):

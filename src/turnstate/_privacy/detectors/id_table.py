@@ -71,7 +71,7 @@ IDS = (
     Id("CR", "cr.cr", _D(11, 12), "dimex", Needs.WORD),
     Id("CU", "cu.ni", _D(11), "carn[eé]t? de identidad", Needs.WORD),
     Id("CZ", "cz.rc", r"\d{6}~\d{4}|\d{6}/\d{3}", _BIRTH_NUMBER),
-    Id("DE", "de.idnr", _D(11), r"steuer[ -]?id\w*|identifikationsnummer|idnr"),
+    Id("DE", "de.idnr", _D(11), r"steuer[ -]?id\w*|identifikationsnummer|idnr|german tax"),
     Id("DE", "de.stnr", _D(10, 13), "steuernummer", Needs.WORD),
     Id("DK", "dk.cpr", r"\d{6}-\d{4}", "cpr"),
     Id("DK", "dk.cpr", _D(10), "cpr|personnummer", Needs.WORD),

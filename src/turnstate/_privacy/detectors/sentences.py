@@ -65,7 +65,10 @@ _ORDER_ABROAD = re.compile(
 )
 _CARD_AFTER = re.compile(
     r" ?(?:\(|,? ?(?:(?:which|that) )?(?:is|was) (?:my|the|our|his|her) (?:\w+ ){0,2})"
-    r"(?:card|visa|mastercard|amex)\b",
+    r"(?:card|visa|mastercard|amex)\b"
+    # A security code or an expiry date follows only a card.
+    r"|[\s,;]{1,3}(?:cv[vc]2?\b|(?:exp(?:iry|ires|iration)?(?: date)?[.: ]{0,3})?"
+    r"(?:0[1-9]|1[0-2])/(?:20)?[2-4]\d(?![\d/]))",
     re.IGNORECASE,
 )
 _IN_GROUPS = re.compile(r"\d{4}(?:\D{1,3}\d{4,6}){2}(?:\D{1,3}\d{1,4}){0,2}")
