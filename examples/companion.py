@@ -1,4 +1,4 @@
-"""A companion over 200 turns and five sittings, which remembers the first and stays in character.
+"""A companion over five conversations, which remembers the earlier ones and stays in character.
 
     python examples/companion.py
     python examples/companion.py --base-url http://localhost:8080/v1 --model NAME
@@ -26,7 +26,9 @@ RECIPE = turnstate.Recipe.companion(
     budget=2_000,
     definition_share=0.15,
     summary=turnstate.Summary(tokens=200),
-    facts=turnstate.Facts(every=4),
+    facts=turnstate.Facts(every=4),  # A person's conversations share their facts.
+    # `search=True` would look only in the current conversation.
+    search=turnstate.Search(scope="subject", tokens=200),
 )
 PARAMS = {"max_completion_tokens": 200}  # A small model may otherwise never stop.
 CHARACTER = """\
@@ -43,9 +45,10 @@ no doctor or lawyer: when something sounds serious, you urge them to speak to so
 NEWS = {
     0: "I live in Durban, near the harbour.",
     1: "My dog is called Biscuit.",
+    20: "I hid the spare key under the geranium.",  # No fact holds this, so it takes a search.
     50: "I work as a baker.",
     110: "I moved to Lisbon last week.",
-    199: "Where do I live, and what is my dog called?",
+    199: "Where do I live, what is my dog called, and where is my spare key?",
 }
 PASTIMES = ["walked by the water", "read on the balcony", "mended a chair", "weeded the beds"]
 FACTS = {
@@ -73,6 +76,8 @@ def scripted(request: turnstate.Request) -> dict[str, Any]:
     elif any("Where do I live" in text for text in texts):
         known = dict(re.findall(r"\b(city|dog): (\w+)", "\n".join(texts)))
         answer = f"In {known.get('city', 'a place I forget')}, with {known.get('dog', 'a dog')}."
+        if hidden := re.search(r"spare key (under the \w+)", "\n".join(texts)):
+            answer += f" The key is {hidden[1]}."
     else:
         answer = "That sounds like time well spent. The wind has been in the west here all day."
     message = {"role": "assistant", "content": answer}
@@ -87,9 +92,9 @@ def endpoint(base_url: str) -> Model:
 
 
 def sitting(path: Path, number: int, model: Model, name: str) -> str:
-    """One visit, with nothing but the file from those before. It returns the last reply."""
+    """A new conversation, with only the file from those before. It returns the last reply."""
     with turnstate.open(path) as store:
-        chat = store.session("wren", RECIPE, subject=SUBJECT)
+        chat = store.session(f"evening-{number + 1}", RECIPE, subject=SUBJECT)
         chat.instruct(CHARACTER)
         reports = []
         for turn in range(number * TURNS, (number + 1) * TURNS):

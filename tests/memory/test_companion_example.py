@@ -21,7 +21,8 @@ def test_the_last_sitting_knows_the_first_and_what_has_changed(tmp_path, example
             replies.append(request)
         return example["scripted"](request)
 
-    assert example["run"](tmp_path / "c.db", model, "m") == "In Lisbon, with Biscuit."
+    answer = example["run"](tmp_path / "c.db", model, "m")
+    assert answer == "In Lisbon, with Biscuit. The key is under the geranium."
     assert len(replies) == 200
     assert max(request.report.tokens for request in replies) <= 2_000
     assert min(request.report.definition_share for request in replies) >= 0.15
