@@ -7,6 +7,9 @@ import pytest
 from support.keeper import Keeper, messages_in
 from support.talk import ask, completion, contents, sent
 from turnstate import Recipe, Summary
+from turnstate._events.kinds import Line
+from turnstate._state.state import HeldLine
+from turnstate._state.summary_room import best
 
 THINGS = [
     "kettle",
@@ -85,3 +88,12 @@ def test_a_yes_keeps_its_question_from_the_stretch_before(store):
     chat.user("Tschüss.")
     chat.maintain(model, format="openai-chat", model="m")
     assert '3. März kündigen?\\" The user said: \\"Ja, einverstanden.' in sent(ask(chat))
+
+
+def test_a_japanese_promise_does_not_wait_for_room_for_lines_that_only_end_alike():
+    texts = ["明日返金いたします。", "資料を送付いたします。", "住所を確認いたします。"]
+    lines = [
+        HeldLine(9, n, Line(text=text, cites=(n + 1,), tokens=30, obligation=n == 0), "")
+        for n, text in enumerate(texts)
+    ]
+    assert best(lines, 40) == lines[:1]

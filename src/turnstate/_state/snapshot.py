@@ -15,7 +15,7 @@ from .items import Item
 from .state import State
 from .steps import Entry
 
-_FOLD = 10
+_FOLD = 11
 """Raise it when the same events would fold into another state."""
 _EVERY = 28
 _FIELDS = [name for name in State.__struct_fields__ if name not in ("recipe", "work", "scratch")]

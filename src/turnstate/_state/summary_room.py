@@ -15,7 +15,9 @@ _BEARS_ON = 0.25
 """The share of a line's wording that a later one has if it may be about the same thing."""
 _NO_SUBJECT = re.compile(
     r"\d+|\b(?:user|assistant|said|asked|promised|later|nutzer\w*|usuari[oa]|пользовател\w+)\b"
-    r"|ユーザー|アシスタント|用户",
+    r"|ユーザー|アシスタント|用户"
+    # Polite endings make up much of any two short Japanese sentences.
+    r"|(?:いたし|してい|でい|てい|し)?ま(?:す|した|せん)|でした|です|ください",
     re.I,
 )
 
