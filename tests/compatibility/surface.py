@@ -83,9 +83,8 @@ def returned():
 
 def constructor(kind):
     """Only settings and adapters are made by users. The rest come from calls."""
-    made_by_us = tuple(
-        f"turnstate.{home}" for home in ("_session", "_assembly", "_events", "_base.errors")
-    )
+    homes = ("_session", "_assembly", "_privacy", "_events", "_base.errors")
+    made_by_us = tuple(f"turnstate.{home}" for home in homes)
     if typing.Protocol in kind.__bases__:
         return None
     if kind.__name__ == "Move" or not kind.__module__.startswith(made_by_us):

@@ -12,7 +12,7 @@ _UNSHARE = ("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--k
 _WITH_LOOPBACK = ("sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 
-def run_isolated(command, folder: Path, *, settings=None, timeout=300) -> str:
+def run_isolated(command, folder: Path, *, settings=None) -> str:
     """Runs `command` in `folder`, which is also its home, and returns what it printed.
 
     It inherits no environment, and gets dummy keys and `settings`. Its network is its own, so a
@@ -35,7 +35,7 @@ def run_isolated(command, folder: Path, *, settings=None, timeout=300) -> str:
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=timeout,
+        timeout=300,
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     return done.stdout

@@ -41,8 +41,8 @@ def serving(application, **options):
             thread.join()
 
 
-def until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
+def until(condition):
+    deadline = time.monotonic() + 20
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.005)

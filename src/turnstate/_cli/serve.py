@@ -6,20 +6,14 @@ import click
 
 from .._base.extras import extra
 from .._stores.opening import is_postgres_url
-from .options import Location, store_argument
+from .options import Location, port_option, store_argument
 from .output import say
 from .proxy_options import proxy_options, settings_of
 
 
 @click.command(context_settings={"show_default": True})
 @store_argument
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    metavar="N",
-    default=8643,
-    help="The port to listen on. 0 picks a free one.",
-)
+@port_option(default=8643)
 @click.option(
     "--host",
     metavar="ADDRESS",

@@ -6,19 +6,13 @@ import click
 
 from .._base.extras import extra
 from .._session.store import open as open_store
-from .options import Location, store_argument
+from .options import Location, port_option, store_argument
 from .output import say
 
 
 @click.command(context_settings={"show_default": True})
 @store_argument
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    metavar="N",
-    default=8642,
-    help="The port to listen on. 0 picks a free one.",
-)
+@port_option(default=8642)
 @click.option(
     "--host",
     metavar="ADDRESS",

@@ -11,7 +11,7 @@ from .registry import edit_rules, wire_format
 from .values import as_object, parse
 
 
-def _reread(message: Message, items: list[Any]) -> Message:
+def with_items(message: Message, items: list[Any]) -> Message:
     return read(message.format, message.role, items, message.joined)
 
 
@@ -24,7 +24,7 @@ def with_text(message: Message, text: str) -> Message:
         return _with_result(message, text)
     if message.format == "plain":
         name = {"name": message.speaker} if message.speaker else {}
-        return _reread(message, [{"content": text, **name}])
+        return with_items(message, [{"content": text, **name}])
     # A text document is an attachment, so the new text does not go inside one.
     texts = [part for part in message.parts if isinstance(part, Text)]
     kept = next((part for part in texts if part.at[-1] != "data"), None)
@@ -35,7 +35,7 @@ def with_text(message: Message, text: str) -> Message:
     items = _prune(message, items, gone)
     if kept is None:
         items = wire_format(message.format).messages.add_text(message.role, items, text)
-    return _reread(message, items)
+    return with_items(message, items)
 
 
 def _prune(message: Message, items: list[Any], gone: list[Path]) -> list[Any]:
@@ -52,7 +52,7 @@ def _with_result(message: Message, text: str) -> Message:
     if not result.content_at:
         items = plain.result(result.call_id, result.name, text, result.error)
         return read("plain", "tool", items, message.joined)
-    return _reread(message, edit_rules(message.format).set_result(message.items, result, text))
+    return with_items(message, edit_rules(message.format).set_result(message.items, result, text))
 
 
 def map_text(message: Message, change: Callable[[str], str]) -> Message:
@@ -69,7 +69,7 @@ def map_text(message: Message, change: Callable[[str], str]) -> Message:
             if value is None or type(value) is not type(get(items, part.at)):
                 return with_text(message, text)
         items = put(items, part.at, value)
-    return message if items is message.items else _reread(message, items)
+    return message if items is message.items else with_items(message, items)
 
 
 def with_arguments(message: Message, call_index: int, json_text: str) -> Message:
@@ -80,7 +80,7 @@ def with_arguments(message: Message, call_index: int, json_text: str) -> Message
         value = steps if isinstance(steps, list) else []
     elif call.arguments_at == call.at:  # Its arguments are among its own fields.
         value = get(message.items, call.at) | value
-    return _reread(message, put(message.items, call.arguments_at, value))
+    return with_items(message, put(message.items, call.arguments_at, value))
 
 
 def without_reasoning(message: Message) -> Message:
@@ -88,9 +88,9 @@ def without_reasoning(message: Message) -> Message:
     if not gone:
         return message
     if drop_reasoning := edit_rules(message.format).drop_reasoning:
-        return _reread(message, drop_reasoning(message.items))
+        return with_items(message, drop_reasoning(message.items))
     return without_blocks(message, gone)
 
 
 def without_blocks(message: Message, gone: list[Path]) -> Message:
-    return _reread(message, _prune(message, message.items, gone))
+    return with_items(message, _prune(message, message.items, gone))

@@ -5,10 +5,8 @@ Thinking is signed together with these labels, so their wording must not change.
 
 import json
 import re
-from typing import Any
 
-from .edits import map_text
-from .messages import read
+from .edits import map_text, with_items
 from .parts import Message, Text
 from .paths import get, put, without
 from .registry import wire_format
@@ -63,7 +61,7 @@ def labelled(message: Message) -> Message:
     if not label:
         return message
     message = with_label(message, label)
-    return _with_items(message, [without(message.items[0], "name"), *message.items[1:]])
+    return with_items(message, [without(message.items[0], "name"), *message.items[1:]])
 
 
 def with_label(message: Message, label: str) -> Message:
@@ -75,14 +73,14 @@ def with_label(message: Message, label: str) -> Message:
         return message
     first, items = said[0], message.items
     if type(first) is Text and first.at[-1] != "data":
-        return _with_items(message, put(items, first.at, label + first.text))
+        return with_items(message, put(items, first.at, label + first.text))
     *blocks, _ = (first.block if type(first) is Text else first.at) or (0,)
     if not blocks or not isinstance(content := get(items, tuple(blocks)), list):
         return message  # It is an item of the provider's own, which cannot hold text.
     block = {"type": "text", "text": label}
     if message.format != "plain":
         block = wire_format(message.format).messages.text_block(message.role, label)
-    return _with_items(message, put(items, tuple(blocks), [block, *content]))
+    return with_items(message, put(items, tuple(blocks), [block, *content]))
 
 
 def unlabelled(text: str) -> str:
@@ -96,9 +94,5 @@ def with_speaker(message: Message, name: str | None) -> Message:
     """The message under `name`, unless it has a name of its own."""
     if not name or message.speaker or message.role not in ("user", "assistant"):
         return message
-    named = _with_items(message, [{**message.items[0], "name": name}, *message.items[1:]])
+    named = with_items(message, [{**message.items[0], "name": name}, *message.items[1:]])
     return named if named.speaker else message
-
-
-def _with_items(message: Message, items: list[Any]) -> Message:
-    return read(message.format, message.role, items, message.joined)

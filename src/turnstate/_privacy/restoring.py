@@ -31,11 +31,7 @@ class OnDemand(dict[str, str]):
 
 
 class Unmasker:
-    """Puts real values into one text that arrives in pieces. `chat.unmasker` returns it.
-
-    `values` maps placeholders to real values, and any other placeholder stays as it is. With
-    `json`, the text is JSON, so values are escaped.
-    """
+    """Puts real values into one text that arrives in pieces. `chat.unmasker` returns it."""
 
     def __init__(self, values: Mapping[str, str], *, json: bool = False) -> None:
         self._values, self._json, self._held = values, json, ""

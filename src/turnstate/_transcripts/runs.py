@@ -107,11 +107,6 @@ def distinct(runs: Iterable[Run]) -> Iterator[Run]:
         yield run
 
 
-def require_distinct(runs: Iterable[Run]) -> None:
-    for _ in distinct(runs):
-        pass
-
-
 def wire_run(node: Node, messages: list[Node] | None, name: str, format: str | None) -> Run:
     """A checked run from a request body in a file, or from the `messages` that start at `node`."""
     if messages is None:

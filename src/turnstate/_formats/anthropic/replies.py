@@ -16,12 +16,11 @@ from ..replies.reading import (
     total,
     without,
 )
-from .read import REJECTED
+from .read import REJECTED, THINKING
 
 # None is what the SDK's `get_final_message` gives after a stream that ended early.
 _CUT = (None, "max_tokens", "model_context_window_exceeded", *REJECTED)
 _SDK_FIELDS = ("parsed_output", "__json_buf")
-_THINKING = ("thinking", "redacted_thinking")
 # What each kind of delta adds to its block. Its other fields, such as a count that shows progress,
 # are not valid in a request. All the fields of a kind that is not listed here are kept.
 _DELTA_FIELDS = {
@@ -163,7 +162,7 @@ def _finished(blocks: list[Json]) -> list[Json]:
         if not empty and not unanswered:
             kept.append(block)
     # Thinking that nothing follows is unfinished, or at least cannot end a message.
-    while kept and kept[-1].get("type") in _THINKING:
+    while kept and kept[-1].get("type") in THINKING:
         kept.pop()
     return kept
 
