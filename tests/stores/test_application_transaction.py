@@ -119,7 +119,7 @@ def test_the_manuals_examples_run(postgres_server, monkeypatch):
     with psycopg.connect(postgres_server.url) as connection:
         connection.execute("CREATE TABLE orders (id int, refunded bool)")
     monkeypatch.setenv("DATABASE_URL", postgres_server.url)
-    page, names = (PROJECT / "docs/postgres.md").read_text("utf-8"), {}
+    page, names = (PROJECT / "docs/store.md").read_text("utf-8"), {}
     for example in re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
         exec(example, names)
     with names["store"] as store:
