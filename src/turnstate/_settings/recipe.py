@@ -120,7 +120,7 @@ class Search:
     """Settings for adding relevant past messages to requests. Pass it as `Recipe(search=...)`.
 
     The user's latest message is the query, and only messages that the request no longer includes
-    are added. `search=True` uses the defaults.
+    are added. `search=True` uses the defaults, and so searches only the current conversation.
     """
 
     tokens: int = 1_000
@@ -247,7 +247,8 @@ class Recipe:
         """Returns a recipe for a long-running personal chat: 8,000 tokens, a summary and facts.
 
         You must call `chat.maintain` to have the summary and facts written. Old details that are in
-        neither may be lost. Keyword arguments override any setting.
+        neither may be lost. To bring those back from all of the person's conversations, pass
+        `search=Search(scope="subject")`. Keyword arguments override any setting.
         """
         return cls(**_preset(8_000, changes, summary=True, facts=True))
 
