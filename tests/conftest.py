@@ -1,4 +1,4 @@
-"""A test that takes `new_database` or `store` runs on every kind of store."""
+"""A test that takes `new_database` or `store` runs on every kind of store, unless it opts out."""
 
 import itertools
 import os
@@ -15,9 +15,14 @@ SQLITE_ALONE = {"curator", "formats", "tutor"}
 """Folders of tests in which the store plays no part."""
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_alone: the kind of store plays no part in it")
+
+
 def pytest_generate_tests(metafunc):
     if "store_kind" in metafunc.fixturenames:
-        alone = metafunc.definition.path.parent.name in SQLITE_ALONE
+        test = metafunc.definition
+        alone = test.path.parent.name in SQLITE_ALONE or test.get_closest_marker("sqlite_alone")
         kinds = ["sqlite"] if alone else ["sqlite", "postgres"]
         metafunc.parametrize("store_kind", kinds, indirect=True)
 

@@ -2,8 +2,8 @@
 
     PYTHONPATH=tests python tests/compatibility/write_store.py
 
-Run it when the stored format gains something. It adds a pair of files, named for the release and
-the format's version; the files of a release are never written again.
+Run it when the stored format gains something, and before a release. It writes a pair of files,
+named for the release and the format's version. Once released, they are never written again.
 """
 
 import gzip
@@ -17,6 +17,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import turnstate
+from compatibility.second_format import SCENES, import_log
 from support.keeper import Keeper
 from support.lists import call, talk
 from support.talk import FORMATS, calling, completion, thinking_reply, tool_steps, words
@@ -82,18 +83,18 @@ def follow(store):
 
 
 def write(path):
+    import_log(path)
     seconds = count(START)
     with turnstate.open(path, vault_key=KEY, clock=lambda: next(seconds)) as store:
         brief = store.session("brief", Recipe(retention=turnstate.Retention(state=60)))
         brief.work.task("Soon gone")
         store.redact("brief", brief.user("A secret"))
-        noticing = store.session("noticing", Recipe(notice=True))
-        noticing.user("Hello")
-        noticing.maintain(lambda request: completion('{"changes": []}'), format="openai-chat")
         store.session("erased").user("Gone")
         store.erase(session="erased")
         converse(store)
         follow(store)
+        for scene in SCENES:
+            scene(store)
         store.expire()
         return holdings(store)
 
