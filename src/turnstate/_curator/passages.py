@@ -15,10 +15,12 @@ _REPEATABLE = 60
 
 
 class Addition(Struct, gc=False):
-    """What a heading or a single line adds to a request."""
+    """What a heading or a run of lines adds to a request."""
 
     tokens: int
     features: set[str]
+    core: "tuple[slice, int] | None" = None
+    """The lines that are left when it is trimmed, and their tokens."""
 
 
 class Passage(Struct, gc=False):
@@ -78,10 +80,9 @@ class Passages:
             added, start = self._weigh(lines), at
             features, tokens = added.features, added.tokens
             at += sum(map(len, lines))
-            inner = features and sort in ("read", "output", "result") and 0 < start < at < length
-            if inner and len(run := worth.trimmed(source, run, features)) < len(lines):
-                lines = tuple([shown(source, n) for n in run])
-                tokens = self._meter.text("\n".join(lines)) + 2
+            if features and sort in ("read", "output", "result") and 0 < start < at < length:
+                core, tokens = added.core = added.core or self._trim(run, lines, added)
+                run, lines = run[core], lines[core]
             text, under = "\n".join(lines), worth.under(source, run, landmarks)
             found.append(
                 Passage(
@@ -104,6 +105,11 @@ class Passages:
         """Works out all that a rebuild may ask for, and returns the tokens that were read."""
         _ = self.features, self.whole
         return sum(passage.tokens for passage in self.all)
+
+    def _trim(self, run: list[int], lines: tuple[str, ...], whole: Addition) -> tuple[slice, int]:
+        core = worth.trimmed([self.source.lines[n] for n in run], whole.features)
+        same = len(lines[core]) == len(lines)
+        return core, whole.tokens if same else self._meter.text("\n".join(lines[core])) + 2
 
     def _weigh(self, lines: tuple[str, ...]) -> Addition:
         if (known := self.weighed.get(lines)) is None:

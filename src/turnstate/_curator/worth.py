@@ -96,15 +96,15 @@ def passages(source: Source, chars: int, starts: Container[int]) -> Iterator[lis
         yield run
 
 
-def trimmed(source: Source, run: list[int], found: set[str]) -> list[int]:
+def trimmed(lines: Sequence[str], found: set[str]) -> slice:
     """Without the long lines at either end that hold nothing of note."""
 
     def matters(line: str) -> bool:
         return len(line) < 30 or READ + line.strip() in found or any(name in line for name in found)
 
-    first = next((i for i, n in enumerate(run) if matters(source.lines[n])), 0)
-    last = next((i for i in range(len(run), first, -1) if matters(source.lines[run[i - 1]])), None)
-    return run[first:last]
+    first = next((i for i, line in enumerate(lines) if matters(line)), 0)
+    last = next((i for i in range(len(lines), first, -1) if matters(lines[i - 1])), None)
+    return slice(first, last)
 
 
 def substance(sentence: str) -> float:

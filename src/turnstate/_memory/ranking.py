@@ -112,6 +112,7 @@ class Ranked(NamedTuple):
     seq: int
     matched: bool
     """It is there on its own account, and not as a neighbour."""
+    size: int
 
 
 class _Worth(dict[int, float]):
@@ -185,10 +186,11 @@ def rank(
     speakers = {entry.speaker for entry in pool.entries.values()}
     named = {name for name in speakers if query.terms.intersection(name.split())}
     for p, entry in pool.entries.items():
-        near = bits(p - 2, 0) | bits(p - 1, 0) | bits(p, 0) | bits(p + 1, 0) | bits(p + 2, 0)
+        own = bits(p, 0)
+        near = bits(p - 2, 0) | bits(p - 1, 0) | own | bits(p + 1, 0) | bits(p + 2, 0)
         scores[p] += (
             _COVER * worth[near] / top
-            + _EXACT * worth[bits(p, 0) & exact] / top
+            + _EXACT * worth[own & exact] / top
             + _SPEAKER * (entry.speaker in named)
             + _OPENING * 2 / (2 + p - entry.sitting)
             + priors[entry.cues]
@@ -196,7 +198,7 @@ def rank(
         )
     close = {place for place in by_meaning[: wanted // 2] if meaning[place] > 0}
     return [
-        Ranked(pool.entries[p].seq, p in words or p in dated or p in close)
+        Ranked(pool.entries[p].seq, p in words or p in dated or p in close, pool.entries[p].size)
         for p in _highest_first(scores)[: 2 * wanted]
     ]
 
@@ -218,11 +220,9 @@ def _postings(index: Index, query: Query) -> tuple[dict[int, int], _Worth]:
     for number, term in enumerate(order):
         if (left := left - query.counts[term]) < 0:
             break
-        bit, found = 1 << number, index.holding([term], query.counts[term])
-        # Few have an earlier term too, and the rest need no step of their own in Python.
-        again = {place: held[place] | bit for place in held.keys() & found}
-        held.update(dict.fromkeys(found, bit))
-        held.update(again)
+        bit, had = 1 << number, held.get
+        for place in index.holding([term], query.counts[term]):
+            held[place] = had(place, 0) | bit
     return held, _Worth([query.weights[term] for term in order])
 
 

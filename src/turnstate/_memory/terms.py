@@ -132,10 +132,11 @@ def _stems(word: str, languages: list[str]) -> list[str]:
 
 def _stemmed(text: str) -> tuple[str, dict[str, str]] | None:
     """Text that needs only one term for each word: as `_plain` gives it, and those terms."""
-    plain = _plain(text[:MAX_INDEXED])
-    if plain is None or _languages(plain):
+    if (plain := _plain(text[:MAX_INDEXED])) is None:
         return None
-    words = dict.fromkeys(plain.split())
+    words = plain.split()
+    if likeliest(words if len(plain) <= _SAMPLE else _words(plain)) not in ([], [ENGLISH]):
+        return None
     cut = (word[:_LONGEST_TERM] for word in words)
     long = max(map(len, words), default=0) > _LONGEST_TERM
     return plain, dict(zip(words, map(word_stem, cut if long else words), strict=True))

@@ -248,13 +248,13 @@ def _pack(
     for number, entry in enumerate(ranked):
         if number % 16 == 0 and misfits >= _MOST_MISFITS:
             break
+        # Reading a message and finding its best excerpt are slow, and needless if it cannot fit.
+        if hits and min(entry.size, _LONGEST_HIT) > _MOST_CHARS_A_TOKEN * left:
+            misfits += 1
+            continue
         if not (passage := read(entry.seq)):
             continue
         text = passage.said.text
-        # Finding the best excerpt of a long message is slow, and needless if it cannot fit.
-        if hits and min(len(text), _LONGEST_HIT) > _MOST_CHARS_A_TOKEN * left:
-            misfits += 1
-            continue
         if passage.session != own:  # That session may have no mask.
             text, loans[entry.seq] = mask(text), passage.loan
         hit = hit_of(passage, around(text, weights, _LONGEST_HIT), entry.matched)
