@@ -79,7 +79,9 @@ class Regular(ExitStack):
         work, database = Work(), self.store._log.database
         with ExitStack() as stack:
             if self._connection:
-                database.purge()  # A row's old versions would be counted too.
+                database.purge(
+                    lambda: None, wait=True
+                )  # A row's old versions would be counted too.
                 stack.enter_context(self._connection.transaction(force_rollback=True))
                 before = self._connection.execute(_ROWS, (self._schema,)).fetchone()[0]
                 calls = stack.enter_context(

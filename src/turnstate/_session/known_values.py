@@ -72,7 +72,7 @@ def _shares(state: State, new: Configured) -> bool:
 def _others(journal: Journal, subject: str | None) -> Iterator[tuple[str, list[KnownValue]]]:
     """The subject's other sessions that mask, newest first, each with its known values."""
     log = journal.log
-    for name, *_ in reversed(log.sessions(subject)):
+    for name in log.newest_sessions(subject):
         if name == journal.name:
             continue
         head = log.head(name)

@@ -9,7 +9,7 @@ from .._base.data import dumps, loads
 from .._base.errors import StoreError
 from .._events.kinds import Record
 from .codec import Row, blob_hash, from_row, microseconds, to_row
-from .database import Database, marks
+from .database import FIRST_ROWS, Database, marks
 
 _COLUMNS = ", ".join(Row._fields)
 _INSERT = f"INSERT INTO events (session, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -239,3 +239,12 @@ class Log:
         where, values = ("", ()) if subject is None else ("WHERE subject = ?", (subject,))
         sql = f"SELECT name, subject, head, created, updated FROM sessions {where} ORDER BY id"
         return self._run(sql, values)
+
+    def newest_sessions(self, subject: str | None) -> Iterator[str]:
+        """The names of a subject's sessions, read only as far as they are asked for."""
+        order = f"ORDER BY id DESC {FIRST_ROWS}"
+        sql = f"SELECT id, name FROM sessions WHERE subject = ? AND id < ? {order}"
+        before = 2**63 - 1
+        while page := self._run(sql, (subject, before, 8)):
+            yield from (name for _, name in page)
+            before = page[-1][0]

@@ -164,6 +164,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX sessions_by_use ON {s}.sessions (subject, updated, id) "
         "WHERE subject IS NOT NULL",
         "DROP INDEX {s}.sessions_by_subject",
+        "CREATE INDEX sessions_by_subject ON {s}.sessions (subject, id) WHERE subject IS NOT NULL",
         "CREATE INDEX vault_by_placeholder ON {s}.vault (placeholder, session) "
         "WHERE coalesce(length(sealed), 1) > 0",
         """CREATE TABLE {s}.share_index (
