@@ -228,6 +228,33 @@ def test_a_compaction_does_not_see_an_excluded_message():
         assert "three things" in sent[2]
 
 
+@pytest.mark.parametrize("way", ["exclude", "correct", "redact"])
+@pytest.mark.parametrize("path", ["/v1/responses/compact", "/v1/responses"])
+def test_no_kind_of_compaction_sees_what_was_taken_back(way, path):
+    format = "openai-responses"
+    items = [said(format, EMAIL), *long_list(format, 3)[1:-1], said(format, "The code is 4711.")]
+    with proxied(":memory:", Recipe(budget=9_000, mask=True)) as rig:
+        rig.provider.script(Say("One."), Say("We did three things."))
+        response, reply = ask(rig, format, items)
+        chat = session(rig, response)
+        event = [e for e in chat.events() if e.kind == "user"][-1]
+        if way == "redact":
+            rig.store.redact(chat.id, event.seq)
+        else:
+            getattr(chat, way)(event, *["No code."] * (way == "correct"), why="private")
+        before = kinds(chat)
+        asking = said(format, "Please write a detailed summary of our conversation.")
+        body = body_of(format, [*items, *reply.message.items, asking])
+        response = rig.post(path, body, chat.id)
+        sent = rig.provider.bodies[-1]
+        assert [word in json.dumps(sent) for word in ("4711", EMAIL, "One.")] == [0, 0, 1]
+        assert chat.replay(int(response.headers["x-turnstate-request"])).body == sent
+        if path.endswith("compact"):
+            assert sent.keys() == body.keys()
+            assert kinds(chat).count("user") == before.count("user")
+        assert not rig.store.verify()
+
+
 def test_a_compaction_that_no_model_could_read_is_cut_to_fit(monkeypatch):
     monkeypatch.setattr(compaction, "ROOM", 9_000)
     body = body_of("openai-responses", long_list("openai-responses", 30))

@@ -1,7 +1,6 @@
 """Calls that carry a conversation but get no reply for the log, such as a count of its tokens."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from .._base.data import dumps, loads
 from .._formats import format_at, split
@@ -13,6 +12,7 @@ from .incoming import Incoming
 from .masks import Masked, sessionless_masker
 from .settings import Settings
 from .turn import begin
+from .undoing import undone
 
 _COUNTS = {
     "/v1/messages/count_tokens": "/v1/messages",
@@ -21,10 +21,6 @@ _COUNTS = {
 }
 _WRAPPER = "generateContentRequest"
 _SAID = ("messages", "input", "contents", "content", "prompt", "requests", "items", "batch")
-
-
-class _Undo(Exception):
-    """Rolls back what a count wrote."""
 
 
 def is_count(path: str) -> bool:
@@ -63,7 +59,6 @@ def _has_replies(call: Incoming) -> bool:
 
 
 def _as_we_would_send(store: Store, settings: Settings, call: Incoming) -> Json:
-    with suppress(_Undo), log_of(store).database.writing("counting tokens"):
+    with undone(log_of(store), "counting tokens"):
         assembled = loads(begin(store, settings, call).body() or call.data)
-        raise _Undo
     return with_conversation(call, call.body, assembled)

@@ -8,8 +8,8 @@ if `turn.rewrites`, the caller gets `response()`, or the events from `add` and t
 from dataclasses import replace
 from typing import Any
 
-from .._base.data import dumps
-from .._events.kinds import Payload, Setback
+from .._base.data import dumps, loads
+from .._events.kinds import Payload, Setback, Tombstone
 from .._formats.parts import Outcome
 from .._formats.record import Json
 from .._formats.replies import decode, describe, gather
@@ -22,12 +22,14 @@ from .._session.requests.request import Request
 from .._session.requests.rounds import Rounds, can_recall
 from .._session.requests.verbatim import verbatim
 from .._session.store import Store
-from .compaction import PATH, asks_for_compaction, shortened
+from .._stores.log import Head
+from .compaction import PATH, asks_for_compaction, shortened, with_conversation
 from .incoming import Incoming, outgoing
 from .masks import Masked
 from .sessions import Placed
 from .settings import Settings
 from .showing import Showing
+from .undoing import undone
 
 
 class Turn:
@@ -49,10 +51,13 @@ class Turn:
         self._own = masked.body if masked else None
         """What goes in place of the caller's bytes, when the session does not assemble it."""
         compacting = asks_for_compaction(call)
-        if compacting and not (settings.observe or call.path.endswith(PATH)):
-            # The caller's list still holds what was taken back, and a summary would keep it.
-            standing = self._journal.standing(head)
-            compacting = not (standing.exclusions or standing.corrections)
+        # The caller's list still holds what was taken back, and a summary would keep it.
+        if compacting and not settings.observe and self._has_taken_back(head):
+            if call.path.endswith(PATH):  # Its answer is no reply, so it cannot be a turn.
+                self._own = self._as_assembled(call)
+                call = replace(call, data=dumps(self._own))
+            else:
+                compacting = False
         self._assembled = not (compacting or settings.observe)
         self.request = self._compact(settings, call) if compacting else self._ask(settings, call)
         # Our requests stay small, so a client that goes by their usage would never compact.
@@ -61,6 +66,17 @@ class Turn:
         self.last_frame = call.wire.splice.last_frame
         self._tokens = len(call.data) // 4 if outgrown else 0
         self._showing = Showing(call.wire.splice, masked.values if masked else {}, self._tokens)
+
+    def _has_taken_back(self, head: Head) -> bool:
+        standing = self._journal.standing(head)
+        if standing.exclusions or standing.corrections or standing.strikes:
+            return True
+        return any(isinstance(record.payload, Tombstone) for record in self._journal.records(1))
+
+    def _as_assembled(self, call: Incoming) -> Json:
+        with undone(self._journal.log, self._journal.name):
+            assembled = loads(outgoing(exchange(self.chat, call.submission())))
+        return with_conversation(call, call.body, assembled)
 
     def _ask(self, settings: Settings, call: Incoming) -> Request:
         given = call.submission()
