@@ -25,7 +25,8 @@ from starlette.responses import StreamingResponse
 import turnstate
 from benchmarks.recorded_runs import DATA
 from turnstate._base.data import dumps, loads
-from turnstate._proxy.serving import listen, serve
+from turnstate._proxy.listener import listen
+from turnstate._proxy.serving import serve
 from turnstate.proxy import app
 
 

@@ -20,6 +20,7 @@ from support.provider import Provider, Say
 from turnstate._analysis.figures import totals
 from turnstate._cli import main
 from turnstate._formats.price_list import list_price
+from turnstate._proxy import serving
 from turnstate._proxy.spending import spending
 
 TURNSTATE = [sys.executable, "-m", "turnstate"]
@@ -174,6 +175,42 @@ def test_serve_logs_to_the_store_and_prints_no_request(env, tmp_path):
     converse(env, tmp_path / "log.db")
 
 
+def test_serve_takes_a_limit_on_memory_and_regions_to_mask(tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr(
+        serving, "open_store", lambda *a, **k: given.append(k) or turnstate.open(*a, **k)
+    )
+    (tmp_path / "r.toml").write_text("[mask]\nregions = ['DE']")
+
+    def call_once(app, listener):
+        body = {"model": "gpt-5", "messages": [{"role": "user", "content": "Call 030 12345678."}]}
+        with serving.in_background(app) as url:
+            httpx2.post(f"{url}/v1/chat/completions", json=body, trust_env=False).raise_for_status()
+
+    monkeypatch.setattr(serving, "serve", call_once)
+    with Provider() as provider:
+        provider.script(Say("Done."))
+        options = ["--port=0", "--cache-bytes=5000", f"--recipe={tmp_path / 'r.toml'}"]
+        words = ["serve", str(tmp_path / "log.db"), f"--upstream={provider.url}", *options]
+        assert CliRunner().invoke(main, words, catch_exceptions=False).exit_code == 0
+    assert given[0]["cache_bytes"] == 5000
+    assert "12345678" not in json.dumps(provider.bodies[0])
+
+
+def test_ui_shows_the_log_of_run_unless_it_is_given_a_store(env):
+    command = [*TURNSTATE, "ui", "--port=0"]
+    refused = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    assert "has logged nothing yet" in refused.stderr
+    with Provider() as provider:
+        provider.script(Say("Noted."))
+        run_agent(env, 1, "--upstream", provider.url)
+    with waiting(
+        command, env=env, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        url = re.search(r"http://\S+", process.stdout.readline())[0]
+        assert "Note 0." in httpx2.get(url, trust_env=False, timeout=60).text
+
+
 def test_workers_share_one_postgres(env, postgres_url, new_schema):
     converse(env, with_schema(postgres_url, new_schema()), "--workers", "2")
 
@@ -183,7 +220,7 @@ def test_workers_share_one_postgres(env, postgres_url, new_schema):
     [
         ("histroy = 5", [], "r.toml: there is no setting 'histroy'; did you mean 'history'?"),
         ("history = 'a'", [], "r.toml: Recipe.history must be a whole number"),
-        ("[mask]\nkinds = 5", [], "mask.kinds cannot be 5"),
+        ("[mask]\nkinds = 5", [], "r.toml: Mask.kinds must be a list of strings"),
         ("[mask]\nkind = []", [], "'mask.kind'"),
         ("summary = true", [], "summary needs Python code"),
         ("history = = 1", [], "line 1"),

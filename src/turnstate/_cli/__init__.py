@@ -42,7 +42,11 @@ class _Commands(click.Group):
 def main() -> None:
     """Measure what your conversations with a model cost, and inspect their logs.
 
-    Start with: turnstate run -- claude, or turnstate compare TRANSCRIPT --budget 16000
+    \b
+    Start with:
+    turnstate compare ~/.claude/projects   (what you would save, from your own logs)
+    turnstate run -- claude                (or codex, opencode, or any command)
+    turnstate ui                           (what each request of that run held)
     """
     # A terminal's encoding may lack characters that a log holds.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -65,7 +69,11 @@ for command in (
     audit,
     verify,
     ui,
+    erase,
+    redact,
+    expire,
+    move,
 ):
-    main.add_command(command)
-for command in (erase, redact, expire, move):
+    # Left to itself, click cuts the summary off at the end of the line.
+    command.short_help = (command.help or "").partition("\n")[0]
     main.add_command(command)

@@ -1,7 +1,6 @@
 """Arguments and options that several commands take."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +38,6 @@ files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=T
 store_argument = click.argument("path", metavar="STORE", type=STORE)
 session_argument = click.argument("session")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, on one line.")
-port_option = partial(
-    click.option,
-    "--port",
-    type=click.IntRange(0, 65535),
-    metavar="N",
-    help="The port to listen on. 0 picks a free one.",
-)
 input_format_option = click.option(
     "--format", type=click.Choice(FORMATS), help="The files' format.  [default: detected]"
 )

@@ -13,6 +13,7 @@ from .._analysis.figures import totals
 from .._base.errors import TurnstateError
 from .._base.extras import extra
 from .._proxy.agents import HAVE_A_SHELL
+from .._proxy.own_store import own_store
 from .._proxy.spending import Spending, spending
 from .options import STORE, Location
 from .output import count, printable
@@ -35,7 +36,7 @@ def run(path: Location | None, command: tuple[str, ...], **options: Any) -> None
     For example: turnstate run -- claude
     """
     with extra("proxy"):
-        from .._proxy.launch import launch, own_store
+        from .._proxy.launch import launch
         from .._proxy.serving import opened
 
     # A Postgres URL may hold a password, so no command that a model sees can name it.
@@ -44,7 +45,7 @@ def run(path: Location | None, command: tuple[str, ...], **options: Any) -> None
         options["recall"] = not (in_file and Path(command[0]).stem in HAVE_A_SHELL)
     settings = replace(settings_of(**options), one_caller=True)
     if not (program := shutil.which(command[0])):
-        _tell(f"There is no program {command[0]!r} to run.")
+        _tell(f"There is no program {command[0]!r} to run. Install it, or give its full path.")
         sys.exit(127)
     path = path or own_store()
     if in_file and not (settings.recall or settings.observe):

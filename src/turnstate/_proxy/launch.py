@@ -2,11 +2,9 @@
 
 import logging
 import os
-import sys
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,20 +16,6 @@ from .child import run_child
 from .server import Proxy
 from .serving import in_background
 from .settings import Settings
-
-
-def own_store() -> Path:
-    """The default store, in a folder that only this user can enter."""
-    usual = {"darwin": "Library/Application Support", "win32": "AppData/Local"}
-    data = Path(os.environ.get("XDG_DATA_HOME", ""))
-    if not data.is_absolute():
-        data = Path.home() / usual.get(sys.platform, ".local/share")
-    folder = data / "turnstate"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.chmod(0o700)
-    if not (file := folder / "sessions.db").exists():
-        file.touch(mode=0o600)
-    return file
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Putting a proxy on a port."""
 
+import gc
 import os
 import pickle
 import socket
@@ -11,11 +12,12 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from .._base.errors import InvalidInput
+from .._formats.price_list import list_price
 from .._session.store import Store
 from .._session.store import open as open_store
+from .listener import listen
 from .server import Proxy
-from .settings import Settings
+from .settings import CACHE_BYTES, Settings
 
 _OPTIONS: dict[str, Any] = {
     "access_log": False,  # Gemini takes its key in the query.
@@ -28,39 +30,37 @@ _OPTIONS: dict[str, Any] = {
 _FOR_WORKERS = "_TURNSTATE_WORKER"
 
 
-def opened(where: str) -> Store:
-    return open_store(where, vault_key=os.environ.get("TURNSTATE_VAULT_KEY") or None)
+def opened(where: str, cache_bytes: int = CACHE_BYTES) -> Store:
+    key = os.environ.get("TURNSTATE_VAULT_KEY") or None
+    return open_store(where, vault_key=key, cache_bytes=cache_bytes)
 
 
-def listen(host: str, port: int) -> tuple[socket.socket, str]:
-    """A listening socket and its URL."""
-    family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-    try:
-        listener = socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise InvalidInput(
-            f"cannot listen on {shown}:{port} ({error.strerror}); try another --port or --host"
-        ) from error
-    # asyncio leaves this off for such a socket, and a stream's small chunks would wait.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener, f"http://{shown}:{listener.getsockname()[1]}"
+def _settle() -> None:
+    """Spares the first call the loading of prices, and later ones the collector's long pauses."""
+    list_price("gpt-5")
+    gc.freeze()
 
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:
+    _settle()
     with suppress(KeyboardInterrupt):
         uvicorn.Server(uvicorn.Config(app, **_OPTIONS)).run([listener])
 
 
-def serve_workers(where: str, settings: Settings, listener: socket.socket, workers: int) -> None:
+def serve_workers(
+    where: str, cache_bytes: int, settings: Settings, listener: socket.socket, workers: int
+) -> None:
     """Each worker is a new interpreter, which learns what to serve from its environment."""
-    os.environ[_FOR_WORKERS] = pickle.dumps((where, settings)).hex()
+    os.environ[_FOR_WORKERS] = pickle.dumps((where, cache_bytes, settings)).hex()
     name = f"{__name__}:{worker.__name__}"
     uvicorn.run(name, factory=True, workers=workers, fd=listener.fileno(), **_OPTIONS)
 
 
 def worker() -> ASGIApp:
-    where, settings = pickle.loads(bytes.fromhex(os.environ[_FOR_WORKERS]))
-    return Proxy(opened(where), settings)
+    where, cache_bytes, settings = pickle.loads(bytes.fromhex(os.environ[_FOR_WORKERS]))
+    proxy = Proxy(opened(where, cache_bytes), settings)
+    _settle()
+    return proxy
 
 
 @contextmanager

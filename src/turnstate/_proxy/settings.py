@@ -7,6 +7,7 @@ from .._base.access import LOOPBACK
 from .._settings.recipe import Recipe
 
 MAX_BODY = 128 * 2**20
+CACHE_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
