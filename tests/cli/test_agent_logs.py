@@ -171,3 +171,13 @@ def test_recorded_logs_have_a_call_for_each_reply_id(name, own, delegated):
     runs = read_runs([str(file)])
     assert sum(len(run.calls) for run in runs if not run.parent) == own
     assert sum(len(run.calls) for run in runs if run.parent) == delegated
+
+
+def test_a_sub_agent_goes_with_the_parent_beside_it_when_ids_repeat(cli):
+    for folder in "pq":
+        log = json.loads(json.dumps(LOG).replace("Gone.", f"Gone from {folder}."))
+        save(f"{folder}/s.jsonl", log)
+        own = [{**each, "isSidechain": True, "agentId": "a"} for each in log[6:]]
+        save(f"{folder}/s/subagents/agent-a.jsonl", own)
+    cli.text("import", "s.db", "p", "q")
+    assert sorted(cli.json("erase", "s.db", "--session", "s~2")["sessions"]) == ["s/a~2", "s~2"]

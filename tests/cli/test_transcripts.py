@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import turnstate
 from turnstate._transcripts import files
 
 MESSAGES = [
@@ -85,7 +86,6 @@ BAD = {
     "something else": ('\n{"name": "x"}', "line 2: expected a message"),
     "mixed": (f"{USER}\n{RUN}\n", "line 2: a whole run follows single messages"),
     "id": (RUN.replace('"a"', "[1]"), "line 1: a run's id must be"),
-    "same id": (f"{RUN}\n{RUN}", "line 2: the run 'a' has the same id as bad.json, line 1"),
     "nan": (f'{USER}\n{{"role": "user", "content": NaN}}', "line 2: the run['messages'][1]"),
     "digits": ("9" * 5000, "line 1: a number has too many digits"),
     "deep": ("[" * 100_000, "line 1: the JSON is nested more than 100 levels deep"),
@@ -112,3 +112,33 @@ def test_the_size_limit_holds_after_decompression(cli, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 2**20)
     packed = gzip.compress(b" " * 2**20 + ARRAY.encode())
     assert "holds more than 1 MiB" in cli.error("import", "s.db", "-", input=packed)
+
+
+def test_runs_with_one_id_are_numbered_and_a_copy_is_taken_once(cli):
+    runs = [
+        {"id": "a", "messages": [*MESSAGES[:2], {"role": "assistant", "content": text}]}
+        for text in "xyxz"
+    ]
+    file = cli.save("runs.jsonl", *runs)
+    for new in (True, False):
+        rows = cli.json("import", "s.db", file)
+        assert [(row["session"], row["new"]) for row in rows] == [
+            (name, new) for name in ("a", "a~2", "a~3")
+        ]
+    assert cli.json("export", "s.db", "a~2")["messages"] == runs[1]["messages"]
+    compared = cli.json("compare", file, "--budget=4000", "--store=c.db")
+    assert [run["id"] for run in compared["runs"]] == ["a", "a~2", "a~3"]
+
+
+@pytest.mark.parametrize("stored", [2, 3])
+def test_a_trajectory_that_the_first_release_imported_is_recognised(cli, stored):
+    noted = [{**message, "extra": {"timestamp": 5}} for message in MESSAGES]
+    body = {"messages": noted[:stored], "trajectory_format": "mini-swe-agent-1"}
+    with turnstate.open("s.db") as store:  # This is all that its `import` did.
+        store.session("t").add(body, format="openai-chat", key="turnstate-import")
+    file = cli.save("t.json", body | {"messages": [*noted, {"role": "exit"}]})
+    assert [cli.json("import", "s.db", file)[0]["added"] for _ in range(2)] == [3 - stored, 0]
+    other = [*noted[:1], {"role": "user", "content": "Something else."}, *noted[2:]]
+    assert "other content" in cli.error(
+        "import", "s.db", cli.save(file, body | {"messages": other})
+    )

@@ -46,7 +46,8 @@ class Exposures:
 
 def _mentions(run: Run) -> Iterator[tuple[Found, int]]:
     """Each mention, with the number of calls that come after it and are sent it."""
-    calls, copied = call_starts(run), copied_calls(run)
+    calls = call_starts(run)
+    copied = copied_calls(run, calls)
     for number, (start, end) in enumerate(pairwise([0, *calls, len(run.history)])):
         stretch: Any = run.history[start:end]
         if number == 0:  # Some formats keep the instructions outside the history.

@@ -37,7 +37,7 @@ class Recording:
         stretches: list[Any] = [run.history[a:b] for a, b in pairwise([0, *starts, None])]
         stretches[0] = {**run.body, history_key(run.format): stretches[0]}
         self.ending = stretches[-1]
-        self.copied = copied_calls(run)
+        self.copied = copied_calls(run, starts)
         self.moments: list[Moment] = []
         for call, (stretch, following) in zip(calls, pairwise(stretches), strict=True):
             measurer = self.measurers[call.model]
@@ -78,9 +78,9 @@ def _action(format: str, stretch: Any) -> str:
     return "\n".join(given or [part.text for part in parts if isinstance(part, Text)])
 
 
-def copied_calls(run: Run) -> int:
+def copied_calls(run: Run, starts: list[int]) -> int:
     """How many of its first replies another run paid for, before a rewind or a resume."""
-    return sum(start < run.inherited for start in call_starts(run)) if run.inherited else 0
+    return sum(start < run.inherited for start in starts)
 
 
 def call_starts(run: Run) -> list[int]:

@@ -30,9 +30,10 @@ def sample(runs: Iterable[Run], calls: int, terms: Terms) -> tuple[list[Run], Ce
     census, held = Census(0, 0, Reported()), 0
     for number, run in enumerate(runs):
         with run.blamed():
-            count = len(run.calls) or len(call_starts(run))
+            starts = call_starts(run) if run.inherited or not run.calls else []
+        count = len(run.calls) or len(starts)
         own = read_calls(run, count)
-        count -= copied_calls(run)
+        count -= copied_calls(run, starts)
         prices = terms.prices(run.format, own)
         usage = sum((reported(call, prices, terms) for call in own), census.reported)
         census = Census(number + 1, census.calls + count, usage)

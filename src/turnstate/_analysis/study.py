@@ -11,7 +11,7 @@ from .._session.internals import one_transaction
 from .._session.store import open as open_store
 from .._settings.recipe import Prices
 from .._transcripts.files import writing
-from .._transcripts.runs import Run
+from .._transcripts.runs import Run, distinct
 from .baselines import Limits
 from .billing import Terms
 from .compare import NOTHING, Tally, replay
@@ -76,7 +76,6 @@ def study(
     `tick` is called for each call that is replayed.
     """
     result, strict = Study(dict.fromkeys(settings, NOTHING)), bool(requests or store)
-    places: dict[str, str] = {}
     first = ""
     with ExitStack() as outputs:
         lines = outputs.enter_context(writing(requests)) if requests else None
@@ -84,13 +83,10 @@ def study(
         if kept:
             outputs.enter_context(one_transaction(kept))
         taken = {session.id for session in kept.sessions()} if kept else set()
-        for run in runs:
+        for run in distinct(runs) if strict else runs:
             name, first = str(run.id), first or run.node.place
             if name in taken:
                 raise Conflict(f"{store}: it already has a session {name!r}; use a new store")
-            if strict and name in places:
-                raise run.node.error(f"the run {run.id!r} has the same id as {places[name]}")
-            places[name] = run.node.place
             recording, tallies = Recording(run, terms), {}
             for limits in settings:
                 with ExitStack() as scratch, run.blamed():

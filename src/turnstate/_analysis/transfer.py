@@ -1,8 +1,10 @@
 """Transcripts into a store, and sessions out of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, islice
 from os import PathLike
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from .._base.errors import Conflict, NotFound
@@ -35,6 +37,8 @@ def import_runs(path: PathLike[str], runs: Iterable[Run]) -> list[Imported]:
     runs = distinct(runs)
     runs = chain(list(islice(runs, _CHECKED_FIRST)), runs)
     results, parents = [], {}
+    bearers: dict[str, dict[str, str]] = defaultdict(dict)
+    """For each id, the sessions whose runs had it, each with its file."""
     with open_store(path) as store, one_transaction(store):
         log = log_of(store)
         for run in runs:
@@ -53,13 +57,21 @@ def import_runs(path: PathLike[str], runs: Iterable[Run]) -> list[Imported]:
                 store.session(name).describe(title=run.title[:MAX_TITLE])
             added = sum(seq > before.seq for seq in events)
             results.append(Imported(name, run.format, len(events), not before.id, added))
-            if (parent := run.parent or run.continues) and parent != name:
-                parents[name] = parent
+            bearers[run.same_id or name][name] = run.node.file
+            if (parent := run.parent or run.continues) and parent != (run.same_id or name):
+                parents[name] = parent, run.node.file
         # A sub-agent's file may come before that of its parent.
-        for name, parent in parents.items():
-            if owner := log.head(parent).id:
+        for name, (parent, file) in parents.items():
+            if owner := log.head(_nearest(bearers[parent], file) or parent).id:
                 log.set_parent(log.head(name).id, owner)
     return results
+
+
+def _nearest(files: dict[str, str], file: str) -> str | None:
+    """Of several runs with a parent's id, the parent is the one that is kept beside its child."""
+    # By characters, since `s/subagents/a.jsonl` belongs with `s.jsonl`.
+    shared = {name: commonprefix([path, file]) for name, path in files.items()}  # noqa: RUF071
+    return max(shared, key=lambda name: len(shared[name]), default=None)
 
 
 def existing(store: Store, name: str) -> Chat:

@@ -35,7 +35,7 @@ class _Said(NamedTuple):
 def log_run(journal: Journal, run: Run) -> list[int]:
     """The numbers of the run's events. Raises `Conflict` if the session has other content."""
     said = list(_said(run))
-    start, events = _imported_whole(journal, [each.message for each in said])
+    start, events = _imported_whole(journal, run, [each.message for each in said])
     if not start and journal.log.head(journal.name).id and not _versions(journal, 0):
         raise Conflict("the session was not made by an import")
     rewound = False
@@ -94,17 +94,27 @@ def _add(said: _Said, batch: Batch) -> list[Record]:
     return [batch.add(replace(event, usage=said.call.usage, model=model), masked=True)]
 
 
-def _imported_whole(journal: Journal, messages: list[Message]) -> tuple[int, list[int]]:
+def _imported_whole(journal: Journal, run: Run, messages: list[Message]) -> tuple[int, list[int]]:
     """How many of the messages are logged under the one key of old, and as which events."""
     used = journal.log.keyed(journal.log.head(journal.name).id, _KEY)
     if not used:
         return 0, []
-    for count in (len(messages), len(used[1])):
-        with suppress(Conflict):
-            intent = list_intent("add", (message.items for message in messages[:count]))
-            journal.write(lambda batch: [], key=_KEY, intent=intent)
-            return count, list(used[1])
+    for reading in (messages, _as_written(run)):
+        for count in (len(reading), len(used[1])):
+            with suppress(Conflict):
+                intent = list_intent("add", (message.items for message in reading[:count]))
+                journal.write(lambda batch: [], key=_KEY, intent=intent)
+                return count, list(used[1])
     raise Conflict("the session has other content")
+
+
+def _as_written(run: Run) -> list[Message]:
+    """Version 0.1 took an agent's file for a plain request, and kept its notes on each message."""
+    body, key = run.node.value, history_key(run.format)
+    if isinstance(body, dict) and isinstance(body.get(key), list):
+        with suppress(InvalidInput):
+            return intake.read_messages({**body, key: body[key][: len(run.history)]}, run.format)
+    return []
 
 
 def _said(run: Run) -> Iterator[_Said]:

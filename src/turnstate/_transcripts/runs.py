@@ -1,11 +1,12 @@
 """A recorded conversation, whatever kind of file it came from."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from .._base.data import plain
+from .._base.data import digest, dumps, plain
 from .._base.errors import CannotCarry, InvalidInput, OverBudget
 from .._events.kinds import Usage
 from .._formats import detect, history_key, split
@@ -45,6 +46,8 @@ class Run:
     """The id of the run that this one carries on, after the program summarised or rewound it."""
     inherited: int = 0
     """How many entries at the start of `history` are copies, for which no call was made here."""
+    same_id: str | None = None
+    """The id that the file gives it, if an earlier run had that id and this one was renamed."""
     title: str | None = None
     reader: str = "messages"
     """The name of the reader that found it."""
@@ -94,17 +97,19 @@ def seconds(time: Any) -> float | None:
 
 
 def distinct(runs: Iterable[Run]) -> Iterator[Run]:
-    """The same runs, with an error at the first whose id was used before."""
-    seen: dict[str, Node | str] = {}
+    """Each run once, and with an id of its own: the second with the id `a` becomes `a~2`."""
+    seen: set[tuple[str, str]] = set()
+    uses: Counter[str] = Counter()
     for run in runs:
-        node = run.node
-        if first := seen.get(str(run.id)):
-            place = first if isinstance(first, str) else first.place
-            raise node.error(f"the run {run.id!r} has the same id as {place}")
-        # A node keeps its text in memory, but finding a place deep in a text is slow.
-        is_shared = run.reader == "messages" and (node.path or node.start)
-        seen[str(run.id)] = node if is_shared else node.file if node.path else node.place
-        yield run
+        name = given = str(run.id)
+        if (content := (given, digest(dumps(run.body)))) in seen:
+            continue
+        seen.add(content)
+        while name in uses:
+            uses[given] += 1
+            name = f"{given}~{uses[given]}"
+        uses[name] = 1
+        yield run if name == given else replace(run, id=name, same_id=given)
 
 
 def wire_run(node: Node, messages: list[Node] | None, name: str, format: str | None) -> Run:
