@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import combinations
 from urllib.parse import urlencode
 
 import pytest
@@ -297,3 +298,16 @@ def test_the_report_of_compare_is_one_page_without_messages(tab, tmp_path):
     expect(tab.locator("figure")).to_have_count(2)
     for tokens in re.findall(r'"tokens": ?(\d+)', printed)[:3] or [None]:
         expect(tab.locator("table").first).to_contain_text(f"{int(tokens):,}")
+
+
+def test_no_label_in_the_chart_of_cost_against_loss_covers_another(tab, tmp_path):
+    turn = [{"role": role, "content": "Some words. " * 600} for role in ("user", "assistant")]
+    runs, report = tmp_path / "runs.jsonl", tmp_path / "report.html"
+    runs.write_text(json.dumps(turn * 8))
+    CliRunner().invoke(main, ["compare", str(runs), "--html", str(report)])
+    tab.goto(report.as_uri())
+    expect(tab.locator(".scatter text.turnstate").first).to_contain_text("8k")
+    boxes = [text.bounding_box() for text in tab.locator(".scatter text").all()]
+    for a, b in combinations(boxes, 2):
+        sides = (("x", "width"), ("y", "height"))
+        assert any(a[p] + a[s] <= b[p] + 1 or b[p] + b[s] <= a[p] + 1 for p, s in sides)
