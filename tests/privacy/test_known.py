@@ -64,6 +64,16 @@ def test_they_reach_all_of_a_subjects_sessions_and_no_others(store):
     assert said(other, "Alan") == "Alan"
 
 
+def test_they_reach_sessions_that_were_last_used_long_ago(store):
+    old = [store.session(f"old{n}", MASKED, subject="p") for n in range(10)]
+    old[0].user("Hello")
+    store.session("old5", known=KNOWN)
+    for n in range(10):
+        store.session(f"unmasked{n}", subject="p").user("Hello")
+    new = store.session("new", MASKED, subject="p")
+    assert {said(chat, "Alan") for chat in (*old, new)} == {"[NAME]"}
+
+
 def test_adding_a_value_is_no_edit_and_breaks_no_retry(store):
     chat = store.session("s", MASKED, known={"name": "Alan"})
     messages = [{"role": "user", "content": "Alan or Zoë"}, {"role": "assistant", "content": "Zoë"}]
