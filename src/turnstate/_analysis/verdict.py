@@ -55,7 +55,7 @@ def verdict(total: Tally) -> Advice:
             " Use turnstate if the budget is a hard limit; appending passes it on"
             f" {append.over:,} of {total.calls:,} calls. {rivals}",
         )
-    return Advice("turnstate", f"Assembling pays here: {figures}. {rivals}")
+    return Advice("turnstate", f"Shortening the history pays here: {figures}. {rivals}")
 
 
 def _rival(total: Tally, name: str) -> str:

@@ -69,11 +69,13 @@ class Caller:
             return chat
 
     def _is_set_up(self, name: str, parent: Chat | None) -> bool:
+        if not (parent or self.subject):
+            return True
         about = subject_of(self.log, name)
         if parent:
             same = about == subject_of(self.log, parent.id)
             return same and parent_of(self.log, name) == parent.id
-        return self.subject is None or about in self._spellings(self.subject)
+        return about in self._spellings(self.subject or "")
 
     def _holder(self, name: str) -> str | None:
         """A session that was not made here, such as a fork, goes with its family and subject."""

@@ -8,6 +8,7 @@ from typing import Any
 from .._base.data import dumps, loads
 from .._base.errors import InvalidInput
 from .._formats import WireFormat
+from .._session.internals import body_bytes
 from .._session.messages.caller_list import Raw
 from .._session.requests.exchange import Submission
 from .._session.requests.request import Request
@@ -46,6 +47,8 @@ class Incoming:
 
 def outgoing(request: Request) -> bytes:
     """A request's body holds an SDK's arguments, of which some are not spelled so on the wire."""
+    if request.format != gemini.NAME and b'"extra_body"' not in (data := body_bytes(request)):
+        return data
     body = dict(request.body)
     if request.format == gemini.NAME:
         return dumps(gemini.to_wire(body))

@@ -73,7 +73,7 @@ class Proxy:
             work = self._model_call(caller, url, wire, path) if wire else self._other(caller, url)
             await caller.while_connected(work)
         except httpx2.RequestError as error:
-            problem = f"the connection to {url.host} failed ({type(error).__name__})"
+            problem = f"the connection to {url.netloc.decode()} failed ({type(error).__name__})"
             _LOG.warning("%s", problem)
             raise Refusal(502, problem) from None
 
