@@ -5,7 +5,7 @@ import random
 
 import turnstate
 from support.talk import ask
-from turnstate._curator import passages
+from turnstate._curator import passages, reading
 
 RECIPE = turnstate.Recipe(budget=24_000)
 
@@ -25,6 +25,7 @@ def step(chat, rng, n):
 def test_a_rebuild_is_the_same_whether_or_not_steps_were_read_ahead(tmp_path, monkeypatch):
     weighed, weigh = [], passages.worth.features
     monkeypatch.setattr(passages.worth, "features", lambda *a: weighed.append(a) or weigh(*a))
+    monkeypatch.setattr(reading, "_WORTH_AHEAD", 0)
     rng, work = random.Random(0), []
     with turnstate.open(tmp_path / "s.db") as store:
         chat = store.session("s", RECIPE)

@@ -7,7 +7,7 @@ import inspect
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -169,19 +169,18 @@ def encodable(text: str) -> str:
 def strings(value: Any) -> list[str]:
     """Every string value, depth first. Stored references count on this order."""
     found: list[str] = []
-    _collect(value, found)
+    _collect([value], found)
     return found
 
 
-def _collect(value: Any, found: list[str]) -> None:
-    if type(value) is str:
-        found.append(value)
-    elif type(value) is dict:
-        for item in value.values():
-            _collect(item, found)
-    elif type(value) is list or type(value) is tuple:
-        for item in value:
-            _collect(item, found)
+def _collect(values: Iterable[Any], found: list[str]) -> None:
+    for value in values:
+        if (kind := type(value)) is str:
+            found.append(value)
+        elif kind is dict:
+            _collect(value.values(), found)
+        elif kind is list or kind is tuple:
+            _collect(value, found)
 
 
 def map_strings(value: Any, change: Callable[[str], str], *, keys: bool = False) -> Any:

@@ -24,8 +24,8 @@ _MOST_STEPS = 400
 _MOST_SAID = 4_000
 _AHEAD = 5_000
 """The most tokens that one request reads for a later rebuild, unless a single step has more."""
-_WORTH_AHEAD = 8_000
-"""With less than this in the request, a rebuild is quick enough as it is."""
+_WORTH_AHEAD = 32_000
+"""With less than this in the request, a rebuild is quick, and may as well do its own reading."""
 
 
 @dataclass
