@@ -9,6 +9,8 @@ from support.keeper import messages_in
 from support.talk import ask, completion, contents
 from turnstate import Recipe, Summary
 
+pytestmark = pytest.mark.sqlite_alone
+
 FILLER = "The weather is mild and the road is dry."
 
 

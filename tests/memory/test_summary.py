@@ -4,6 +4,8 @@ from support.keeper import Keeper, messages_in
 from support.talk import FORMATS, ask, completion, contents, sent
 from turnstate import Recipe, Summary
 
+pytestmark = pytest.mark.sqlite_alone
+
 PADDING = " It was a long and rather ordinary day, with little else to report about it." * 6
 
 

@@ -11,6 +11,8 @@ from turnstate import Recipe
 from turnstate._assembly import media_limits
 from turnstate._formats.models import MediaLimits
 
+pytestmark = pytest.mark.sqlite_alone
+
 
 def test_without_a_budget_everything_is_sent_as_it_is(store):
     chat = store.session("s")

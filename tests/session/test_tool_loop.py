@@ -3,6 +3,8 @@ import pytest
 import turnstate
 from support.talk import FORMATS, ask, calling, completion, contents, sent, words
 
+pytestmark = pytest.mark.sqlite_alone
+
 
 @pytest.fixture
 def chat(store):

@@ -167,8 +167,16 @@ def test_a_connection_dropped_in_a_transaction_writes_nothing(url, admin, moment
         assert contents(ask(chat)) == ["before", "after"]
 
 
-def test_the_server_crashes_and_comes_back(postgres_server):
-    url, schema = postgres_server.url, postgres.new_schema()
+@pytest.fixture
+def own_server(require_program):
+    """After a crash, the shared server would have to recover all that other tests wrote."""
+    require_program("postgres")
+    with postgres.Postgres() as server:
+        yield server
+
+
+def test_the_server_crashes_and_comes_back(own_server):
+    url, schema = own_server.url, postgres.new_schema()
     with (
         ConnectionPool(url, min_size=2) as pool,
         turnstate.open(url, schema=schema) as store,
@@ -176,12 +184,12 @@ def test_the_server_crashes_and_comes_back(postgres_server):
         turnstate.open(pool, schema=schema) as pooled,
     ):
         store.session("s").user("before")
-        postgres_server.stop()
+        own_server.stop()
         try:
             with pytest.raises(turnstate.StoreError, match="Connection refused"):
                 store.session("s").user("refused")
         finally:
-            postgres_server.start()
+            own_server.start()
         for each in (store, quiet, pooled):
             each.session("s").user("after")
         assert contents(ask(store.session("s"))) == ["before", "after", "after", "after"]

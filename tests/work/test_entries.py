@@ -5,6 +5,8 @@ import pytest
 from support.talk import FORMATS, ask, calling, contents, sent, tool_steps
 from turnstate import Conflict, InvalidInput, NotFound, OverBudget, Recipe
 
+pytestmark = pytest.mark.sqlite_alone
+
 
 @pytest.fixture
 def chat(store):

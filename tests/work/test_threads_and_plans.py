@@ -5,6 +5,8 @@ from support.talk import FORMATS, ask, calling, sent, tool_steps
 from turnstate import Conflict, InvalidInput, NotFound, Recipe
 from turnstate._session.work.plans import Revision
 
+pytestmark = pytest.mark.sqlite_alone
+
 
 @pytest.fixture
 def chat(store):
