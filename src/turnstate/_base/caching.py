@@ -1,10 +1,11 @@
-"""Remembering a function's results without holding on to large texts."""
+"""Remembering results without holding on to large texts, or to a lock."""
 
 from collections.abc import Callable
-from functools import lru_cache, wraps
-from typing import Any, TypeVar, cast
+from functools import cached_property, lru_cache, wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 
 def short_cache(entries: int, *, longest: int) -> Callable[[F], F]:
@@ -20,3 +21,18 @@ def short_cache(entries: int, *, longest: int) -> Callable[[F], F]:
         return cast(F, call)
 
     return decorate
+
+
+class read_once(cached_property[T]):
+    """A `cached_property` for a value that is read from a store.
+
+    Python 3.11's holds one lock for all instances while it computes. A thread that has that lock
+    and waits for the store would deadlock with one that has the store and wants the property.
+    """
+
+    if not TYPE_CHECKING:
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.attrname, self.func(instance))

@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from functools import cached_property
 
+from .._base.caching import read_once
 from .._base.ranges import Range, within
 from .._events.kinds import (
     AssistantSaid,
@@ -82,7 +82,7 @@ class Standing:
                 case ThreadClosed():
                     self.concluded += ((event.opened, event.last),)
 
-    @cached_property
+    @read_once
     def every_revision(self) -> dict[int, list[Record]]:
         """For each message, all the wordings that callers have given it, on whatever line."""
         found: dict[int, list[Record]] = {}

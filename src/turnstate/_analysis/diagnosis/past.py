@@ -1,10 +1,11 @@
 """One session's log, arranged for asking what was known at each request."""
 
 from bisect import bisect_left
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from ..._assembly.report import report
+from ..._base.caching import read_once
 from ..._events import kinds
 from ..._events.kinds import Payload, Record
 from ..._formats import read
@@ -51,11 +52,11 @@ class Past:
         records = self.records if before is None else self.records[: before - 1]
         return [(r.seq, r.payload) for r in records if isinstance(r.payload, kind)]
 
-    @cached_property
+    @read_once
     def expired(self) -> int:
         return horizon(self.journal.refresh().state, self.journal.clock())
 
-    @cached_property
+    @read_once
     def sayings(self) -> list[PastMessage]:
         """As they were written, whatever became of them."""
         found = []

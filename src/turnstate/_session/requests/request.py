@@ -1,10 +1,10 @@
 """A request as callers see it: its body, its report, and why each event is or is not in it."""
 
-from functools import cached_property
 from typing import Any
 
 from ..._assembly.removal import Removal, Removals
 from ..._assembly.report import Explanation, Report, explain, report
+from ..._base.caching import read_once
 from ..._base.data import loads
 from ..._base.errors import NotFound
 from ..._events import delta
@@ -52,13 +52,13 @@ class Request:
         """The same as `id`, so that a request can be passed wherever an event can."""
         return self.id
 
-    @cached_property
+    @read_once
     def body(self) -> dict[str, Any]:
         """The keyword arguments for the provider SDK's call, as JSON-compatible data."""
         body: dict[str, Any] = loads(self._pieces.data)
         return body
 
-    @cached_property
+    @read_once
     def report(self) -> Report:
         """The request's size in tokens, and what it leaves out."""
         return report(self._logged, self._pieces.lists)
@@ -69,7 +69,7 @@ class Request:
         record = event._record if isinstance(event, Event) else fetch(number_of(event))
         return explain(record, self._last, self._pieces.lists, self._earlier, self._removal)
 
-    @cached_property
+    @read_once
     def _past(self) -> tuple[Standing, Removals]:
         """Read from the log at the first question about a message that was cut."""
         log = self._journal.log

@@ -1,8 +1,8 @@
 """The words index in Postgres: a row for each term of each message."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
+from ..._base.caching import read_once
 from ..database import FIRST_ROWS, SPAN, Database, pool_of, session_pool
 
 _EVERY_MESSAGE = ""
@@ -14,7 +14,7 @@ class PostgresWords:
         self._database, self._run = database, database.run
         self._session = session
 
-    @cached_property
+    @read_once
     def _pool(self) -> int | None:
         return session_pool(self._database, self._session)
 

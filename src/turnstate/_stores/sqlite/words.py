@@ -1,8 +1,8 @@
 """The words index in SQLite, on FTS5."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
+from ..._base.caching import read_once
 from ..._base.data import loads
 from ..database import SPAN, Database, pool_of, session_pool
 
@@ -19,7 +19,7 @@ class SQLiteWords:
         self._base = session * SPAN
         self._rows = self._base, self._base + SPAN - 1
 
-    @cached_property
+    @read_once
     def _prefix(self) -> str:
         pool = session_pool(self._database, self._session)
         return f"{self._session}x" if pool is None else _pooled(pool)
