@@ -146,8 +146,8 @@ class Chooser:
         said: set[str] = set()
         heat, offers, headings = self._heat.__getitem__, self._offers, self._headings
 
-        def price(offer: _Offer) -> tuple[float, int, set[str]]:
-            """Its merit, the tokens for the headings that it would bring in, and all it adds."""
+        def price(offer: _Offer) -> tuple[float, float, int, set[str]]:
+            """Its gain and merit, the tokens for the headings that it needs, and all it adds."""
             passage, lines = offer.passage, kept.get(offer.source)
             extra, features = 0, passage.features
             if lines is None:
@@ -158,12 +158,17 @@ class Chooser:
             gain = fsum(map(heat, features - covered)) + offer.worth * (passage.words not in said)
             # A heading will be shared by the note's other passages, so each bears only a part.
             cost = passage.tokens + extra * (0.4 if passage.lines else 1)
-            return gain / cost if cost > 1 else gain, extra, features
+            return gain, gain / cost if cost > 1 else gain, extra, features
 
         inside = [source.section == section for source in self._sources]
         mine = [n for n, offer in enumerate(offers) if inside[offer.source]]
         first = self._first(mine, self._tuning.first * tokens)
-        queue = [(-inf if n in first else -price(offers[n])[0], -n) for n in mine]
+        queue = [(-inf, -n) for n in first]
+        for n in mine:
+            gain, merit, _, _ = price(offer := offers[n])
+            # Its gain can only fall, so some could not be worth enough even with no heading.
+            if gain > least * offer.passage.tokens and n not in first:
+                queue.append((-merit, -n))
         heapq.heapify(queue)
         while queue and tokens > 4:
             _, key = heapq.heappop(queue)
@@ -171,7 +176,7 @@ class Chooser:
             passage = offer.passage
             if passage.tokens > tokens:
                 continue
-            merit, extra, features = price(offer)
+            _, merit, extra, features = price(offer)
             now = inf if -key in first else merit
             if now <= least:
                 continue

@@ -29,6 +29,9 @@ _FRAME = re.compile(
     r"|<(system-reminder|warning)>[^<]{0,2000}</\1>|\x1b\[[\d;]*m|\n?Shell cwd was reset to .*"
     r"|\n?Last output from code snippet:\nNone\s*\Z|\nNow let's retry: .*\s*\Z"
 )
+_IN_A_FRAME = ("<", "\x1b", "Shell cwd", "Last output", "Now let's")
+_IN_NUMBERING = ("→", "\t", "| ")
+"""Each match of those patterns has one of these, which are far quicker to look for."""
 _EXIT = re.compile(
     r"(?:(?:Chunk ID|Wall time): .*\n|<exception>.*\n)*\s*(?:<returncode>|(?:Error: )?"
     r"\[?(?:(?:process|command) )?exit(?:ed with)?[ _](?:code|status):? )(-?\d{1,10})(?! *\w)",
@@ -153,7 +156,8 @@ def output_of(entry: Entry, expected: Expected = "any", *, command: bool = False
     if code is None and (command or not content):
         code = _exit_in(whole, command=command) if content or value is None else exit_code(value)
     body = _HEADER.sub("", excerpt(whole, MOST_CHARS, entry.seq))
-    text = _NUMBERING.sub("", _FRAME.sub("", body)).strip("\n")
+    text = _FRAME.sub("", body) if _has_any(body, _IN_A_FRAME) else body
+    text = (_NUMBERING.sub("", text) if _has_any(text, _IN_NUMBERING) else text).strip("\n")
     if content and not command and text.startswith("1\t"):
         text = _BARE_NUMBERING.sub("", text)
     refusal = None
@@ -169,6 +173,10 @@ def output_of(entry: Entry, expected: Expected = "any", *, command: bool = False
     explained = body.startswith("<tool_use_error>") or (failed and expected == "edit")
     running = command and _RUNNING.match(whole) is not None
     return Output(text, value, failed, media, code, refusal, running, explained)
+
+
+def _has_any(text: str, signs: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, signs))
 
 
 def _exit_in(text: str, *, command: bool) -> int | None:

@@ -17,6 +17,9 @@ from .terms import guesses, identifiers, is_identifier, speaker_term, terms
 _MOST_TERMS = 200
 MOST_POSTINGS = 4_000
 """Read for one query, rarest terms first. What is left out says little about a message."""
+_BITS = 7
+_LOW = 2**_BITS - 1
+"""The weights of sets of terms are looked up in tables, each for this many terms."""
 _REACH = 4
 """How far from one of the best matches a message is still looked at."""
 
@@ -119,11 +122,21 @@ class _Worth(dict[int, float]):
     """The weight of a set of terms, given as bits."""
 
     def __init__(self, weights: Sequence[float]) -> None:
-        self._weights, self[0] = weights, 0
+        self._tables = []
+        for start in range(0, len(weights), _BITS):
+            table = [0.0]
+            for weight in weights[start : start + _BITS]:
+                table += [worth + weight for worth in table]
+            self._tables.append(table)
+        self.update(enumerate(self._tables[0] if weights else [0.0]))
 
     def __missing__(self, bits: int) -> float:
-        last = bits.bit_length() - 1
-        self[bits] = worth = self[bits ^ 1 << last] + self._weights[last]
+        worth, rest = 0.0, bits
+        for table in self._tables:
+            worth += table[rest & _LOW]
+            if not (rest := rest >> _BITS):
+                break
+        self[bits] = worth
         return worth
 
 

@@ -25,7 +25,7 @@ _PLAIN = bytes(ord(chr(n).lower()) if n < 128 and chr(n).isalnum() else 32 for n
 _DOTTED = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
 _CODED = re.compile(r"[\d_]")
 _JOINS = re.compile(r"[-._]+")
-_JOINED = "·"
+_JOINED, _OF_LANGUAGE = "·", "§"
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LABEL = re.compile(r"([^\W\d_][\w.'-]{0,23}(?: [\w.'-]{1,24}){0,2})(?:: |\uff1a)")
 
@@ -78,7 +78,7 @@ def _stem_in(word: str, language: str) -> str:
     word = word.lower()
     if len(word) < 3 or not word.isalpha() or of_script(word) or is_common(word, language):
         return ""
-    return f"{language[:3]}§{_snowball(word, language)}"
+    return f"{language[:3]}{_OF_LANGUAGE}{_snowball(word, language)}"
 
 
 def _plain(text: str) -> str | None:
@@ -130,13 +130,15 @@ def _stems(word: str, languages: list[str]) -> list[str]:
     return [stem, *filter(None, (_stem_in(word, language) for language in languages))]
 
 
-def _stemmed(text: str) -> tuple[str, dict[str, str]] | None:
+def _stemmed(text: str, *, any_language: bool = False) -> tuple[str, dict[str, str]] | None:
     """Text that needs only one term for each word: as `_plain` gives it, and those terms."""
     if (plain := _plain(text[:MAX_INDEXED])) is None:
         return None
     words = plain.split()
-    if likeliest(words if len(plain) <= _SAMPLE else _words(plain)) not in ([], [ENGLISH]):
+    sample = words if len(plain) <= _SAMPLE else _words(plain)
+    if not any_language and likeliest(sample) not in ([], [ENGLISH]):
         return None
+    words = list(dict.fromkeys(words))
     cut = (word[:_LONGEST_TERM] for word in words)
     long = max(map(len, words), default=0) > _LONGEST_TERM
     return plain, dict(zip(words, map(word_stem, cut if long else words), strict=True))
@@ -152,7 +154,7 @@ def terms(text: str) -> list[str]:
 
 def _wanted(text: str, wanted: Collection[str]) -> list[tuple[int, str]]:
     """The offsets of some terms, in order."""
-    if not (stemmed := _stemmed(text)):
+    if not (stemmed := _stemmed(text, any_language=_OF_LANGUAGE not in "".join(wanted))):
         return [(at, term) for at, term in located(text) if term in wanted]
     plain, found = f" {stemmed[0]} ", []
     for word, term in [pair for pair in stemmed[1].items() if pair[1] in wanted]:
