@@ -118,8 +118,8 @@ class Action(NamedTuple):
     @property
     def supersedes(self) -> bool:
         """Whether its result stands for every earlier one of the same call."""
-        fresh = self.result is not None and not self.went_wrong and not self.output.unchanged
-        return self.role == "reads" and fresh and not self.output.running
+        read = self.role == "reads" and self.result is not None and not self.went_wrong
+        return read and not self.output.running and not self.output.unchanged
 
 
 def fingerprint(*values: Any) -> str:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import fsum, inf
 
@@ -14,7 +14,6 @@ from .notes import PROSE, Source, note, shown
 from .passages import FIRST, Addition, Passage, Passages
 from .tuning import Tuning
 
-_HEADING = Passage((), set(), 0)
 _LATEST_EVENTS = 30
 _SHORT_OUTPUT = 30
 """Each line of a longer output matters less."""
@@ -99,7 +98,9 @@ class Chooser:
         source, tuning = self._sources[index], self._tuning
         weight, fresh = tuning.weight(source.sort), self._freshness(source)
         if source.sort == "read" or weight.heading:
-            yield _Offer(index, _HEADING, weight.heading * fresh * self._headings[index].tokens)
+            heading = self._headings[index]
+            alone = Passage((), set(), 0, tuple(heading.features), heading.tokens)
+            yield _Offer(index, alone, weight.heading * fresh * heading.tokens)
         proposal = source.event in self._proposals and source.sort in ("reply", "aside")
         # A reply's question, and a long message's request, are as likely to be at the end.
         ends = proposal or source.sort in ("typed", "failure", "result")
@@ -144,18 +145,21 @@ class Chooser:
         """
         kept: dict[int, set[int]] = {}
         said: set[str] = set()
-        heat, offers, headings = self._heat.__getitem__, self._offers, self._headings
+        unmet = self._heat.copy()
+        unmet.update(dict.fromkeys(covered, 0.0))
+        heat, offers = unmet.__getitem__, self._offers
 
-        def price(offer: _Offer) -> tuple[float, float, int, set[str]]:
+        def price(offer: _Offer) -> tuple[float, float, int, Collection[str]]:
             """Its gain and merit, the tokens for the headings that it needs, and all it adds."""
             passage, lines = offer.passage, kept.get(offer.source)
-            extra, features = 0, passage.features
+            features: Collection[str]
             if lines is None:
-                heading = headings[offer.source]
-                extra, features = heading.tokens, features | heading.features
-            if (above := passage.definition) and not (lines and passage.under in lines):
-                extra, features = extra + above.tokens, features | above.features
-            gain = fsum(map(heat, features - covered)) + offer.worth * (passage.words not in said)
+                extra, features = passage.extra, passage.opening
+            elif (above := passage.definition) and passage.under not in lines:
+                extra, features = above.tokens, passage.features | above.features
+            else:
+                extra, features = 0, passage.features
+            gain = fsum(map(heat, features)) + offer.worth * (passage.words not in said)
             # A heading will be shared by the note's other passages, so each bears only a part.
             cost = passage.tokens + extra * (0.4 if passage.lines else 1)
             return gain, gain / cost if cost > 1 else gain, extra, features
@@ -186,6 +190,7 @@ class Chooser:
                 tokens -= passage.tokens + extra
                 lines = kept.setdefault(offer.source, set())
                 lines.update(passage.lines, [] if passage.under is None else [passage.under])
-                covered |= worth.covers(features)
+                covered |= (met := worth.covers(set(features)))
+                unmet.update(dict.fromkeys(met, 0.0))
                 said.update(filter(None, [passage.words]))
         return [note(self._sources[index], kept[index]) for index in sorted(kept)]

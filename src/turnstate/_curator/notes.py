@@ -84,10 +84,11 @@ def render(source: Source, kept: Collection[int]) -> str:
     lines: list[str] = []
     gap = broken = False
     kept = _bridged(source, kept)
+    joins = source.joins
     for n, line in enumerate(source.lines):
-        broken |= n not in source.joins
+        broken = broken or n not in joins
         if n not in kept:
-            gap |= bool(line.strip())
+            gap = gap or bool(line.strip())
             continue
         if gap and source.sort in PROSE:
             lines += [f"{GAP} "] if broken or not lines else [f"{lines.pop()}{GAP} "]

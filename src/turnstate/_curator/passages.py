@@ -29,6 +29,9 @@ class Passage(Struct, gc=False):
     lines: tuple[int, ...]
     features: set[str]
     tokens: int
+    opening: tuple[str, ...]
+    extra: int
+    """As the first of its source to be kept: all that it brings in, and the tokens of the rest."""
     start: int = 0
     rest: int = 0
     """The characters of the source before it, and after it."""
@@ -42,6 +45,7 @@ class Passage(Struct, gc=False):
     """What that line adds."""
 
 
+_NOTHING = Addition(0, set())
 Weighed = dict[tuple[str, ...], Addition]
 """Runs of lines that have been looked at before."""
 
@@ -71,7 +75,7 @@ class Passages:
     @cached_property
     def all(self) -> list[Passage]:
         source, tuning = self.source, self._tuning
-        sort, found = source.sort, []
+        sort, heading, found = source.sort, self.heading, []
         landmarks = worth.landmarks(source) if sort in ("read", "code") else []
         starts, at, length = set(landmarks), 0, sum(map(len, source.lines))
         chars = tuning.read_passage if sort == "read" else tuning.passage
@@ -84,11 +88,14 @@ class Passages:
                 core, tokens = added.core = added.core or self._trim(run, lines, added)
                 run, lines = run[core], lines[core]
             text, under = "\n".join(lines), worth.under(source, run, landmarks)
+            above = _NOTHING if under is None else self._weigh((shown(source, under),))
             found.append(
                 Passage(
                     tuple(run),
                     features,
                     tokens,
+                    tuple(features.union(heading.features, above.features)),
+                    heading.tokens + above.tokens,
                     start,
                     max(length - at, 0),
                     # A short answer means something new each time that it is given.
@@ -96,7 +103,7 @@ class Passages:
                     worth.substance(text) if sort == "aside" else 1,
                     run[0] in starts,
                     under,
-                    None if under is None else self._weigh((shown(source, under),)),
+                    None if under is None else above,
                 )
             )
         return found

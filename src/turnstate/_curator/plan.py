@@ -73,14 +73,14 @@ class _Planner:
         frozen = self._frozen_pages(usual)
         notes = self._digest(frozen, usual, None)
         free = (self.room - keeping.size) * (_SQUEEZED if large else 1)
-        if self._size(frozen, notes) > keeping.size + free:
+        if (size := self._size(frozen, notes)) > keeping.size + free:
             # What gives way now is parked, and returns at a later rebuild.
             if self._tokens(frozen) > _SQUEEZED * free:
                 notes, frozen = [*(n for page in frozen for n in page.notes), *notes], []
             notes = self._squeezed(frozen, notes, free)
+            size = self._size(frozen, notes)
         thawed = self.state.pages[len(frozen) :]
         since = thawed[0].position if thawed else None
-        size = self._size(frozen, notes)
         return Curation(
             dropped(self.steps, keeping.kept), keeping.stubs, notes, since, size, self._end()
         )
