@@ -60,7 +60,9 @@ def plain(url):
 
 
 def ours(url, folder):
-    return app(turnstate.open(Path(folder, "log.db")), turnstate.Recipe.agent(), upstream=url)
+    return app(
+        turnstate.open(Path(folder, "log.db")), recipe=turnstate.Recipe.agent(), upstream=url
+    )
 
 
 def start(stack, make, *given):

@@ -69,7 +69,7 @@ def proxied(store, recipe=None, **options):
         if not isinstance(store, turnstate.Store):
             store = stack.enter_context(turnstate.open(store))
         provider = stack.enter_context(Provider())
-        application = app(store, recipe, **{"upstream": provider.url, **options})
+        application = app(store, recipe=recipe, **{"upstream": provider.url, **options})
         url = stack.enter_context(serving(application))
         http = stack.enter_context(httpx2.Client(base_url=url, trust_env=False, timeout=30))
         yield Rig(url, provider, store, http)

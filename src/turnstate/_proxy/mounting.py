@@ -16,8 +16,8 @@ from .settings import MAX_BODY, Settings
 
 def app(
     store: Store | AsyncStore,
-    recipe: Recipe | None = None,
     *,
+    recipe: Recipe | None = None,
     upstream: str | None = None,
     observe: bool = False,
     recall: bool = False,
