@@ -24,7 +24,7 @@ def short_cache(entries: int, *, longest: int) -> Callable[[F], F]:
 
 
 class read_once(cached_property[T]):
-    """A `cached_property` for a value that is read from a store.
+    """A `cached_property` for a value that may wait for a store or for the application.
 
     Python 3.11's holds one lock for all instances while it computes. A thread that has that lock
     and waits for the store would deadlock with one that has the store and wants the property.

@@ -1,9 +1,8 @@
 """A source cut into the passages that compete for the digest. Nothing here depends on its age."""
 
-from functools import cached_property
-
 from msgspec import Struct
 
+from .._base.caching import read_once
 from .._tokens.meter import Meter
 from . import worth
 from .notes import Source, shown
@@ -57,22 +56,22 @@ class Passages:
         self.source, self.weighed = source, weighed
         self._meter, self._tuning = meter, tuning
 
-    @cached_property
+    @read_once
     def heading(self) -> Addition:
         source = self.source
         return Addition(self._meter.text(source.heading) + 2, worth.heading_features(source))
 
-    @cached_property
+    @read_once
     def whole(self) -> set[str]:
         """The features of all its lines, read as one text."""
         return worth.features(self.source.lines, self.source.sort)
 
-    @cached_property
+    @read_once
     def features(self) -> set[str]:
         """Those of the heading and of every passage."""
         return self.heading.features.union(*(passage.features for passage in self.all))
 
-    @cached_property
+    @read_once
     def all(self) -> list[Passage]:
         source, tuning = self.source, self._tuning
         sort, heading, found = source.sort, self.heading, []
