@@ -169,3 +169,10 @@ def test_any_text_gets_either_sources_or_a_reason(line, said):
 )
 def test_a_value_may_be_declined_but_not_denied(value, quote, expected):
     assert supports(value, quote) is expected
+
+
+def test_a_line_about_health_needs_every_word_to_have_been_said():
+    said = talk("user|I am allergic to nuts. I had surgery on my left knee.")
+    lines = ["is allergic to nuts", "is allergic to eggs", "had surgery on the right knee"]
+    assert [judge(f"The user {line}.", [1], said).problem is None for line in lines] == [1, 0, 0]
+    assert not supports("allergic to eggs", "I am allergic to nuts")

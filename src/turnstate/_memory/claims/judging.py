@@ -24,6 +24,8 @@ _CHATTER = re.compile(
 _QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']{3,300})'(?!\w)")
 _KOREAN = re.compile(r"[가-힣][가-힣 ]+")
 _KOREAN_DENIAL = re.compile(r"\b[안못]|[않없]|아[니닌닙녜냐]|말고")
+_HEALTH = re.compile(r"\b(?:allerg|intoleran|diagnos|prescri|medicat|dos(?:e|age)|surger)", re.I)
+"""In a line about health one wrong word can do harm, so every word must have been said."""
 _SIGNS = ("$", "€", "£", "%")
 _UNSOURCED = {
     "consent": "nobody gave this consent",
@@ -82,7 +84,7 @@ def judge(line: str, cites: Sequence[int], evidence: Sequence[Evidence]) -> Judg
         chosen += [s for s in stretch.events if denied & keys(t for t in s.terms if t.negated)][-1:]
     chosen = _gather(content, chosen, set(cites), stretch)
     problem = (
-        _unsupported(content, chosen)
+        _unsupported(content, chosen, 1 if _HEALTH.search(line) else _LEAST_SHARED)
         or (None if sourced else _reversed(line, content, _speaking(line, chosen)))
         or _apart(content, chosen)
         or _misplaced(content, chosen, stretch)
@@ -108,7 +110,7 @@ def supports(value: str, quote: str, at: float = 0) -> bool:
     # The day of speaking bears out no value by itself, only one that was worked out from it.
     if keys(found).isdisjoint(events[0].dates - _days_of(at)):
         events = [events[0]._replace(dates=set())]
-    least = 0.5 if is_english(quote) else 1
+    least = 0.5 if is_english(quote) and not _HEALTH.search(f"{value} {quote}") else 1
     return not (_unsupported(found, events, least) or _reversed(plain(value), found, events))
 
 
@@ -164,9 +166,7 @@ def _answers(said: Utterance, chosen: list[Utterance]) -> bool:
     return any(abs(said.turn - other.turn) <= 1 for other in chosen)
 
 
-def _unsupported(
-    content: list[Term], chosen: list[Utterance], least: float = _LEAST_SHARED
-) -> str | None:
+def _unsupported(content: list[Term], chosen: list[Utterance], least: float) -> str | None:
     have = {key for said in chosen for key in said.keys}
     dates = {key for said in chosen for key in said.dates}
     for term in content:
