@@ -111,12 +111,13 @@ def test_a_blank_message_a_failure_and_an_empty_reply(page, model):
     shows(page, "You: Hello", f"Support: {bot.GAVE_UP}")
 
 
-def test_the_command_prints_how_to_inspect_its_store():
+def test_the_command_prints_how_to_inspect_its_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # It is killed, and so leaves its store behind.
     command = [sys.executable, "-m", "examples.support_bot", "--port", "0"]
     with subprocess.Popen(command, cwd=PROJECT, stdout=subprocess.PIPE, text=True) as process:
         try:
             *_, listing, ui = (shlex.split(process.stdout.readline()) for _ in range(4))
             subprocess.run(listing, check=True, capture_output=True)
         finally:
-            process.send_signal(2)
+            process.kill()
     assert ui[-2:] == ["ui", listing[-1]]
