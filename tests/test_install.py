@@ -89,6 +89,7 @@ USES = {
     "pydantic-ai": "import turnstate.integrations.pydantic_ai",
     "ui": "import turnstate.inspector as i, turnstate, uvicorn; i.app(turnstate.open(':memory:'))",
     "prices": "import turnstate._formats.price_list as p; assert p.list_price('gpt-4o')",
+    "proxy": "import turnstate.proxy; turnstate.proxy.app(turnstate.open(':memory:'))",
     "vault": "import turnstate; turnstate.open(':memory:', vault_key='a key of some length')",
 }
 EXTRAS = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
