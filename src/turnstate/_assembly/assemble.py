@@ -19,7 +19,7 @@ from .._formats import encode
 from .._formats.parts import Draft, Encoded
 from .._formats.structured import schemas_in
 from .._settings.recipe import Recipe, tightest
-from .._settings.tool_roles import ToolRole, combined
+from .._settings.tool_roles import ToolRole
 from .._state.fold import apply
 from .._state.items import Key
 from .._state.state import State
@@ -153,8 +153,7 @@ class Assembly:
 
     def pointers(self) -> tuple[list[Action], Mapping[str, ToolRole]]:
         """Those that can be changed at no cost to the cache, and the roles of the tools."""
-        state = self.state
-        roles = combined(state.recipe.tool_roles or {}, annotated_roles(self._ask.given_tools))
+        state, roles = self.state, self._fitting().roles
         if not state.steps:
             return [], roles
         first = unseen(state.steps)[-1].seq

@@ -134,11 +134,9 @@ def _stemmed(text: str, *, any_language: bool = False) -> tuple[str, dict[str, s
     """Text that needs only one term for each word: as `_plain` gives it, and those terms."""
     if (plain := _plain(text[:MAX_INDEXED])) is None:
         return None
-    words = plain.split()
-    sample = words if len(plain) <= _SAMPLE else _words(plain)
-    if not any_language and likeliest(sample) not in ([], [ENGLISH]):
+    if not any_language and _languages(plain):
         return None
-    words = list(dict.fromkeys(words))
+    words = dict.fromkeys(plain.split())
     cut = (word[:_LONGEST_TERM] for word in words)
     long = max(map(len, words), default=0) > _LONGEST_TERM
     return plain, dict(zip(words, map(word_stem, cut if long else words), strict=True))
