@@ -4,20 +4,8 @@ import openai
 import pytest
 
 import turnstate
-from support.provider import Provider, Say
+from support.provider import Say
 from support.wrapping import FORMATS, HELLO, TOOLS, answered, arguments, connect, kinds, resource
-
-
-@pytest.fixture
-def provider():
-    with Provider() as provider:
-        yield provider
-
-
-@pytest.fixture
-def chat():
-    with turnstate.open(":memory:") as store:
-        yield store.session("s")
 
 
 @pytest.mark.parametrize("forgotten", [False, True])

@@ -11,7 +11,7 @@ import pytest
 from pydantic import BaseModel
 
 import turnstate
-from support.provider import INPUT, Provider, Refuse, Say
+from support.provider import INPUT, Refuse, Say
 from support.validity import problems
 from support.wrapping import (
     FORMATS,
@@ -27,18 +27,6 @@ from support.wrapping import (
 from turnstate import Recipe
 
 BUDGET = 3000
-
-
-@pytest.fixture
-def provider():
-    with Provider() as provider:
-        yield provider
-
-
-@pytest.fixture
-def chat():
-    with turnstate.open(":memory:") as store:
-        yield store.session("s")
 
 
 @pytest.mark.parametrize("streamed", [False, True], ids=["whole", "streamed"])
